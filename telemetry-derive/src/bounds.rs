@@ -1,0 +1,50 @@
+//! Works out the where-clause: only what is reported is bounded.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::{Generics, Type};
+
+use crate::ast::{Container, Field, name_and_arguments};
+
+/// The type's own predicates, and those that its reported fields need.
+pub(crate) fn predicates(container: &Container, private: &TokenStream) -> Vec<TokenStream> {
+    let generics = &container.input.generics;
+    let own = (generics.where_clause.iter()).flat_map(|clause| &clause.predicates);
+    let mut predicates: Vec<_> = own.map(ToTokens::to_token_stream).collect();
+    match &container.options.bound {
+        Some(bound) => predicates.extend(bound.value.iter().map(ToTokens::to_token_stream)),
+        None => predicates.extend(
+            (container.reported())
+                .filter_map(|field| needed(field, private))
+                .filter(|(ty, _)| names_a_parameter(ty.to_token_stream(), generics))
+                .map(|(ty, bound)| quote!(#ty: #bound)),
+        ),
+    }
+    predicates
+}
+
+/// The other reducers work from the bounds that the author wrote, such as `T: AsRef<str>`.
+fn needed<'a>(field: &Field<'a>, private: &TokenStream) -> Option<(&'a Type, TokenStream)> {
+    match field.options.reducers()[..] {
+        [] | ["bucket"] => Some((field.ty(), quote!(#private::Telemetry))),
+        ["values"] | ["values", "bucket"] => Some((map_value(field.ty())?, quote!(#private::Item))),
+        _ => None,
+    }
+}
+
+/// `V` of `Map<K, V>`, looking through `Option` and pointers.
+fn map_value(ty: &Type) -> Option<&Type> {
+    match name_and_arguments(ty)?.1[..] {
+        [inner] => map_value(inner),
+        [_, value, ..] => Some(value),
+        [] => None,
+    }
+}
+
+fn names_a_parameter(tokens: TokenStream, generics: &Generics) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Ident(ident) => generics.type_params().any(|param| param.ident == ident),
+        TokenTree::Group(group) => names_a_parameter(group.stream(), generics),
+        _ => false,
+    })
+}

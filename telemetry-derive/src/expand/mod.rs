@@ -1,0 +1,210 @@
+//! Writes the impl: a const table, and one call for each field.
+
+mod lints;
+mod member;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::Ident;
+use syn::ext::IdentExt;
+
+use self::member::Member;
+use crate::ast::{Body, Container, Field, Variant};
+use crate::bounds;
+use crate::options::notes::Notes;
+
+/// The names that generated code refers to.
+struct Scope {
+    /// The path of `telemetry_core::__private`.
+    private: TokenStream,
+    /// The recorder.
+    out: Ident,
+}
+
+impl Scope {
+    fn new(container: &Container) -> Self {
+        let krate = match &container.options.krate {
+            Some(path) => path.value.to_token_stream(),
+            None => quote!(::telemetry_core),
+        };
+        Self {
+            private: quote!(#krate::__private),
+            out: Ident::new("__out", Span::mixed_site()),
+        }
+    }
+
+    fn notes(&self, notes: &Notes) -> TokenStream {
+        let (private, docs) = (&self.private, &notes.docs);
+        let given = [&notes.purpose, &notes.owner, &notes.expires].into_iter();
+        let calls = given.flatten().map(|note| {
+            let (name, value) = (&note.name, &note.value);
+            quote!(.#name(#value))
+        });
+        quote!(#private::Notes::new(&[#(#docs),*]) #(#calls)*)
+    }
+}
+
+pub(crate) fn implementation(container: &Container) -> TokenStream {
+    let scope = Scope::new(container);
+    let Scope { private, out } = &scope;
+    let ident = &container.input.ident;
+    let (impl_generics, type_generics, _) = container.input.generics.split_for_impl();
+    let predicates = bounds::predicates(container, private);
+
+    let mut members = Members {
+        scope: &scope,
+        table: Vec::new(),
+    };
+    let (form, body) = members.body(container);
+    let extras: Vec<_> = (container.options.extras.iter())
+        .map(|extra| members.push(&Member::extra(extra), &quote!(self)))
+        .collect();
+    let table = members.table;
+
+    let name = ident.unraw().to_string();
+    let notes = scope.notes(&container.options.notes);
+    let allow = lints::allow_deprecated(container);
+    let inherited = inherited_item_bound(container, private);
+    let evaluation = evaluation(container, private);
+    quote! {
+        #allow
+        const _: () = {
+            #[automatically_derived]
+            impl #impl_generics #private::Telemetry for #ident #type_generics
+            where #(#predicates,)*
+            {
+                const SHAPE: &'static #private::Shape = &#private::Shape {
+                    name: #name,
+                    form: #form,
+                    members: &[#(#table),*],
+                    notes: #notes,
+                };
+
+                fn record(&self, #out: &mut #private::Recorder) {
+                    #body
+                    #(#extras)*
+                }
+            }
+
+            #[automatically_derived]
+            #[diagnostic::do_not_recommend]
+            impl #impl_generics #private::Item for #ident #type_generics
+            where #(#predicates,)* #inherited
+            {}
+
+            #evaluation
+        };
+    }
+}
+
+/// The errors, and an empty impl, so that no use of the type adds an error of its own.
+pub(crate) fn fallback(container: &Container, error: &syn::Error) -> TokenStream {
+    let Scope { private, .. } = Scope::new(container);
+    let ident = &container.input.ident;
+    let (impl_generics, type_generics, where_clause) = container.input.generics.split_for_impl();
+    let error = error.to_compile_error();
+    quote! {
+        #error
+        impl #impl_generics #private::Telemetry for #ident #type_generics #where_clause {
+            const SHAPE: &'static #private::Shape = #private::Shape::REFUSED;
+            fn record(&self, _: &mut #private::Recorder) {}
+        }
+        impl #impl_generics #private::Item for #ident #type_generics #where_clause {}
+    }
+}
+
+/// A newtype may be in a sequence only if its field may, or bytes could hide in one.
+fn inherited_item_bound(container: &Container, private: &TokenStream) -> Option<TokenStream> {
+    let Body::Newtype(field) = &container.body else {
+        return None;
+    };
+    let ty = field.ty();
+    // The binder defers the check to the sequence; without it, a false bound is an error here.
+    (field.options.reducers().is_empty()).then(|| quote!(for<'__any> #ty: #private::Item))
+}
+
+/// Has the compiler evaluate the shape, and so its checks, even if nothing uses it yet.
+fn evaluation(container: &Container, private: &TokenStream) -> Option<TokenStream> {
+    let ident = &container.input.ident;
+    let generics = &container.input.generics;
+    let lifetimes: Vec<_> = generics.lifetimes().map(|_| quote!('static)).collect();
+    (lifetimes.len() == generics.params.len()).then(|| {
+        quote!(const _: &#private::Shape = <#ident<#(#lifetimes),*> as #private::Telemetry>::SHAPE;)
+    })
+}
+
+/// Fills the table of members while it writes the code that records them, in the same order.
+struct Members<'a> {
+    scope: &'a Scope,
+    table: Vec<TokenStream>,
+}
+
+impl Members<'_> {
+    fn push(&mut self, member: &Member, value: &TokenStream) -> TokenStream {
+        let record = member.record(self.scope, self.table.len(), value);
+        self.table.push(member.entry(self.scope));
+        record
+    }
+
+    fn body(&mut self, container: &Container) -> (TokenStream, TokenStream) {
+        let private = &self.scope.private;
+        let form = match &container.body {
+            Body::Enum(variants) => return self.variants(container, variants),
+            Body::Newtype(_) => quote!(#private::Form::Newtype),
+            Body::Struct(_) | Body::Union => quote!(#private::Form::Struct),
+        };
+        let packed = lints::is_packed(container);
+        let record = |field: &Field| {
+            let name = &field.member;
+            // A field of a packed struct may be unaligned, so it is copied out.
+            let value = match packed {
+                true => quote!(&{ self.#name }),
+                false => quote!(&self.#name),
+            };
+            self.push(&Member::field(field), &value)
+        };
+        (form, container.reported().map(record).collect())
+    }
+
+    fn variants(
+        &mut self,
+        container: &Container,
+        variants: &[Variant],
+    ) -> (TokenStream, TokenStream) {
+        let Scope { private, out } = self.scope;
+        let (mut table, mut arms) = (Vec::new(), Vec::new());
+        for variant in variants {
+            let (ident, name) = (&variant.input.ident, &variant.name);
+            if variant.options.skip.is_some() {
+                arms.push(quote!(Self::#ident { .. } => #out.excluded(),));
+                continue;
+            }
+            let (mut bindings, mut records) = (Vec::new(), Vec::new());
+            for field in variant.fields.iter().filter(|field| field.is_reported()) {
+                let binding = format_ident!("__{}", records.len(), span = Span::mixed_site());
+                let name = &field.member;
+                bindings.push(quote!(#name: ref #binding));
+                records.push(self.push(&Member::field(field), &binding.to_token_stream()));
+            }
+            let (index, payload, docs) = (table.len(), records.len(), &variant.options.notes.docs);
+            table.push(
+                quote!(#private::Variant { name: #name, docs: &[#(#docs),*], payload: #payload }),
+            );
+            arms.push(
+                quote!(Self::#ident { #(#bindings,)* .. } => { #out.index(#index); #(#records)* }),
+            );
+        }
+        let tag = optional(container.tag.as_ref());
+        (
+            quote!(#private::Form::Enum { variants: &[#(#table),*], tag: #tag }),
+            quote!(match *self { #(#arms)* }),
+        )
+    }
+}
+
+fn optional(value: Option<impl ToTokens>) -> TokenStream {
+    match value {
+        Some(value) => quote!(::core::option::Option::Some(#value)),
+        None => quote!(::core::option::Option::None),
+    }
+}

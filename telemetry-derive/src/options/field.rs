@@ -1,0 +1,147 @@
+//! The options of `#[telemetry(..)]` on a field.
+
+use syn::{Attribute, Expr, Ident, LitStr};
+
+use super::notes::Notes;
+use super::{Entry, Given, as_string};
+use crate::errors::Errors;
+
+pub(super) const NAMES: &[&str] = &[
+    "allow", "other", "presence", "count", "changed", "bucket", "values", "with", "rename", "skip",
+    "summary", "purpose", "owner", "expires",
+];
+
+#[derive(Default)]
+pub(crate) struct FieldOptions {
+    /// Whether the field has an attribute of ours, with or without options.
+    pub(crate) present: bool,
+    /// The name of each known option as written, and `telemetry` for a bare mark.
+    pub(crate) written: Vec<Ident>,
+    pub(crate) allow: Option<Given<Expr>>,
+    pub(crate) other: Option<Given<LitStr>>,
+    pub(crate) presence: Option<Given<()>>,
+    pub(crate) count: Option<Given<()>>,
+    pub(crate) changed: Option<Given<Expr>>,
+    pub(crate) bucket: Option<Given<Vec<Expr>>>,
+    pub(crate) values: Option<Given<()>>,
+    pub(crate) with: Option<Given<Expr>>,
+    pub(crate) rename: Option<Given<LitStr>>,
+    pub(crate) skip: Option<Given<()>>,
+    pub(crate) summary: Option<Given<LitStr>>,
+    pub(crate) notes: Notes,
+}
+
+impl FieldOptions {
+    pub(crate) fn parse(attrs: &[Attribute], errors: &Errors) -> Self {
+        let found = super::read(attrs, "telemetry", errors);
+        let mut this = Self {
+            present: found.present,
+            notes: Notes::from_docs(attrs),
+            ..Self::default()
+        };
+        let mut bare = found.bare.iter();
+        (this.written).extend(
+            bare.next()
+                .and_then(|mark| mark.path().get_ident().cloned()),
+        );
+        for again in bare {
+            errors.at(again, "`#[telemetry]` is given twice; remove one");
+        }
+        for entry in &found.entries {
+            if this.take(entry, errors) {
+                this.written.push(entry.name.clone());
+            } else {
+                entry.unknown("field", NAMES, errors);
+            }
+        }
+        this
+    }
+
+    /// The options of an `extra`, which is a `with` on the whole value.
+    pub(super) fn computed(entry: &Entry, errors: &Errors) -> Self {
+        let mut this = Self {
+            notes: Notes::from_docs(&entry.attrs),
+            ..Self::default()
+        };
+        entry.store(&mut this.with, entry.function(errors), errors);
+        this
+    }
+
+    fn take(&mut self, entry: &Entry, errors: &Errors) -> bool {
+        let text = |example| entry.text(example, errors);
+        match entry.name.to_string().as_str() {
+            "allow" => entry.store(&mut self.allow, allowlist(entry, errors), errors),
+            "other" => entry.store(&mut self.other, text("\"other\""), errors),
+            "presence" => entry.store(&mut self.presence, entry.flag(errors), errors),
+            "count" => entry.store(&mut self.count, entry.flag(errors), errors),
+            "changed" => entry.store(&mut self.changed, entry.expr("DEFAULT", errors), errors),
+            "bucket" => entry.store(&mut self.bucket, edges(entry, errors), errors),
+            "values" => entry.store(&mut self.values, entry.flag(errors), errors),
+            "with" => entry.store(&mut self.with, entry.function(errors), errors),
+            "rename" => entry.store(&mut self.rename, text("\"name\""), errors),
+            "skip" => entry.store(&mut self.skip, entry.flag(errors), errors),
+            "summary" => entry.store(&mut self.summary, text("\"name\""), errors),
+            _ => return self.notes.take(entry, errors),
+        }
+        true
+    }
+
+    /// The reducers, in the order in which they apply.
+    pub(crate) fn reducers(&self) -> Vec<&'static str> {
+        let all = [
+            ("with", self.with.is_some()),
+            ("values", self.values.is_some()),
+            ("allow", self.allow.is_some()),
+            ("presence", self.presence.is_some()),
+            ("changed", self.changed.is_some()),
+            ("count", self.count.is_some()),
+            ("bucket", self.bucket.is_some()),
+        ];
+        let given = all.into_iter().filter(|(_, given)| *given);
+        given.map(|(name, _)| name).collect()
+    }
+}
+
+fn allowlist(entry: &Entry, errors: &Errors) -> Option<Expr> {
+    let expr = entry.expr("[\"a\", \"b\"]", errors)?;
+    let remedy = "write `allow = [\"a\", \"b\"]`, or name a const";
+    match &expr {
+        Expr::Lit(_) => errors.at(&expr, format!("`allow` needs a list; {remedy}")),
+        Expr::Array(list) if list.elems.is_empty() => {
+            errors.at(list, format!("an empty list allows nothing; {remedy}"));
+        }
+        Expr::Array(list) => {
+            let mut seen = std::collections::BTreeSet::new();
+            for item in &list.elems {
+                match as_string(item) {
+                    Some(text) if !seen.insert(text.value().to_ascii_lowercase()) => errors.at(
+                        item,
+                        "this entry is listed twice, as `allow` ignores case; remove one",
+                    ),
+                    None if matches!(super::ungrouped(item), Expr::Lit(_)) => {
+                        errors.at(item, "`allow` lists text; put this entry in double quotes");
+                    }
+                    _ => {}
+                }
+            }
+        }
+        _ => {}
+    }
+    Some(expr)
+}
+
+fn edges(entry: &Entry, errors: &Errors) -> Option<Vec<Expr>> {
+    match entry.expr("[8, 64]", errors)? {
+        Expr::Array(list) if !list.elems.is_empty() => {
+            for text in list.elems.iter().filter_map(as_string) {
+                errors.at(text, "an edge is a number; remove the quotes");
+            }
+            Some(list.elems.into_iter().collect())
+        }
+        other => {
+            let message = "`bucket` needs a list of edges; write `bucket = [8, 64]`";
+            errors.at(other, message);
+            None
+        }
+    }
+}

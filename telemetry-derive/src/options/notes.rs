@@ -1,0 +1,54 @@
+//! What describes a type or field to a reader: doc comments, `purpose`, `owner` and `expires`.
+
+use syn::{Attribute, Expr, LitStr, Meta};
+
+use super::{Entry, Given};
+use crate::errors::Errors;
+
+#[derive(Default)]
+pub(crate) struct Notes {
+    /// Expressions, since a doc comment may be an `include_str!`.
+    pub(crate) docs: Vec<Expr>,
+    pub(crate) purpose: Option<Given<LitStr>>,
+    pub(crate) owner: Option<Given<LitStr>>,
+    pub(crate) expires: Option<Given<LitStr>>,
+}
+
+impl Notes {
+    pub(super) fn from_docs(attrs: &[Attribute]) -> Self {
+        let docs = attrs.iter().filter_map(|attr| match &attr.meta {
+            Meta::NameValue(doc) if doc.path.is_ident("doc") => Some(doc.value.clone()),
+            _ => None,
+        });
+        Self {
+            docs: docs.collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Takes the entry if it is a note.
+    pub(super) fn take(&mut self, entry: &Entry, errors: &Errors) -> bool {
+        let (slot, value) = match entry.name.to_string().as_str() {
+            "purpose" => (&mut self.purpose, entry.text("\"why\"", errors)),
+            "owner" => (&mut self.owner, entry.text("\"team\"", errors)),
+            "expires" => (&mut self.expires, version(entry, errors)),
+            _ => return false,
+        };
+        entry.store(slot, value, errors);
+        true
+    }
+}
+
+/// A full semantic version: `2` and `2.0` are `2.0.0`.
+fn version(entry: &Entry, errors: &Errors) -> Option<LitStr> {
+    let written = entry.string("\"2.0.0\"", errors)?;
+    let full = ["", ".0", ".0.0"]
+        .map(|rest| written.value().trim().to_owned() + rest)
+        .into_iter()
+        .find(|full| semver::Version::parse(full).is_ok());
+    if full.is_none() {
+        let message = "`expires` needs a version of the host; write `expires = \"2.0.0\"`";
+        errors.at(&written, message);
+    }
+    full.map(|full| LitStr::new(&full, written.span()))
+}

@@ -1,0 +1,157 @@
+//! The rules that span several options. Whether a type is safe is left to the trait system.
+
+use syn::{Ident, LitStr, Type};
+
+use crate::ast::{Body, Container, Field, Mark, Variant, name_and_arguments};
+use crate::errors::Errors;
+
+pub(crate) fn container(container: &Container, errors: &Errors) {
+    no_union(container, errors);
+    all_or_exhaustive(container, errors);
+    match &container.body {
+        Body::Newtype(field) => newtype_has_no_key(field, errors),
+        Body::Enum(variants) => {
+            for variant in variants {
+                skipped_variant_is_silent(variant, errors);
+                if variant.fields.iter().any(Field::is_reported) {
+                    no_brackets(&variant.name, errors);
+                }
+            }
+        }
+        Body::Struct(_) | Body::Union => {}
+    }
+    container
+        .tag
+        .iter()
+        .for_each(|tag| no_brackets(tag, errors));
+    for field in container.fields() {
+        skip_stands_alone(field, errors);
+        if field.is_reported() {
+            one_reducer(field, errors);
+            other_needs_allow(field, errors);
+            no_recursion(field, &container.input.ident, errors);
+            field.name.iter().for_each(|name| no_brackets(name, errors));
+        }
+    }
+}
+
+/// Nothing tells which field of a union is the live one.
+fn no_union(container: &Container, errors: &Errors) {
+    if let syn::Data::Union(data) = &container.input.data {
+        let message = "a union cannot be reported, as nothing tells which field is set; \
+                       use an enum, or `#[telemetry(with = ..)]` on the field that holds it";
+        errors.at(data.union_token, message);
+    }
+}
+
+/// `exhaustive` exists so that a new field breaks the build, which `all` would prevent.
+fn all_or_exhaustive(container: &Container, errors: &Errors) {
+    let Some(exhaustive) = &container.options.exhaustive else {
+        return;
+    };
+    if container.options.all.is_some() {
+        let message = "`exhaustive` contradicts `all`, which marks new fields unasked; remove one";
+        return errors.at(&exhaustive.name, message);
+    }
+    for field in container.fields() {
+        if field.mark == Mark::Unmarked {
+            let message = "this type is `exhaustive`, and this field is neither marked nor \
+                           skipped; add `#[telemetry]` or `#[telemetry(skip)]`";
+            match &field.input.ident {
+                Some(ident) => errors.at(ident, message),
+                None => errors.at(field.ty(), message),
+            }
+        }
+    }
+}
+
+/// A newtype is reported under the key of the field that holds it.
+fn newtype_has_no_key(field: &Field, errors: &Errors) {
+    if let Some(rename) = &field.options.rename {
+        let message = "a newtype has no key to rename; put `rename` on the field that holds it";
+        errors.at(&rename.name, message);
+    }
+}
+
+/// A mark on something that is never reported misleads its reader.
+fn skipped_variant_is_silent(variant: &Variant, errors: &Errors) {
+    if variant.options.skip.is_none() {
+        return;
+    }
+    if let Some(rename) = &variant.options.rename {
+        errors.at(&rename.name, "`rename` contradicts `skip`; remove one");
+    }
+    for field in variant.fields.iter().filter(|field| field.is_reported()) {
+        let message = "this field is marked, but its variant is skipped; remove the mark or `skip`";
+        errors.at(field.ty(), message);
+    }
+}
+
+/// Every other option asks for the field to be reported.
+fn skip_stands_alone(field: &Field, errors: &Errors) {
+    if field.options.skip.is_some() {
+        for name in field.options.written.iter().filter(|name| *name != "skip") {
+            errors.at(name, format!("`{name}` contradicts `skip`; remove one"));
+        }
+    }
+}
+
+/// Each of these decides what is reported. Only `count` leaves a number for `bucket`, and
+/// `changed` has nothing to compare once `values` has taken the map apart.
+fn one_reducer(field: &Field, errors: &Errors) {
+    const FINAL: [&str; 5] = ["allow", "presence", "changed", "count", "bucket"];
+    let clash = |one: &str, other: &str| match (one, other) {
+        ("count", "bucket") | ("bucket", "count") => false,
+        ("values", "changed") | ("changed", "values") => true,
+        _ => one != other && FINAL.contains(&one) && FINAL.contains(&other),
+    };
+    let written = &field.options.written;
+    for (position, name) in written.iter().enumerate() {
+        let mut earlier = written[..position].iter().map(Ident::to_string);
+        if let Some(earlier) = earlier.find(|earlier| clash(earlier, &name.to_string())) {
+            let message = format!("`{name}` cannot be combined with `{earlier}`; remove one");
+            errors.at(name, message);
+        }
+    }
+}
+
+/// `other` stands in for text that is not on the list.
+fn other_needs_allow(field: &Field, errors: &Errors) {
+    if let Some(other) = &field.options.other
+        && !field.options.written.iter().any(|name| name == "allow")
+    {
+        let message = "`other` names what `allow` does not list; add `allow = [..]`";
+        errors.at(&other.name, message);
+    }
+}
+
+/// `[]` in a key means a column of a sequence.
+fn no_brackets(name: &LitStr, errors: &Errors) {
+    if name.value().contains(['[', ']']) {
+        let message = "a key cannot hold `[` or `]`, which mark the columns of a sequence; \
+                       choose another with `#[telemetry(rename = \"..\")]`";
+        errors.at(name, message);
+    }
+}
+
+/// A recursive type has no finite table of keys. The compiler refuses every such shape as a
+/// cycle; this rule only gives the usual spellings a message that says what to do.
+fn no_recursion(field: &Field, own: &Ident, errors: &Errors) {
+    fn holds(ty: &Type, own: &Ident) -> bool {
+        const HOLDERS: [&str; 6] = ["Option", "Box", "Rc", "Arc", "Vec", "VecDeque"];
+        match (ty, name_and_arguments(ty)) {
+            (_, Some((name, arguments))) if HOLDERS.iter().any(|holder| name == holder) => {
+                arguments.iter().any(|argument| holds(argument, own))
+            }
+            (Type::Path(path), Some((name, _))) => {
+                path.path.segments.len() == 1 && (name == own || name == "Self")
+            }
+            _ => false,
+        }
+    }
+    if field.options.reducers().is_empty() && holds(field.ty(), own) {
+        let message = "a recursive type cannot be reported, as its keys have no end; \
+                       use `#[telemetry(presence)]` or `#[telemetry(count)]`, or remove the mark";
+        errors.at(field.ty(), message);
+    }
+}
