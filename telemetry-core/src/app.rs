@@ -1,0 +1,166 @@
+//! The one declaration that feeds the reporter, the manifest and the docs.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::time::Duration;
+
+use crate::Telemetry;
+use crate::shape::{Form, Shape};
+use crate::system;
+
+/// Declares a host: its name, its config type `C`, its events `E`, and where reports go.
+///
+/// ```
+/// use telemetry_core::{App, Telemetry};
+///
+/// #[derive(Telemetry)]
+/// struct Config {
+///     #[telemetry]
+///     threads: u32,
+/// }
+///
+/// #[derive(Telemetry)]
+/// enum Event {
+///     ModelLoaded { #[telemetry] layers: u16 },
+/// }
+///
+/// const APP: App<Config, Event> = App::new("acme-engine", env!("CARGO_PKG_VERSION"))
+///     .endpoint("https://usage.example.com/v1/reports")
+///     .docs_url("https://example.com/telemetry")
+///     .roles(&["prefill", "decode"])
+///     .entries(&["serve", "bench"]);
+/// ```
+pub struct App<C: ?Sized, E = NoEvents> {
+    pub(crate) declaration: Declaration,
+    types: PhantomData<fn(&C, &E)>,
+}
+
+/// The event type of an [`App`] that has none.
+#[derive(Clone, Copy, Debug, Telemetry)]
+#[telemetry(crate = crate)]
+pub enum NoEvents {}
+
+/// An [`App`] without its type parameters, so that what uses it is compiled once.
+#[derive(Clone, Copy)]
+pub(crate) struct Declaration {
+    pub(crate) name: &'static str,
+    pub(crate) version: &'static str,
+    pub(crate) endpoint: Option<&'static str>,
+    pub(crate) docs_url: Option<&'static str>,
+    pub(crate) roles: &'static [&'static str],
+    pub(crate) entries: &'static [&'static str],
+    pub(crate) opt_in: bool,
+    pub(crate) heartbeat_s: u64,
+    pub(crate) config: &'static Shape,
+    pub(crate) events: &'static Shape,
+    pub(crate) system: system::Facts,
+}
+
+impl<C: Telemetry + ?Sized, E: Telemetry> App<C, E> {
+    /// An app with no endpoint, which reports unless its user opts out.
+    ///
+    /// The name gives the user's variables their prefix: `acme-engine` reads
+    /// `ACME_ENGINE_TELEMETRY`. The version is a semantic version of at most 64 bytes.
+    #[must_use]
+    pub const fn new(name: &'static str, version: &'static str) -> Self {
+        const {
+            assert!(
+                matches!(E::SHAPE.form, Form::Enum { .. })
+                    && !matches!(E::SHAPE.members, [.., last] if last.extra),
+                "the events of an `App` are an enum without `extra`, with one variant for each event"
+            );
+        }
+        let declaration = Declaration {
+            name,
+            version,
+            endpoint: None,
+            docs_url: None,
+            roles: &[],
+            entries: &[],
+            opt_in: false,
+            heartbeat_s: 600,
+            config: C::SHAPE,
+            events: E::SHAPE,
+            system: system::Facts::BASIC,
+        };
+        Self {
+            declaration,
+            types: PhantomData,
+        }
+    }
+
+    /// Where reports go: an `https://` or `http://` URL, or a `file://` one for JSON Lines.
+    #[must_use]
+    pub const fn endpoint(mut self, url: &'static str) -> Self {
+        self.declaration.endpoint = Some(url);
+        self
+    }
+
+    /// Where users can read what is collected. The notice at start-up points there.
+    #[must_use]
+    pub const fn docs_url(mut self, url: &'static str) -> Self {
+        self.declaration.docs_url = Some(url);
+        self
+    }
+
+    /// The roles that the processes of one deployment can have. No other is ever reported.
+    #[must_use]
+    pub const fn roles(mut self, roles: &'static [&'static str]) -> Self {
+        self.declaration.roles = roles;
+        self
+    }
+
+    /// The ways in which the host can be started. No other is ever reported.
+    #[must_use]
+    pub const fn entries(mut self, entries: &'static [&'static str]) -> Self {
+        self.declaration.entries = entries;
+        self
+    }
+
+    /// Makes off the default: nothing is reported unless the user says yes.
+    #[must_use]
+    pub const fn opt_in(mut self) -> Self {
+        self.declaration.opt_in = true;
+        self
+    }
+
+    /// The time between reports, in whole seconds and at least one. The default is ten minutes.
+    #[must_use]
+    pub const fn heartbeat(mut self, every: Duration) -> Self {
+        self.declaration.heartbeat_s = match every.as_secs() {
+            0 => 1,
+            seconds @ ..=MAX_HEARTBEAT_S => seconds,
+            _ => MAX_HEARTBEAT_S,
+        };
+        self
+    }
+}
+
+/// Longer than any process lives, and short enough to add to a clock reading.
+pub(crate) const MAX_HEARTBEAT_S: u64 = u32::MAX as u64;
+
+impl<C: ?Sized, E> Clone for App<C, E> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<C: ?Sized, E> Copy for App<C, E> {}
+
+impl<C: ?Sized, E> fmt::Debug for App<C, E> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        (formatter.debug_struct("App"))
+            .field("name", &self.declaration.name)
+            .field("version", &self.declaration.version)
+            .finish_non_exhaustive()
+    }
+}
+
+/// `ACME_ENGINE` for `acme-engine`.
+pub(crate) fn variable_prefix(name: &str) -> String {
+    let letter = |letter: char| match letter.is_ascii_alphanumeric() {
+        true => letter.to_ascii_uppercase(),
+        false => '_',
+    };
+    name.chars().map(letter).collect()
+}

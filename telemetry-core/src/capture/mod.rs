@@ -1,0 +1,140 @@
+//! Turns a value into its config JSON and meta blob.
+
+mod cell;
+pub(crate) mod read;
+pub(crate) mod write;
+
+pub(crate) use self::cell::Cell;
+use crate::json::{self, Json};
+use crate::shape::{Recorder, Shape, Telemetry, Token};
+use crate::table::Table;
+
+/// What may be reported of a config: its marked fields, and a meta blob about them.
+///
+/// Both are canonical JSON (RFC 8785), so equal configs give equal bytes on every machine.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Capture {
+    config: String,
+    meta: String,
+    digest: String,
+    succeeded: bool,
+}
+
+/// Captures the marked fields of a config. Nothing is sent, and unmarked fields are not read.
+///
+/// It does not panic. If a `with` function does, or two fields share a key, the config is `{}`
+/// and [`Capture::succeeded`] is false.
+///
+/// ```
+/// #[derive(telemetry_core::Telemetry)]
+/// struct Config {
+///     api_key: String,
+///     #[telemetry]
+///     threads: u32,
+/// }
+///
+/// let capture = telemetry_core::capture(&Config { api_key: "secret".into(), threads: 8 });
+/// assert_eq!(capture.config_json(), r#"{"threads":8}"#);
+/// assert!(capture.meta_json().contains(r#""args_class":"Config""#));
+/// ```
+#[must_use]
+pub fn capture<T: Telemetry + ?Sized>(config: &T) -> Capture {
+    Recording::of(config).capture().0
+}
+
+impl Capture {
+    /// The marked fields, as one flat object with dotted keys.
+    #[must_use]
+    pub fn config_json(&self) -> &str {
+        &self.config
+    }
+
+    /// The versions, digests and counts, and which keys were dropped.
+    #[must_use]
+    pub fn meta_json(&self) -> &str {
+        &self.meta
+    }
+
+    /// The SHA-256 of [`config_json`](Self::config_json), in lower-case hex.
+    #[must_use]
+    pub fn config_digest(&self) -> &str {
+        &self.digest
+    }
+
+    /// False if a `with` function panicked or two fields share a key.
+    #[must_use]
+    pub fn succeeded(&self) -> bool {
+        self.succeeded
+    }
+}
+
+/// A value that has been read, but not yet written out.
+pub(crate) struct Recording {
+    shape: &'static Shape,
+    /// `None` if the host's code panicked.
+    tape: Option<Vec<Token>>,
+}
+
+impl Recording {
+    pub(crate) fn of<T: Telemetry + ?Sized>(value: &T) -> Self {
+        let mut recorder = Recorder::new();
+        recorder.tape.reserve(64);
+        Self {
+            shape: T::SHAPE,
+            tape: recorder.take_down(value).then_some(recorder.tape),
+        }
+    }
+
+    /// The capture, and the cells that it holds.
+    pub(crate) fn capture(&self) -> (Capture, Vec<Cell>) {
+        let table = Table::of(self.shape);
+        let cells = (self.tape.as_deref()).and_then(|tape| read::cells(table, tape));
+        let succeeded = cells.is_some();
+        let mut cells = cells.unwrap_or_else(|| table.keys.iter().map(|_| Cell::Absent).collect());
+
+        let mut config = write::object(table, &cells);
+        let too_long = config.len() > write::MAX_BYTES;
+        if too_long {
+            write::shrink(table, &mut cells, config.len());
+            config = write::object(table, &cells);
+        }
+        let digest = json::digest(&config);
+
+        let (mut captured, mut cut, mut excluded) = (0, false, Vec::new());
+        for &slot in &table.order {
+            let cell = &cells[slot];
+            captured += u64::from(cell.is_reported());
+            cut |= cell.is_cut();
+            if matches!(cell, Cell::Excluded) {
+                excluded.push(Json::Written(&table.keys[slot].name.json));
+            }
+        }
+        let dropped = excluded.len() as u64;
+        let meta = Json::Object(vec![
+            ("args_class", Json::Text(self.shape.name)),
+            (
+                "capturable_field_count",
+                Json::Number(table.keys.len() as u64),
+            ),
+            ("capture_succeeded", Json::Bool(succeeded)),
+            ("capture_version", Json::Number(1)),
+            ("captured_field_count", Json::Number(captured)),
+            ("config_digest", Json::Text(&digest)),
+            ("excluded_field_count", Json::Number(dropped)),
+            ("excluded_keys", Json::Array(excluded)),
+            ("field_policy_version", Json::Number(1)),
+            ("payload_truncated", Json::Bool(too_long)),
+            ("schema_digest", Json::Text(&table.digest)),
+            ("sequence_truncated", Json::Bool(cut)),
+            ("source", Json::Text("typed_config")),
+            ("unsafe_excluded", Json::Bool(dropped > 0)),
+        ]);
+        let capture = Capture {
+            meta: meta.canonical(),
+            config,
+            digest,
+            succeeded,
+        };
+        (capture, cells)
+    }
+}

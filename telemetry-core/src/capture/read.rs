@@ -1,0 +1,134 @@
+//! Reads a tape into one cell for each key of a table.
+
+use std::mem::take;
+
+use super::cell::{Array, Cell, compare_rows};
+use crate::shape::{MAX_ITEMS, Scalar, Token};
+use crate::table::{Node, Sequence, Table};
+
+/// The cells by slot, or `None` if keys collide or the tape is not of this table's type.
+pub(crate) fn cells(table: &'static Table, tape: &[Token]) -> Option<Vec<Cell>> {
+    let mut reader = Reader {
+        tape: tape.iter(),
+        cells: table.keys.iter().map(|_| Cell::Absent).collect(),
+    };
+    reader.node(&table.root)?;
+    (reader.tape.len() == 0 && table.collisions.is_empty()).then_some(reader.cells)
+}
+
+struct Reader<'a> {
+    tape: std::slice::Iter<'a, Token>,
+    cells: Vec<Cell>,
+}
+
+impl Reader<'_> {
+    #[inline]
+    fn set(&mut self, slot: usize, cell: Cell) -> Option<()> {
+        *self.cells.get_mut(slot)? = cell;
+        Some(())
+    }
+
+    /// Most nodes are scalars, which are read without a call.
+    #[inline(always)]
+    fn node(&mut self, node: &'static Node) -> Option<()> {
+        let &Node::Scalar(slot, scalar) = node else {
+            return self.composite(node);
+        };
+        let cell = match (scalar, *self.tape.next()?) {
+            (Scalar::Bool, Token::Bool(value)) => Cell::Bool(value),
+            (Scalar::Signed { .. }, Token::Signed(value)) => Cell::Signed(value),
+            (Scalar::Unsigned { .. } | Scalar::Count, Token::Unsigned(value)) => {
+                Cell::Unsigned(value)
+            }
+            (Scalar::F32, Token::F32(bits)) => Cell::F32(f32::from_bits(bits)),
+            (Scalar::F64 | Scalar::Duration, Token::F64(bits)) => Cell::F64(f64::from_bits(bits)),
+            (_, Token::Excluded) => Cell::Excluded,
+            _ => return None,
+        };
+        self.set(slot, cell)
+    }
+
+    fn composite(&mut self, node: &'static Node) -> Option<()> {
+        match node {
+            Node::Scalar(..) => None,
+            Node::Group(nodes) => nodes.iter().try_for_each(|node| self.node(node)),
+            Node::Present(slot) => self.set(*slot, Cell::Bool(true)),
+            Node::Choice { slot, names, other } => {
+                let name = match *self.tape.next()? {
+                    Token::Index(position) => Some(names.get(position)?),
+                    Token::Unlisted => other.as_deref(),
+                    Token::Excluded => None,
+                    _ => return None,
+                };
+                self.set(*slot, name.map_or(Cell::Excluded, Cell::Name))
+            }
+            Node::Option { own, inner } => match (*self.tape.next()?, own) {
+                (Token::Set, _) => self.node(inner),
+                (Token::Unset, Some(own)) if own.presence => self.set(own.slot, Cell::Bool(false)),
+                (Token::Unset, Some(own)) => self.set(own.slot, Cell::Null),
+                (Token::Unset, None) => Some(()),
+                _ => None,
+            },
+            Node::Enum { slot, variants } => match *self.tape.next()? {
+                Token::Index(position) => {
+                    let (name, payload) = variants.get(position)?;
+                    self.set(*slot, Cell::Name(name))?;
+                    self.node(payload)
+                }
+                Token::Excluded => self.set(*slot, Cell::Excluded),
+                _ => None,
+            },
+            Node::Sequence(sequence) => self.sequence(sequence),
+        }
+    }
+
+    /// Reads each item into the slots of the columns, and moves it from there into a row.
+    fn sequence(&mut self, sequence: &'static Sequence) -> Option<()> {
+        let Token::Length(length) = *self.tape.next()? else {
+            return None;
+        };
+        let (columns, kept) = (&sequence.columns, length.min(MAX_ITEMS));
+        let width = columns.len();
+        let mut grid = Vec::with_capacity(kept * width);
+        for _ in 0..if sequence.sorted { length } else { kept } {
+            self.node(&sequence.item)?;
+            for &slot in columns {
+                grid.push(take(self.cells.get_mut(slot)?));
+            }
+        }
+
+        // An excluded column must not show through the order of the others.
+        let is_excluded = |cell: &Cell| matches!(cell, Cell::Excluded);
+        let mut excluded = Vec::new();
+        for column in 0..width {
+            if grid.iter().skip(column).step_by(width).any(is_excluded) {
+                grid.iter_mut()
+                    .skip(column)
+                    .step_by(width)
+                    .for_each(|cell| *cell = Cell::Null);
+                excluded.push(column);
+            }
+        }
+
+        let mut rows: Vec<&mut [Cell]> = grid.chunks_exact_mut(width.max(1)).collect();
+        if sequence.sorted {
+            if rows.len() > kept {
+                rows.select_nth_unstable_by(kept, |one, other| compare_rows(one, other));
+                rows.truncate(kept);
+            }
+            rows.sort_unstable_by(|one, other| compare_rows(one, other));
+        }
+        for (column, &slot) in columns.iter().enumerate() {
+            let cells: Vec<Cell> = rows.iter_mut().map(|row| take(&mut row[column])).collect();
+            let cut = length > kept || cells.iter().any(Cell::is_cut);
+            let cell = match excluded.contains(&column) {
+                true => Cell::Excluded,
+                false => Cell::Array(Box::new(Array { cells, cut })),
+            };
+            self.set(slot, cell)?;
+        }
+        (sequence.count).map_or(Some(()), |slot| {
+            self.set(slot, Cell::Unsigned(length as u64))
+        })
+    }
+}

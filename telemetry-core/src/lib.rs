@@ -1,0 +1,82 @@
+//! Usage telemetry that an engine's users can check: nothing leaves the process unless a type
+//! declares it and the manifest lists it.
+//!
+//! # 1. Mark what may be reported
+//!
+//! Unmarked fields are invisible. Text, paths and maps do not compile without a *reducer*, such
+//! as `allow` or `presence`. [`Telemetry`](macro@Telemetry) lists the attributes.
+//!
+//! ```
+//! use std::path::PathBuf;
+//! use telemetry_core::Telemetry;
+//!
+//! #[derive(Telemetry)]
+//! struct Config {
+//!     model_path: PathBuf,
+//!     /// GPUs that one model is split across.
+//!     #[telemetry]
+//!     tensor_parallel: u32,
+//!     /// The attention kernel.
+//!     #[telemetry(allow = ["flashinfer", "triton"])]
+//!     attention_backend: String,
+//! }
+//!
+//! let config = Config {
+//!     model_path: "/home/me/secret-model".into(),
+//!     tensor_parallel: 4,
+//!     attention_backend: "Triton".into(),
+//! };
+//! assert_eq!(
+//!     telemetry_core::capture(&config).config_json(),
+//!     r#"{"attention_backend":"triton","tensor_parallel":4}"#,
+//! );
+//! ```
+//!
+//! # 2. Declare the app, and have it reviewed
+//!
+//! One [`App`] feeds the reporter, the manifest and the field docs. With the `review` feature,
+//! one test keeps the last two current: see the `review` module.
+
+#![forbid(unsafe_code)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
+// The manifest and the system facts are the same under every set of features, so that no feature
+// can widen them. Parts of them go unused unless the features that read them are on.
+#![cfg_attr(not(feature = "review"), allow(dead_code, unreachable_pub))]
+
+mod app;
+mod capture;
+mod contain;
+mod environment;
+mod json;
+mod manifest;
+#[cfg(feature = "review")]
+pub mod review;
+#[allow(missing_docs, reason = "most of it is public for generated code alone")]
+mod shape;
+mod system;
+mod table;
+
+pub use self::app::{App, NoEvents};
+pub use self::capture::{Capture, capture};
+pub use self::shape::Telemetry;
+#[doc = include_str!("derive.md")]
+pub use telemetry_derive::Telemetry;
+
+/// What generated code needs. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::shape::reducers::{
+        AsIs, AsText, Count, EdgeOf, Number, Presence, Text, Values, With, call, call_typed,
+    };
+    pub use crate::shape::{Form, Item, Member, Notes, Recorder, Shape, Telemetry, Variant};
+}
+
+/// What the other crates of this project need. It may change in any release.
+#[doc(hidden)]
+pub mod __tools {
+    pub use crate::manifest::{Consent, Event, Field, Manifest, Summary};
+    #[cfg(feature = "review")]
+    pub use crate::review::tools::*;
+    pub use crate::shape::Scalar;
+    pub use crate::table::{Kind, Layer};
+}

@@ -1,0 +1,201 @@
+//! The rules for a key that both manifests list.
+//!
+//! A change narrows only if the new value can be worked out from the old one.
+
+use std::collections::BTreeSet;
+
+use semver::Version;
+
+use super::{Rule, Spot, described};
+use crate::manifest::Field;
+use crate::shape::Scalar;
+use crate::table::{Kind, Layer};
+
+/// What a new key collects.
+pub(super) fn introduction(field: &Field) -> String {
+    let values = (field.allowed.iter()).map(|values| format!(" of \"{}\"", values.join("\", \"")));
+    let kind = field.kind_in_words() + &values.collect::<String>();
+    described(
+        &format!("is now collected as {kind}"),
+        &field.description_with_notes(),
+    )
+}
+
+pub(super) fn compare(spot: &mut Spot, old: &Field, new: &Field) {
+    if old.reducer == new.reducer {
+        kind(spot, old, new);
+        allowed(spot, old, new);
+    } else {
+        reducer(spot, old, new);
+    }
+    expiry(spot, old, new);
+    spot.text(
+        Rule::DESCRIPTION_CHANGED,
+        "description",
+        Some(&old.description),
+        Some(&new.description),
+    );
+    spot.text(
+        Rule::PURPOSE_CHANGED,
+        "purpose",
+        old.purpose.as_ref(),
+        new.purpose.as_ref(),
+    );
+    spot.text(
+        Rule::OWNER_CHANGED,
+        "owner",
+        old.owner.as_ref(),
+        new.owner.as_ref(),
+    );
+    spot.unknown(&old.unknown, &new.unknown);
+}
+
+fn now_and_before(old: &Field, new: &Field) -> String {
+    format!(
+        "is now {}, and was {}",
+        new.kind_in_words(),
+        old.kind_in_words()
+    )
+}
+
+fn kind(spot: &mut Spot, old: &Field, new: &Field) {
+    if old.kind != new.kind {
+        let rule = match Kind::parse(&old.kind).zip(Kind::parse(&new.kind)) {
+            None => Rule::NOT_UNDERSTOOD,
+            Some((old, new)) if scalar_holds(old.scalar, new.scalar) && layers_hold(&old, &new) => {
+                Rule::KIND_NARROWED
+            }
+            Some(_) => Rule::KIND_WIDENED,
+        };
+        spot.note(rule, now_and_before(old, new));
+    }
+    match (old.nullable, new.nullable) {
+        (false, true) => spot.note(Rule::NULL_ADDED, "can now be null"),
+        (true, false) => spot.note(Rule::NULL_REMOVED, "can no longer be null"),
+        _ => {}
+    }
+}
+
+fn scalar_holds(outer: Scalar, inner: Scalar) -> bool {
+    use Scalar::{F32, F64, Signed, Unsigned};
+    match (outer, inner) {
+        (Unsigned { bits: outer }, Unsigned { bits })
+        | (Signed { bits: outer }, Signed { bits }) => bits <= outer,
+        (Signed { bits: outer }, Unsigned { bits }) => bits < outer,
+        _ => outer == inner || (outer, inner) == (F64, F32),
+    }
+}
+
+fn layers_hold(outer: &Kind, inner: &Kind) -> bool {
+    let holds = |(outer, inner): (&Layer, &Layer)| {
+        (outer.nullable || !inner.nullable)
+            && (outer.length.is_none() || outer.length == inner.length)
+    };
+    outer.layers.len() == inner.layers.len() && outer.layers.iter().zip(&inner.layers).all(holds)
+}
+
+fn allowed(spot: &mut Spot, old: &Field, new: &Field) {
+    let (before, now) = match (&old.allowed, &new.allowed) {
+        (Some(before), Some(now)) if before != now => (before, now),
+        (Some(_), None) | (None, Some(_)) if old.kind == new.kind => {
+            return spot.note(
+                Rule::NOT_UNDERSTOOD,
+                "gained or lost its list of allowed values",
+            );
+        }
+        _ => return,
+    };
+    let rules = match new.reducers().last() {
+        Some(&"bucket") => return buckets(spot, before, now),
+        Some(&"allow") => [Rule::VALUE_ADDED, Rule::VALUE_REMOVED],
+        _ => [Rule::VARIANT_ADDED, Rule::VARIANT_REMOVED],
+    };
+    spot.values(rules, before, now);
+}
+
+/// One new edge tells apart values that were alike, however many others go.
+fn buckets(spot: &mut Spot, before: &[String], now: &[String]) {
+    let rule = match edges(before).zip(edges(now)) {
+        Some((before, now)) if !now.is_subset(&before) => Rule::BUCKETS_FINER,
+        Some((before, now)) if now != before => Rule::BUCKETS_COARSER,
+        _ => Rule::NOT_UNDERSTOOD,
+    };
+    spot.note(
+        rule,
+        format!(
+            "now has the buckets {}, and had {}",
+            now.join(" "),
+            before.join(" ")
+        ),
+    );
+}
+
+/// The edges, if the labels are a gapless chain such as `<8`, `8..64`, `>=64`.
+fn edges(labels: &[String]) -> Option<BTreeSet<&str>> {
+    let [lowest, between @ .., highest] = labels else {
+        return None;
+    };
+    let mut edge = lowest.strip_prefix('<')?;
+    let mut edges = BTreeSet::from([edge]);
+    for label in between {
+        edge = label.strip_prefix(edge)?.strip_prefix("..")?;
+        edges.insert(edge);
+    }
+    (highest.strip_prefix(">=") == Some(edge)).then_some(edges)
+}
+
+fn reducer(spot: &mut Spot, old: &Field, new: &Field) {
+    let (before, now) = (old.reducers(), new.reducers());
+    let rule = if follows_from(old, new).unwrap_or(false) {
+        Rule::REDUCER_ADDED
+    } else if now.len() < before.len() && now.iter().all(|name| before.contains(name)) {
+        Rule::REDUCER_REMOVED
+    } else {
+        Rule::REDUCER_CHANGED
+    };
+    spot.note(rule, now_and_before(old, new));
+}
+
+/// Whether the new reducers only take away from what the old value told. A new `with` never
+/// counts: it is the host's code, and can read what was unmarked.
+fn follows_from(old: &Field, new: &Field) -> Option<bool> {
+    let (was, is) = (Kind::parse(&old.kind)?, Kind::parse(&new.kind)?);
+    let (before, now) = (old.reducers(), new.reducers());
+    let shared = before
+        .iter()
+        .zip(&now)
+        .take_while(|(one, other)| one == other)
+        .count();
+    let (dropped, added) = (&before[shared..], &now[shared..]);
+    let keeps_source = dropped
+        .iter()
+        .all(|name| ["values", "allow", "count", "bucket"].contains(name));
+    let has_length = was.scalar == Scalar::Count || !was.layers.is_empty();
+    let no_new_null = old.nullable || !new.nullable;
+    let is_one = |scalar| is.scalar == scalar && is.layers.is_empty();
+    let is_bucketed =
+        is.scalar == Scalar::Enum && edges(new.allowed.as_deref().unwrap_or_default()).is_some();
+    let was_number = !matches!(was.scalar, Scalar::Bool | Scalar::Enum);
+    let result_follows = match added {
+        ["bucket"] => dropped.is_empty() && was_number && is_bucketed && layers_hold(&was, &is),
+        ["count"] => has_length && is_one(Scalar::Count),
+        ["count", "bucket"] => has_length && is_bucketed && is.layers.is_empty(),
+        ["presence"] => {
+            (old.nullable || has_length || was.scalar == Scalar::Bool) && is_one(Scalar::Bool)
+        }
+        ["changed"] => dropped.is_empty() && was.scalar != Scalar::Count && is_one(Scalar::Bool),
+        _ => false,
+    };
+    Some(keeps_source && no_new_null && result_follows)
+}
+
+/// No expiry is the latest of all.
+fn expiry(spot: &mut Spot, old: &Field, new: &Field) {
+    let rule = match [old, new].map(|field| field.expires.as_deref().map(Version::parse)) {
+        [Some(Err(_)), _] | [_, Some(Err(_))] => Rule::NOT_UNDERSTOOD,
+        [Some(Ok(before)), Some(Ok(now))] if now < before => Rule::EXPIRY_SOONER,
+        [None, _] => Rule::EXPIRY_SOONER,
+        [Some(_), _] => Rule::EXPIRY_LATER,
+    };
+    spot.text(rule, "expiry", old.expires.as_ref(), new.expires.as_ref());
+}

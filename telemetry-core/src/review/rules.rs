@@ -1,0 +1,123 @@
+//! The faults of a declaration that the compiler cannot see.
+
+use semver::Version;
+
+use crate::app::Declaration;
+use crate::manifest::Manifest;
+use crate::table::Table;
+
+pub(super) fn faults(app: &Declaration, manifest: &Manifest) -> Vec<String> {
+    let mut faults = Vec::new();
+    plain_name(app, &mut faults);
+    short_version(app, &mut faults);
+    known_scheme(app, &mut faults);
+    distinct_keys(Table::of(app.config), &mut faults);
+    usable_summaries(Table::of(app.config), &mut faults);
+    for event in Table::of_events(app.events) {
+        distinct_keys(&event.table, &mut faults);
+    }
+    distinct_events(manifest, &mut faults);
+    nothing_expired(app, manifest, &mut faults);
+    faults
+}
+
+/// Whether a report may carry this as its `version`.
+pub fn is_short_version(version: &str) -> bool {
+    version.len() <= 64 && Version::parse(version).is_ok()
+}
+
+/// The name is that of the folder in which users put their opt-out file.
+fn plain_name(app: &Declaration, faults: &mut Vec<String>) {
+    if app.name.trim_matches(['.', ' ']).is_empty() || app.name.contains(['/', '\\', '\0']) {
+        let name = app.name;
+        faults.push(format!(
+            "the app's name {name:?} cannot name a folder for the opt-out file; \
+             use one like \"acme-engine\""
+        ));
+    }
+}
+
+/// A receiver takes any other version for free text, and refuses the report.
+fn short_version(app: &Declaration, faults: &mut Vec<String>) {
+    if !is_short_version(app.version) {
+        let version = app.version;
+        faults.push(format!(
+            "the app's version {version:?} is no semantic version of at most 64 bytes; \
+             use one like \"1.4.0\""
+        ));
+    }
+}
+
+/// The reporter would stay off without a word.
+fn known_scheme(app: &Declaration, faults: &mut Vec<String>) {
+    let is_known = |url: &str| {
+        url.split_once("://").is_some_and(|(scheme, rest)| {
+            !rest.is_empty() && ["https", "http", "file"].contains(&&*scheme.to_ascii_lowercase())
+        })
+    };
+    if let Some(url) = app.endpoint.filter(|url| !is_known(url)) {
+        faults.push(format!(
+            "the endpoint {url:?} is no https://, http:// or file:// URL"
+        ));
+    }
+}
+
+/// With two equal keys, every capture fails.
+pub(crate) fn distinct_keys(table: &Table, faults: &mut Vec<String>) {
+    for slots in &table.collisions {
+        let [one, other] = slots.map(|slot| &table.keys[slot]);
+        faults.push(format!(
+            "`{}` and `{}` both have the key `{}`; give one `#[telemetry(rename = \"..\")]`",
+            one.origin, other.origin, one.name.text
+        ));
+    }
+}
+
+/// A summary that is not one scalar would be left out of every report.
+fn usable_summaries(table: &Table, faults: &mut Vec<String>) {
+    let usable = table.summaries();
+    for (slot, key) in table.keys.iter().enumerate() {
+        if let Some(name) = key.summary.filter(|name| !usable.contains(&(name, slot))) {
+            let cause = match key.kind.layers.is_empty() {
+                true => "another key has the same summary; rename or remove one",
+                false => "the key is inside a sequence; remove the summary",
+            };
+            faults.push(format!(
+                "`{}` cannot have the summary `{name}`: {cause}",
+                key.name.text
+            ));
+        }
+    }
+}
+
+/// A report tells events apart by name alone.
+fn distinct_events(manifest: &Manifest, faults: &mut Vec<String>) {
+    for same in manifest.events.chunk_by(|one, next| one.name == next.name) {
+        if let [event, _, ..] = same {
+            faults.push(format!("two events are named `{}`; rename one", event.name));
+        }
+    }
+}
+
+/// An expiry forces the question whether a key is still needed.
+fn nothing_expired(app: &Declaration, manifest: &Manifest, faults: &mut Vec<String>) {
+    let Ok(version) = Version::parse(app.version) else {
+        return;
+    };
+    let is_reached = |expires: &&String| {
+        Version::parse(expires).is_ok_and(|expires| version.cmp_precedence(&expires).is_ge())
+    };
+    for (table, fields) in manifest.tables() {
+        for field in fields {
+            if let Some(expires) = field.expires.as_ref().filter(is_reached) {
+                let owner = field.owner.iter().map(|owner| format!(" (owner: {owner})"));
+                faults.push(format!(
+                    "{table} key `{}`{} expired in version {expires}, and this is {version}; \
+                     remove its mark, or set a later `expires`",
+                    field.key,
+                    owner.collect::<String>(),
+                ));
+            }
+        }
+    }
+}

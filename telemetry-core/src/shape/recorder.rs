@@ -1,0 +1,148 @@
+//! Takes down a value as a tape of tokens, none of which can hold text.
+//!
+//! Recording is the only step that runs the host's code or reads its data. It is cheap, so a
+//! host's thread does that much and leaves the rest to whoever holds the tape.
+
+use super::{Choices, Member, Number, Telemetry};
+
+/// A sequence is cut to this many items.
+pub(crate) const MAX_ITEMS: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Token {
+    /// `None`.
+    Unset,
+    /// `Some`; the value follows.
+    Set,
+    Bool(bool),
+    Signed(i64),
+    Unsigned(u64),
+    /// The bits of a finite float.
+    F32(u32),
+    F64(u64),
+    /// A position among a key's variants, entries or buckets.
+    Index(usize),
+    /// Text that is not on the `allow` list.
+    Unlisted,
+    Excluded,
+    /// The true length of a sequence; its items follow.
+    Length(usize),
+}
+
+pub struct Recorder {
+    pub(crate) tape: Vec<Token>,
+    choices: Choices,
+}
+
+impl Recorder {
+    pub(crate) const fn new() -> Self {
+        Self {
+            tape: Vec::new(),
+            choices: Choices::Free,
+        }
+    }
+
+    /// Replaces the tape with that of `value`, and says whether the host's code ran through.
+    #[inline]
+    pub(crate) fn take_down<T: Telemetry + ?Sized>(&mut self, value: &T) -> bool {
+        self.tape.clear();
+        crate::contain::panics(|| value.record(self)).is_some()
+    }
+
+    #[inline]
+    pub fn bool(&mut self, value: bool) {
+        self.push(Token::Bool(value));
+    }
+
+    #[inline]
+    pub fn index(&mut self, position: usize) {
+        self.push(Token::Index(position));
+    }
+
+    #[inline]
+    pub fn excluded(&mut self) {
+        self.push(Token::Excluded);
+    }
+
+    /// Records a member whose text or numbers are replaced by positions in its table of values.
+    #[inline]
+    pub fn choose(&mut self, member: &Member, record: impl FnOnce(&mut Self)) {
+        let start = self.tape.len();
+        self.choices = member.choices;
+        record(self);
+        if let Choices::Bucket(edges) = member.choices {
+            for token in self.tape.iter_mut().skip(start) {
+                *token = token
+                    .number()
+                    .map_or(*token, |number| bucket(edges, number));
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, token: Token) {
+        self.tape.push(token);
+    }
+
+    #[inline]
+    pub(super) fn option<T>(&mut self, value: Option<T>, record: impl FnOnce(T, &mut Self)) {
+        self.push(if value.is_some() {
+            Token::Set
+        } else {
+            Token::Unset
+        });
+        if let Some(value) = value {
+            record(value, self);
+        }
+    }
+
+    /// Reads no item past the cut, unless the items have to be sorted first.
+    #[inline]
+    pub(super) fn items<I: ExactSizeIterator>(
+        &mut self,
+        items: I,
+        sorted: bool,
+        record: impl Fn(I::Item, &mut Self),
+    ) {
+        let length = items.len();
+        self.push(Token::Length(length));
+        for item in items.take(if sorted { length } else { MAX_ITEMS }) {
+            record(item, self);
+        }
+    }
+
+    pub(super) fn text(&mut self, text: Option<&str>) {
+        let position = match (self.choices, text) {
+            (Choices::Allow { entries, .. }, Some(text)) => {
+                (entries.iter()).position(|entry| entry.eq_ignore_ascii_case(text))
+            }
+            _ => None,
+        };
+        self.push(position.map_or(Token::Unlisted, Token::Index));
+    }
+
+    /// An integer too wide for a token can only be bucketed.
+    pub(super) fn wide(&mut self, value: i128) {
+        self.push(match self.choices {
+            Choices::Bucket(edges) => bucket(edges, Number::Integer(value)),
+            _ => Token::Excluded,
+        });
+    }
+}
+
+impl Token {
+    #[inline]
+    fn number(self) -> Option<Number> {
+        match self {
+            Self::Signed(value) => Some(Number::Integer(value.into())),
+            Self::Unsigned(value) => Some(Number::Integer(value.into())),
+            Self::F32(bits) => Some(Number::F32(f32::from_bits(bits))),
+            Self::F64(bits) => Some(Number::F64(f64::from_bits(bits))),
+            _ => None,
+        }
+    }
+}
+
+fn bucket(edges: &[Number], number: Number) -> Token {
+    Token::Index(edges.partition_point(|edge| edge.compare(number).is_le()))
+}
