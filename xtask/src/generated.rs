@@ -1,0 +1,39 @@
+//! The one list of generated files, which is both written and checked.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+use telemetry_core::__tools::{Folder, folder_of};
+
+fn folders(root: &Path) -> Vec<Folder> {
+    vec![
+        folder_of(
+            &example_engine::APP,
+            &root.join("examples/engine/telemetry"),
+        ),
+        Folder {
+            path: root.join("schemas"),
+            files: crate::schemas::files(),
+            faults: Vec::new(),
+        },
+    ]
+}
+
+pub(crate) fn generate(root: &Path) -> Result<u8> {
+    let mut code = 0;
+    for folder in folders(root) {
+        // These folders hold nothing but generated files.
+        for path in folder.left_over().map_err(|message| anyhow!(message))? {
+            fs::remove_file(&path).with_context(|| format!("cannot delete {}", path.display()))?;
+            println!("deleted {}", path.display());
+        }
+        code = code.max(folder.generate().print());
+    }
+    Ok(code)
+}
+
+pub(crate) fn check(root: &Path) -> u8 {
+    let check = |folder: Folder| folder.check("cargo xtask generate").print();
+    folders(root).into_iter().map(check).max().unwrap_or(0)
+}

@@ -1,0 +1,38 @@
+//! The project's own tasks, run as `cargo xtask`.
+
+mod generated;
+mod schemas;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Write the example's manifest and field docs, and the JSON Schemas
+    Generate,
+    /// Fail if a generated file is stale, missing or left over
+    Check,
+}
+
+fn main() -> ExitCode {
+    let result = match Task::parse() {
+        Task::Generate => generated::generate(root()),
+        Task::Check => Ok(generated::check(root())),
+    };
+    result.map_or_else(
+        |error| {
+            eprintln!("error: {error:#}");
+            ExitCode::from(2)
+        },
+        ExitCode::from,
+    )
+}
+
+/// The top of the repository.
+fn root() -> &'static Path {
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.parent().unwrap_or(xtask)
+}
