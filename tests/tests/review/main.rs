@@ -1,0 +1,8 @@
+//! The manifest, the field docs and the check, as a host's xtask or test meets them.
+
+mod assert_current;
+mod check;
+mod field_docs;
+mod frozen;
+mod manifest;
+mod project;

@@ -1,0 +1,10 @@
+use telemetry_core::Telemetry;
+
+#[derive(serde::Deserialize, Telemetry)]
+struct Config {
+    #[serde(rename = "sizes[0]")]
+    #[telemetry]
+    field: u32,
+}
+
+fn main() {}

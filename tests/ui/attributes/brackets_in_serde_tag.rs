@@ -1,0 +1,9 @@
+use telemetry_core::Telemetry;
+
+#[derive(serde::Deserialize, Telemetry)]
+#[serde(tag = "mode[]")]
+enum Mode {
+    Eager,
+}
+
+fn main() {}

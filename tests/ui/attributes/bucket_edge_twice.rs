@@ -1,0 +1,9 @@
+use telemetry_core::Telemetry;
+
+#[derive(Telemetry)]
+struct Config {
+    #[telemetry(bucket = [8, 8.0])]
+    field: u32,
+}
+
+fn main() {}

@@ -1,0 +1,9 @@
+use telemetry_core::Telemetry;
+
+#[derive(Telemetry)]
+#[telemetry(exhaustive)]
+enum Mode {
+    Graph(u32),
+}
+
+fn main() {}

@@ -1,0 +1,10 @@
+use telemetry_core::Telemetry;
+
+#[derive(Telemetry)]
+struct Config {
+    #[telemetry]
+    #[telemetry]
+    field: u32,
+}
+
+fn main() {}

@@ -1,0 +1,10 @@
+use telemetry_core::Telemetry;
+
+#[derive(Telemetry)]
+struct Config {
+    #[telemetry(count)]
+    #[telemetry(count)]
+    field: Vec<String>,
+}
+
+fn main() {}

@@ -1,0 +1,9 @@
+use telemetry_core::Telemetry;
+
+#[derive(Telemetry)]
+enum Mode {
+    #[telemetry(skip, rename = "eager")]
+    Eager,
+}
+
+fn main() {}

@@ -1,0 +1,9 @@
+use telemetry_core::Telemetry;
+
+#[derive(Telemetry)]
+enum Mode {
+    #[telemetry(skip)]
+    Graph(#[telemetry] u32),
+}
+
+fn main() {}

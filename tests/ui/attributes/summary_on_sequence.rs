@@ -1,0 +1,9 @@
+use telemetry_core::Telemetry;
+
+#[derive(Telemetry)]
+struct Config {
+    #[telemetry(summary = "sizes")]
+    field: Vec<u32>,
+}
+
+fn main() {}

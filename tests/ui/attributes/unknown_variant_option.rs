@@ -1,0 +1,9 @@
+use telemetry_core::Telemetry;
+
+#[derive(Telemetry)]
+enum Mode {
+    #[telemetry(hide)]
+    Eager,
+}
+
+fn main() {}

@@ -1,0 +1,13 @@
+use std::path::PathBuf;
+
+use telemetry_core::Telemetry;
+
+type Count = PathBuf;
+
+#[derive(Telemetry)]
+struct Config {
+    #[telemetry]
+    field: Count,
+}
+
+fn main() {}

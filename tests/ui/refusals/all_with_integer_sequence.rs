@@ -1,0 +1,9 @@
+use telemetry_core::Telemetry;
+
+#[derive(Telemetry)]
+#[telemetry(all)]
+struct Config {
+    field: Vec<u32>,
+}
+
+fn main() {}

@@ -1,0 +1,9 @@
+use telemetry_core::Telemetry;
+
+#[derive(Telemetry)]
+struct Config {
+    #[telemetry]
+    field: &'static [u8],
+}
+
+fn main() {}

@@ -1,0 +1,9 @@
+use telemetry_core::Telemetry;
+
+#[derive(Telemetry)]
+struct Config {
+    #[telemetry]
+    field: i128,
+}
+
+fn main() {}

@@ -1,0 +1,9 @@
+use telemetry_core::Telemetry;
+
+#[derive(Telemetry)]
+struct Config {
+    #[telemetry(summary = "name")]
+    field: String,
+}
+
+fn main() {}
