@@ -68,7 +68,9 @@ pub mod __private {
     pub use crate::shape::reducers::{
         AsIs, AsText, Count, EdgeOf, Number, Presence, Text, Values, With, call, call_typed,
     };
-    pub use crate::shape::{Form, Item, Member, Notes, Recorder, Shape, Telemetry, Variant};
+    pub use crate::shape::{
+        Form, Item, Marked, Member, Notes, Recorder, Shape, Telemetry, Variant,
+    };
 }
 
 /// What the other crates of this project need. It may change in any release.

@@ -91,7 +91,12 @@ fn skipped_variant_is_silent(variant: &Variant, errors: &Errors) {
 fn skip_stands_alone(field: &Field, errors: &Errors) {
     if field.options.skip.is_some() {
         for name in field.options.written.iter().filter(|name| *name != "skip") {
-            errors.at(name, format!("`{name}` contradicts `skip`; remove one"));
+            let spelled = if name == "telemetry" {
+                "#[telemetry]"
+            } else {
+                &name.to_string()
+            };
+            errors.at(name, format!("`{spelled}` contradicts `skip`; remove one"));
         }
     }
 }

@@ -15,19 +15,17 @@ const SNAPSHOT_COMPILER: &str = "rustc 1.95.0 ";
 const CASES: &str = "TELEMETRY_UI_CASES";
 
 /// The refusals that only show while a shape is evaluated, and so do not point at the field.
-const FOUND_LATE: [&str; 2] = ["recursion_through_alias", "bytes_through_newtype_with"];
+const FOUND_LATE: [&str; 1] = ["recursion_through_alias"];
 
 /// The refusals of types that the library knows nothing about. Any other has a reason of its own.
-const UNKNOWN_TYPES: [&str; 11] = [
+const UNKNOWN_TYPES: [&str; 9] = [
     "boxed_closure",
-    "bytes_in_tuple",
     "dyn_any",
     "function_pointer",
     "json_value",
     "mixed_tuple",
     "not_derived",
     "not_derived_in_sequence",
-    "text_in_tuple",
     "union",
     "wrapper_that_derefs",
 ];
@@ -133,11 +131,10 @@ fn a_refusal_is_one_error_on_the_field_with_a_reason_and_a_remedy() {
         if FOUND_LATE.contains(&name) {
             continue;
         }
-        let is_source = |line: &&str| {
-            line.trim_start()
-                .starts_with(|first: char| first.is_numeric())
-        };
-        let source = stderr.lines().find(is_source).unwrap_or_default();
+        let place = stderr.lines().find(|line| line.contains("--> ")).unwrap();
+        let line: usize = place.rsplit(':').nth(1).unwrap().parse().unwrap();
+        let text = fs::read_to_string(&case).unwrap();
+        let source = text.lines().nth(line - 1).unwrap_or_default();
         require(source.contains("field"), "an error on the field");
         let reasons = [", as ", ", which ", "` needs "];
         require(

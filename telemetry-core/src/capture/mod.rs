@@ -77,6 +77,7 @@ pub(crate) struct Recording {
 
 impl Recording {
     pub(crate) fn of<T: Telemetry + ?Sized>(value: &T) -> Self {
+        const { T::SHAPE.refuse_bytes() };
         let mut recorder = Recorder::new();
         recorder.tape.reserve(64);
         Self {

@@ -8,17 +8,30 @@ use crate::table::{Node, Sequence, Table};
 
 /// The cells by slot, or `None` if keys collide or the tape is not of this table's type.
 pub(crate) fn cells(table: &'static Table, tape: &[Token]) -> Option<Vec<Cell>> {
+    let first = read(table, tape, Vec::new())?;
+    // An excluded column must not show through the order of the others. A set may have been
+    // sorted by it before a later item excluded it, so the tape is read again knowing that.
+    match first.excluded.is_empty() {
+        true => Some(first.cells),
+        false => read(table, tape, first.excluded).map(|second| second.cells),
+    }
+}
+
+fn read<'a>(table: &'static Table, tape: &'a [Token], excluded: Vec<usize>) -> Option<Reader<'a>> {
     let mut reader = Reader {
         tape: tape.iter(),
         cells: table.keys.iter().map(|_| Cell::Absent).collect(),
+        excluded,
     };
     reader.node(&table.root)?;
-    (reader.tape.len() == 0 && table.collisions.is_empty()).then_some(reader.cells)
+    (reader.tape.len() == 0 && table.collisions.is_empty()).then_some(reader)
 }
 
 struct Reader<'a> {
     tape: std::slice::Iter<'a, Token>,
     cells: Vec<Cell>,
+    /// The slots of the columns in which an item was excluded.
+    excluded: Vec<usize>,
 }
 
 impl Reader<'_> {
@@ -97,16 +110,16 @@ impl Reader<'_> {
             }
         }
 
-        // An excluded column must not show through the order of the others.
-        let is_excluded = |cell: &Cell| matches!(cell, Cell::Excluded);
-        let mut excluded = Vec::new();
-        for column in 0..width {
-            if grid.iter().skip(column).step_by(width).any(is_excluded) {
+        for (column, slot) in columns.iter().enumerate() {
+            let mut cells = grid.iter().skip(column).step_by(width);
+            if !self.excluded.contains(slot) && cells.any(|cell| matches!(cell, Cell::Excluded)) {
+                self.excluded.push(*slot);
+            }
+            if self.excluded.contains(slot) {
                 grid.iter_mut()
                     .skip(column)
                     .step_by(width)
                     .for_each(|cell| *cell = Cell::Null);
-                excluded.push(column);
             }
         }
 
@@ -121,7 +134,7 @@ impl Reader<'_> {
         for (column, &slot) in columns.iter().enumerate() {
             let cells: Vec<Cell> = rows.iter_mut().map(|row| take(&mut row[column])).collect();
             let cut = length > kept || cells.iter().any(Cell::is_cut);
-            let cell = match excluded.contains(&column) {
+            let cell = match self.excluded.contains(&slot) {
                 true => Cell::Excluded,
                 false => Cell::Array(Box::new(Array { cells, cut })),
             };

@@ -285,8 +285,10 @@ impl Field {
     pub fn kind_in_words(&self) -> String {
         let null = if self.nullable { " or null" } else { "" };
         match &self.reducer {
-            Some(reducer) => format!("{}{null} ({})", self.kind, reducer.replace('+', ", ")),
-            None => format!("{}{null}", self.kind),
+            Some(reducer) if *reducer != self.kind => {
+                format!("{}{null} ({})", self.kind, reducer.replace('+', ", "))
+            }
+            _ => format!("{}{null}", self.kind),
         }
     }
 }

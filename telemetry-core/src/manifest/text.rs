@@ -18,11 +18,37 @@ pub fn line(text: &str) -> String {
     out
 }
 
-/// One line of Markdown that shows as the text itself, also in a table's cell.
+/// One line of Markdown that shows as the text itself, also in a table's cell. What a doc comment
+/// has between two backticks stays code.
 pub fn markdown(text: &str) -> String {
+    let text = line(text);
+    let parts: Vec<&str> = text.split('`').collect();
+    // Spans that touch each other, or one that `prose` makes, would run together.
+    let touches = text.contains("``")
+        || text
+            .split(' ')
+            .any(|word| word.contains('`') && would_link(word));
+    if parts.len().is_multiple_of(2) || touches {
+        return prose(&text);
+    }
+    let render = |(position, part)| {
+        if position % 2 == 0 {
+            prose(part)
+        } else {
+            code(part)
+        }
+    };
+    parts.into_iter().enumerate().map(render).collect()
+}
+
+/// No escape stops a code host from making a link or a mention of such a word.
+fn would_link(word: &str) -> bool {
+    word.contains(['@', '#']) || word.contains("://") || word.contains("www.")
+}
+
+fn prose(text: &str) -> String {
     let word = |word: &str| {
-        // No escape stops a code host from making a link or a mention of these.
-        if word.contains(['@', '#']) || word.contains("://") || word.contains("www.") {
+        if would_link(word) {
             return code(word);
         }
         let mut out = String::new();
@@ -37,11 +63,7 @@ pub fn markdown(text: &str) -> String {
         }
         out
     };
-    line(text)
-        .split(' ')
-        .map(word)
-        .collect::<Vec<_>>()
-        .join(" ")
+    text.split(' ').map(word).collect::<Vec<_>>().join(" ")
 }
 
 /// A Markdown code span that nothing in the text can end, also in a table's cell.

@@ -133,6 +133,11 @@ impl Member {
     /// a compile error.
     #[track_caller]
     pub const fn checked(self) -> Self {
+        // Nearly every member is a plain scalar, and evaluation at compile time is slow.
+        if let (Form::Scalar(_), Choices::Free) = (&self.shape.form, &self.choices) {
+            return self;
+        }
+        self.shape.refuse_bytes();
         let leaf = &self.shape.leaf().form;
         let sequence = match self.shape.core().form {
             Form::Sequence { item, .. } => Some(item),

@@ -30,7 +30,7 @@ pub(crate) use self::recorder::{MAX_ITEMS, Token};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be reported, as nothing declares what it may hold",
     label = "this type could hold anything",
-    note = "if it is your struct or enum, add `#[derive(Telemetry)]` to it",
+    note = "if it is your struct or enum, add `#[derive(Telemetry)]` to it; a tuple must be of one type",
     note = "if not, report less with a reducer: `#[telemetry(with = function)]`, `presence`, \
             `count`, `values`, `allow = [..]`, `changed = DEFAULT` or `bucket = [..]`"
 )]
@@ -40,6 +40,30 @@ pub trait Telemetry {
 
     #[doc(hidden)]
     fn record(&self, out: &mut Recorder);
+}
+
+/// How generated code names [`Telemetry`]. Asked about that trait itself, the compiler would add
+/// that `String` implements it, having seen the impl in `refusals`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be reported, as nothing declares what it may hold",
+    label = "this type could hold anything",
+    note = "if it is your struct or enum, add `#[derive(Telemetry)]` to it; a tuple must be of one type",
+    note = "if not, report less with a reducer: `#[telemetry(with = function)]`, `presence`, \
+            `count`, `values`, `allow = [..]`, `changed = DEFAULT` or `bucket = [..]`"
+)]
+pub trait Marked {
+    const SHAPE: &'static Shape;
+
+    fn record(&self, out: &mut Recorder);
+}
+
+impl<T: Telemetry + ?Sized> Marked for T {
+    const SHAPE: &'static Shape = <T as Telemetry>::SHAPE;
+
+    #[inline]
+    fn record(&self, out: &mut Recorder) {
+        Telemetry::record(self, out);
+    }
 }
 
 /// A type that may be reported in a sequence: all but a byte, since bytes can spell anything.
@@ -128,12 +152,6 @@ impl Shape {
         sorted: bool,
         length: Option<usize>,
     ) -> Self {
-        // `Item` cannot see what a newtype's `with` function returns.
-        assert!(
-            !matches!(item.core().form, Form::Scalar(Scalar::Unsigned { bits: 8 })),
-            "a sequence of bytes cannot be reported, as bytes can spell anything; \
-             use `#[telemetry(count)]` or `#[telemetry(presence)]`"
-        );
         let form = Form::Sequence {
             item,
             sorted,
@@ -161,6 +179,17 @@ impl Shape {
             Form::Sequence { item, .. } => item.leaf(),
             _ => self.core(),
         }
+    }
+
+    /// `Item` refuses bytes, but cannot see those that a newtype's `with` function returns.
+    #[track_caller]
+    pub(crate) const fn refuse_bytes(&self) {
+        assert!(
+            !matches!(self.core().form, Form::Sequence { item, .. }
+                if matches!(item.leaf().form, Form::Scalar(Scalar::Unsigned { bits: 8 }))),
+            "a sequence of bytes cannot be reported, as bytes can spell any text; \
+             use `#[telemetry(count)]` or `#[telemetry(presence)]`"
+        );
     }
 
     const fn is_optional(&self) -> bool {

@@ -13,80 +13,83 @@ use std::time::{Instant, SystemTime};
 
 use super::{Item, Recorder, Shape, Telemetry};
 
+/// The subject of each condition. Were it the refused type, the general message would win.
+pub struct Refused;
+
 macro_rules! refuse {
     ($never:ident for $($(@$parameters:tt)? $ty:path),*) => {
         $(refuse!(@one $never $ty, $($parameters)?);)*
     };
     (@one $never:ident $ty:ty, $([$($parameter:ident),*])?) => {
         #[doc(hidden)]
-        impl$(<$($parameter),*>)? Telemetry for $ty where for<'any> $ty: $never {
+        impl$(<$($parameter),*>)? Telemetry for $ty where for<'any> Refused: $never<$ty> {
             const SHAPE: &'static Shape = Shape::REFUSED;
             fn record(&self, _: &mut Recorder) {}
         }
 
-        impl$(<$($parameter),*>)? Item for $ty where for<'any> $ty: $never {}
+        impl$(<$($parameter),*>)? Item for $ty where for<'any> Refused: $never<$ty> {}
     };
 }
 
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be reported, as free text can hold a name or a secret",
+    message = "`{T}` cannot be reported, as free text can hold a name or a secret",
     label = "free text",
     note = "list the values that may be reported: `#[telemetry(allow = [\"a\", \"b\"])]`",
     note = "or report less with another reducer: `presence`, `changed = DEFAULT` or `with = function`"
 )]
-pub trait SafeText {}
+pub trait SafeText<T: ?Sized> {}
 refuse!(SafeText for String, str, char, OsString, OsStr, CString, CStr);
 
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be reported, as a path can name a person or a project",
+    message = "`{T}` cannot be reported, as a path can name a person or a project",
     label = "a path",
     note = "report whether it is set: `#[telemetry(presence)]`",
     note = "or use another reducer: `changed = DEFAULT`, `allow = [..]` or `with = function`"
 )]
-pub trait SafePath {}
+pub trait SafePath<T: ?Sized> {}
 refuse!(SafePath for PathBuf, Path);
 
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be reported, as an address identifies a machine",
+    message = "`{T}` cannot be reported, as an address identifies a machine",
     label = "an address",
     note = "report whether it is the default: `#[telemetry(changed = DEFAULT)]`",
     note = "or use another reducer: `with = function`, or `presence` on an `Option`"
 )]
-pub trait SafeAddress {}
+pub trait SafeAddress<T: ?Sized> {}
 refuse!(SafeAddress for IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV4, SocketAddrV6);
 
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be reported, as the keys of a map are chosen by the user",
+    message = "`{T}` cannot be reported, as the keys of a map are chosen by the user",
     label = "a map",
     note = "report its size: `#[telemetry(count)]`",
     note = "or use another reducer: `values` (which drops the keys), `presence` or `with = function`"
 )]
-pub trait SafeMap {}
+pub trait SafeMap<T: ?Sized> {}
 refuse!(SafeMap for @[K, V, S] HashMap<K, V, S>, @[K, V] BTreeMap<K, V>);
 
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be reported, as 128 bits are enough for a unique id",
+    message = "`{T}` cannot be reported, as 128 bits are enough for a unique id",
     label = "a 128-bit integer",
     note = "report its range: `#[telemetry(bucket = [8, 64])]`",
     note = "or use another reducer: `changed = DEFAULT` or `with = function`"
 )]
-pub trait SafeWidth {}
+pub trait SafeWidth<T: ?Sized> {}
 refuse!(SafeWidth for u128, i128, NonZero<u128>, NonZero<i128>);
 
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be reported, as an exact time can single out one user",
+    message = "`{T}` cannot be reported, as an exact time can single out one user",
     label = "a point in time",
     note = "use a reducer: `#[telemetry(with = function)]`, or `presence` on an `Option`"
 )]
-pub trait SafeTime {}
+pub trait SafeTime<T: ?Sized> {}
 refuse!(SafeTime for SystemTime, Instant);
 
 #[diagnostic::on_unimplemented(
-    message = "a sequence of `{Self}` cannot be reported, as bytes can spell any text",
+    message = "a sequence of `{T}` cannot be reported, as bytes can spell any text",
     label = "bytes",
     note = "report how many there are: `#[telemetry(count)]`",
     note = "or use another reducer: `presence` or `with = function`"
 )]
-pub trait SafeBytes {}
-impl Item for u8 where for<'any> u8: SafeBytes {}
-impl Item for NonZero<u8> where for<'any> NonZero<u8>: SafeBytes {}
+pub trait SafeBytes<T: ?Sized> {}
+impl Item for u8 where for<'any> Refused: SafeBytes<u8> {}
+impl Item for NonZero<u8> where for<'any> Refused: SafeBytes<NonZero<u8>> {}

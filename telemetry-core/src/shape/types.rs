@@ -127,7 +127,6 @@ macro_rules! tuples {
     (@item $name:ident) => { T };
     () => {};
     ($first:ident $($rest:ident)*) => {
-        #[diagnostic::do_not_recommend]
         impl<T: Item> Telemetry for (T, $(tuples!(@item $rest),)*) {
             const SHAPE: &'static Shape = {
                 let length = [stringify!($first), $(stringify!($rest)),*].len();
@@ -140,7 +139,6 @@ macro_rules! tuples {
             }
         }
 
-        #[diagnostic::do_not_recommend]
         impl<T: Item> Item for (T, $(tuples!(@item $rest),)*) {}
 
         tuples!($($rest)*);

@@ -63,7 +63,7 @@ impl<'a> Member<'a> {
         } else if options.bucket.is_some() {
             ("number", quote!(#private::Number<_>))
         } else {
-            ("plain", quote!(#private::Telemetry))
+            ("plain", quote!(#private::Marked))
         }
     }
 
@@ -114,10 +114,6 @@ impl<'a> Member<'a> {
         let name = optional(self.name.as_ref());
         let notes = scope.notes(&options.notes);
         let entry = quote!(#private::Member::new(#name, #shape, #notes) #(#calls)* #(.#flags())*);
-        if options.bucket.is_none() && options.summary.is_none() && !self.flags.contains(&"implied")
-        {
-            return entry;
-        }
         // A check that fails while the table is evaluated is reported at this call.
         let mut spans = self.ty.clone().into_iter().map(generated_at);
         let first = spans.next().unwrap_or_else(Span::call_site);

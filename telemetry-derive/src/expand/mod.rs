@@ -87,7 +87,6 @@ pub(crate) fn implementation(container: &Container) -> TokenStream {
             }
 
             #[automatically_derived]
-            #[diagnostic::do_not_recommend]
             impl #impl_generics #private::Item for #ident #type_generics
             where #(#predicates,)* #inherited
             {}

@@ -23,7 +23,7 @@ pub trait Count<M> {
 }
 
 #[diagnostic::on_unimplemented(
-    message = "`presence` needs an `Option`, text, a path or a collection, and `{Self}` is none",
+    message = "`presence` needs an `Option`, text, a path or a collection, and `{Self}` is none of these",
     label = "always present",
     note = "to report whether it differs from its default, use `changed = DEFAULT`",
     note = "for another test, write `with = function`, where the function returns a `bool`"

@@ -1,7 +1,7 @@
 //! `with`: learns the type that the host's function returns, which generated code cannot name.
 
 use super::{AsIs, AsText, Count, Number, Presence, Text, Values};
-use crate::shape::{Recorder, Shape, Telemetry};
+use crate::shape::{Marked, Recorder, Shape};
 
 /// The lifetime is named so that the result may borrow from the field.
 pub struct With<'a, A: ?Sized, R>(fn(&'a A) -> R);
@@ -13,30 +13,72 @@ pub struct Reduced<'a, A: ?Sized, R> {
     recorder: fn(&R, &mut Recorder),
 }
 
-macro_rules! readers {
-    ($($method:ident $(<$marker:ident>)?: $bound:path;)*) => {$(
-        pub const fn $method$(<$marker>)?(self) -> Reduced<'a, A, R>
-        where
-            R: $bound,
-        {
-            Reduced { shape: R::SHAPE, function: self.0, recorder: R::record }
-        }
-    )*};
-}
-
+// The readers are written out, as an error would quote a macro's source to the host.
 impl<'a, A: ?Sized, R> With<'a, A, R> {
     pub const fn new(function: fn(&'a A) -> R) -> Self {
         Self(function)
     }
 
-    readers! {
-        plain: Telemetry;
-        number<M>: Number<M>;
-        text<M>: Text<M>;
-        count<M>: Count<M>;
-        presence<M>: Presence<M>;
-        values<M>: Values<AsIs, M>;
-        text_values<M>: Values<AsText, M>;
+    const fn read(
+        self,
+        shape: &'static Shape,
+        recorder: fn(&R, &mut Recorder),
+    ) -> Reduced<'a, A, R> {
+        let function = self.0;
+        Reduced {
+            shape,
+            function,
+            recorder,
+        }
+    }
+
+    pub const fn plain(self) -> Reduced<'a, A, R>
+    where
+        R: Marked,
+    {
+        self.read(R::SHAPE, R::record)
+    }
+
+    pub const fn number<M>(self) -> Reduced<'a, A, R>
+    where
+        R: Number<M>,
+    {
+        self.read(R::SHAPE, R::record)
+    }
+
+    pub const fn text<M>(self) -> Reduced<'a, A, R>
+    where
+        R: Text<M>,
+    {
+        self.read(R::SHAPE, R::record)
+    }
+
+    pub const fn count<M>(self) -> Reduced<'a, A, R>
+    where
+        R: Count<M>,
+    {
+        self.read(R::SHAPE, R::record)
+    }
+
+    pub const fn presence<M>(self) -> Reduced<'a, A, R>
+    where
+        R: Presence<M>,
+    {
+        self.read(R::SHAPE, R::record)
+    }
+
+    pub const fn values<M>(self) -> Reduced<'a, A, R>
+    where
+        R: Values<AsIs, M>,
+    {
+        self.read(R::SHAPE, R::record)
+    }
+
+    pub const fn text_values<M>(self) -> Reduced<'a, A, R>
+    where
+        R: Values<AsText, M>,
+    {
+        self.read(R::SHAPE, R::record)
     }
 }
 
