@@ -36,12 +36,32 @@
 //!
 //! One [`App`] feeds the reporter, the manifest and the field docs. With the `review` feature,
 //! one test keeps the last two current: see the `review` module.
+//!
+//! # 3. Report
+//!
+//! `let _reporter = APP.start(&config);` sends a report at start, at each heartbeat and at exit,
+//! from a thread of its own. It is off if the user sets `DO_NOT_TRACK=1`, under CI, and under
+//! cargo. `<APP>_TELEMETRY=inspect` prints each report instead. `Command` gives a host a
+//! `telemetry status | show | fields | disable | enable` of its own.
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | none | the derive, [`capture()`] and [`App`]; nothing that can open a socket |
+//! | `ring` (default), `aws-lc-rs` | the reporter, with that crypto provider for HTTPS |
+//! | `reporter` | the reporter alone; HTTPS uses the rustls provider that the host installs |
+//! | `review` | manifest files, field docs and the check |
+//! | `nvml` | `App::gpu_facts` |
 
 #![forbid(unsafe_code)]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 // The manifest and the system facts are the same under every set of features, so that no feature
 // can widen them. Parts of them go unused unless the features that read them are on.
-#![cfg_attr(not(feature = "review"), allow(dead_code, unreachable_pub))]
+#![cfg_attr(
+    not(all(feature = "reporter", feature = "review")),
+    allow(dead_code, unreachable_pub)
+)]
 
 mod app;
 mod capture;
@@ -49,16 +69,26 @@ mod contain;
 mod environment;
 mod json;
 mod manifest;
+#[cfg(feature = "reporter")]
+mod report;
 #[cfg(feature = "review")]
 pub mod review;
 #[allow(missing_docs, reason = "most of it is public for generated code alone")]
 mod shape;
+#[cfg(feature = "reporter")]
+mod sink;
 mod system;
 mod table;
 
 pub use self::app::{App, NoEvents};
 pub use self::capture::{Capture, capture};
+#[cfg(feature = "reporter")]
+pub use self::report::{
+    Command, Handle, Reason, Reporter, ReporterBuilder, Status, UnknownCommand, testing,
+};
 pub use self::shape::Telemetry;
+#[cfg(feature = "reporter")]
+pub use self::sink::{Sink, SinkError};
 #[doc = include_str!("derive.md")]
 pub use telemetry_derive::Telemetry;
 
@@ -76,6 +106,8 @@ pub mod __private {
 /// What the other crates of this project need. It may change in any release.
 #[doc(hidden)]
 pub mod __tools {
+    pub use crate::capture::Cell;
+    pub use crate::capture::visit::{fields_of, visit};
     pub use crate::manifest::{Consent, Event, Field, Manifest, Summary};
     #[cfg(feature = "review")]
     pub use crate::review::tools::*;

@@ -6,7 +6,24 @@ use std::time::Duration;
 
 use telemetry_core::{App, Telemetry};
 
-pub const APP: App<FrozenConfig> = App::new("frozen-engine", "1.0.0");
+pub const APP: App<FrozenConfig, FrozenEvent> = App::new("frozen-engine", "1.0.0")
+    .endpoint("https://usage.example.com/v1/reports")
+    .docs_url("https://example.com/telemetry")
+    .roles(&["prefill", "decode"])
+    .entries(&["serve"]);
+
+#[derive(Telemetry)]
+#[telemetry(rename_all = "snake_case")]
+pub enum FrozenEvent {
+    /// The cache ran full.
+    CacheFull,
+    /// A model was loaded.
+    ModelLoaded {
+        /// The model's layers.
+        #[telemetry(purpose = "to size the defaults", owner = "runtime", expires = "2.0.0")]
+        layers: u16,
+    },
+}
 
 #[derive(Telemetry)]
 pub struct FrozenConfig {

@@ -7,7 +7,7 @@ use crate::shape::Number;
 use crate::table::Name;
 
 #[derive(Debug, Default)]
-pub(crate) enum Cell {
+pub enum Cell {
     /// Under an inactive variant or an unset struct.
     #[default]
     Absent,
@@ -24,8 +24,8 @@ pub(crate) enum Cell {
 }
 
 #[derive(Debug)]
-pub(crate) struct Array {
-    pub(crate) cells: Vec<Cell>,
+pub struct Array {
+    pub cells: Vec<Cell>,
     /// Whether it, or an array in it, was cut.
     pub(crate) cut: bool,
 }
@@ -53,7 +53,7 @@ impl Cell {
         }
     }
 
-    pub(crate) fn to_json(&self) -> String {
+    pub fn to_json(&self) -> String {
         let mut out = String::new();
         self.write(&mut out);
         out

@@ -1,10 +1,12 @@
 //! Turns a value into its config JSON and meta blob.
 
+#[allow(missing_docs, reason = "public for `telemetry-ops` alone")]
 mod cell;
 pub(crate) mod read;
+pub(crate) mod visit;
 pub(crate) mod write;
 
-pub(crate) use self::cell::Cell;
+pub use self::cell::Cell;
 use crate::json::{self, Json};
 use crate::shape::{Recorder, Shape, Telemetry, Token};
 use crate::table::Table;

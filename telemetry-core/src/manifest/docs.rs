@@ -177,6 +177,15 @@ fn codes(values: &[String]) -> String {
 }
 
 impl Field {
+    /// The kind, followed by any allowed values: `enum (allow) of "a", "b"`.
+    pub fn kind_and_values(&self) -> String {
+        let values = self
+            .allowed
+            .iter()
+            .map(|values| format!(" of \"{}\"", values.join("\", \"")));
+        self.kind_in_words() + &values.collect::<String>()
+    }
+
     /// The description, followed by the purpose, owner and expiry.
     pub fn description_with_notes(&self) -> String {
         let notes = [

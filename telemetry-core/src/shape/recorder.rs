@@ -3,6 +3,8 @@
 //! Recording is the only step that runs the host's code or reads its data. It is cheap, so a
 //! host's thread does that much and leaves the rest to whoever holds the tape.
 
+use std::hash::{Hash, Hasher};
+
 use super::{Choices, Member, Number, Telemetry};
 
 /// A sequence is cut to this many items.
@@ -27,6 +29,22 @@ pub(crate) enum Token {
     Excluded,
     /// The true length of a sequence; its items follow.
     Length(usize),
+}
+
+/// One word a token: events are counted by the hash of their tape.
+impl Hash for Token {
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u64(match *self {
+            Self::Unset | Self::Unlisted | Self::Excluded => u64::MAX,
+            Self::Set => 1,
+            Self::Bool(value) => value.into(),
+            Self::Signed(value) => value as u64,
+            Self::Unsigned(bits) | Self::F64(bits) => bits,
+            Self::F32(bits) => bits.into(),
+            Self::Index(value) | Self::Length(value) => value as u64,
+        });
+    }
 }
 
 pub struct Recorder {

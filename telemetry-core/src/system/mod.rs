@@ -3,18 +3,25 @@
 //! The fields and their values are frozen, since updating this library must not widen what a host
 //! sends. A new fact needs a new type, and a call on `App` that asks for it.
 
+#[cfg(feature = "nvml")]
+mod gpu;
+mod probe;
+
 use crate::Telemetry;
+use crate::capture::Recording;
 use crate::shape::Shape;
 
 /// The set of facts that an app has asked for.
 #[derive(Clone, Copy)]
 pub(crate) struct Facts {
     pub(crate) shape: &'static Shape,
+    pub(crate) probe: fn() -> Recording,
 }
 
 impl Facts {
     pub(crate) const BASIC: Self = Self {
         shape: System::<NoGpu>::SHAPE,
+        probe: || Recording::of(&System::probe(NoGpu)),
     };
 }
 

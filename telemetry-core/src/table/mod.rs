@@ -37,8 +37,9 @@ pub(crate) struct Key {
 
 /// Declared text, beside its JSON.
 #[derive(Debug)]
-pub(crate) struct Name {
-    pub(crate) text: String,
+pub struct Name {
+    /// As it was declared.
+    pub text: String,
     pub(crate) json: String,
 }
 

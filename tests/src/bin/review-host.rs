@@ -34,7 +34,7 @@ fn acme<C: Telemetry>(version: &'static str) -> ExitCode {
     run(&App::<C>::new("acme-engine", version))
 }
 
-fn run<C: Telemetry>(app: &App<C>) -> ExitCode {
+fn run<C: Telemetry, E: Telemetry>(app: &App<C, E>) -> ExitCode {
     let folder = env::var("HOST_FOLDER").unwrap_or_else(|_| "telemetry".to_owned());
     if env::var_os("HOST_ASSERTS").is_none() {
         return review::main(app, folder.as_str());

@@ -13,8 +13,7 @@ use crate::table::{Kind, Layer};
 
 /// What a new key collects.
 pub(super) fn introduction(field: &Field) -> String {
-    let values = (field.allowed.iter()).map(|values| format!(" of \"{}\"", values.join("\", \"")));
-    let kind = field.kind_in_words() + &values.collect::<String>();
+    let kind = field.kind_and_values();
     described(
         &format!("is now collected as {kind}"),
         &field.description_with_notes(),

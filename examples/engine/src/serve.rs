@@ -1,0 +1,123 @@
+//! The launcher: starts the workers, and takes each request through both.
+
+use std::io::BufReader;
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use example_engine::{EngineConfig, Event};
+use telemetry_core::Reporter;
+
+use crate::Settings;
+use crate::message::{Job, Reply, receive, send};
+use crate::worker::Role;
+
+/// The made-up requests.
+#[derive(clap::Args)]
+pub(crate) struct Load {
+    /// Requests to serve, one after the other
+    #[arg(long, default_value_t = Self::DEFAULT.requests)]
+    requests: u32,
+    /// Tokens to generate for each
+    #[arg(long, default_value_t = Self::DEFAULT.tokens, value_parser = clap::value_parser!(u32).range(1..))]
+    tokens: u32,
+    /// Milliseconds until a request's first token
+    #[arg(long, default_value_t = Self::DEFAULT.ttft_ms)]
+    ttft_ms: u64,
+    /// Milliseconds for each further token
+    #[arg(long, default_value_t = Self::DEFAULT.tpot_ms)]
+    tpot_ms: u64,
+}
+
+impl Load {
+    pub(crate) const DEFAULT: Self = Self {
+        requests: 8,
+        tokens: 8,
+        ttft_ms: 20,
+        tpot_ms: 5,
+    };
+}
+
+pub(crate) fn run(settings: &Settings, load: &Load) -> Result<()> {
+    let config = settings.load()?;
+    let reporter = settings.reporter().entry("serve").start(&config);
+
+    let mut prefill = Worker::launch(Role::Prefill, settings, &reporter)?;
+    let mut decode = Worker::launch(Role::Decode, settings, &reporter)?;
+    prefill.expect(&Reply::Ready)?;
+    decode.expect(&Reply::Ready)?;
+
+    for request in 0..load.requests {
+        let prompt_tokens = 64 << (request % 4);
+        prefill.generate(1, load.ttft_ms)?;
+        decode.generate(load.tokens - 1, load.tpot_ms)?;
+        reporter.record(&Event::RequestFinished { prompt_tokens });
+    }
+
+    prefill.stop()?;
+    decode.stop()?;
+    println!("served {} requests", load.requests);
+    Ok(())
+}
+
+struct Worker {
+    role: Role,
+    process: Child,
+    jobs: ChildStdin,
+    replies: BufReader<ChildStdout>,
+}
+
+impl Worker {
+    fn launch(
+        role: Role,
+        settings: &Settings,
+        reporter: &Reporter<EngineConfig, Event>,
+    ) -> Result<Self> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.args(["worker", role.name()]);
+        if let Some(path) = &settings.config {
+            command.arg("--config").arg(path);
+        }
+        command.envs(reporter.child_env(role.name()));
+        let mut process = (command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn())
+            .with_context(|| format!("cannot launch the {} worker", role.name()))?;
+        Ok(Self {
+            role,
+            jobs: process.stdin.take().context("the worker has no input")?,
+            replies: BufReader::new(process.stdout.take().context("the worker has no output")?),
+            process,
+        })
+    }
+
+    fn generate(&mut self, tokens: u32, milliseconds_each: u64) -> Result<()> {
+        send(
+            &mut self.jobs,
+            &Job {
+                tokens,
+                milliseconds_each,
+            },
+        )?;
+        (0..tokens).try_for_each(|_| self.expect(&Reply::Token))
+    }
+
+    fn expect(&mut self, wanted: &Reply) -> Result<()> {
+        let reply = receive::<Reply>(&mut self.replies)?;
+        ensure!(
+            reply.as_ref() == Some(wanted),
+            "the {} worker stopped early",
+            self.role.name()
+        );
+        Ok(())
+    }
+
+    /// A worker ends when its input does.
+    fn stop(mut self) -> Result<()> {
+        drop(self.jobs);
+        let status = self.process.wait()?;
+        ensure!(
+            status.success(),
+            "the {} worker failed: {status}",
+            self.role.name()
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,206 @@
+//! Sets a reporter up: looks at the surroundings, decides, and starts the thread if it may.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::consent::{self, Decision, Host};
+use super::opt_out::OptOutFiles;
+use super::reporter::Reporter;
+use super::session::{Identity, random_id};
+use super::shared::Shared;
+use super::snapshot::{self, Snapshot};
+use super::status::{Reason, Status};
+use super::worker::{Destination, Worker};
+use crate::app::Declaration;
+use crate::capture::Recording;
+use crate::sink::{HttpOptions, Sink};
+use crate::{App, NoEvents, Telemetry};
+
+/// The choices that a host makes at run time, before it starts its [`Reporter`].
+///
+/// ```
+/// # #[derive(telemetry_core::Telemetry)] struct Config {}
+/// # const APP: telemetry_core::App<Config> =
+/// #     telemetry_core::App::new("acme-engine", "1.0.0").entries(&["serve"]);
+/// # let (config, no_telemetry_flag) = (Config {}, true);
+/// let _reporter = APP
+///     .reporter()
+///     .user_choice(no_telemetry_flag.then_some(false))
+///     .entry("serve")
+///     .start(&config);
+/// ```
+#[must_use = "nothing is reported until `start` is called"]
+pub struct ReporterBuilder<C: ?Sized, E = NoEvents> {
+    pub(super) app: App<C, E>,
+    pub(super) options: Options,
+}
+
+#[derive(Default)]
+pub(super) struct Options {
+    user_choice: Option<bool>,
+    entry: Option<&'static str>,
+    sink: Option<Box<dyn Sink>>,
+    http: HttpOptions,
+}
+
+impl<C: Telemetry + ?Sized, E: Telemetry> App<C, E> {
+    /// Starts reporting, unless the user has opted out. Keep the result until the host ends.
+    ///
+    /// It returns at once, and never panics. When reporting is off, it starts no thread and does
+    /// not read the config.
+    ///
+    /// ```
+    /// # #[derive(telemetry_core::Telemetry)] struct Config {}
+    /// # const APP: telemetry_core::App<Config> = telemetry_core::App::new("acme-engine", "1.0.0");
+    /// # let config = Config {};
+    /// let _reporter = APP.start(&config);
+    /// ```
+    pub fn start(&self, config: &C) -> Reporter<C, E> {
+        self.reporter().start(config)
+    }
+
+    /// Like [`start`](Self::start), with choices to make first.
+    pub fn reporter(&self) -> ReporterBuilder<C, E> {
+        ReporterBuilder {
+            app: *self,
+            options: Options::default(),
+        }
+    }
+}
+
+impl<C: Telemetry + ?Sized, E: Telemetry> ReporterBuilder<C, E> {
+    /// Passes on what the user said through the host's own flag or setting, if anything.
+    ///
+    /// A "no" always wins. A "yes" satisfies an opt-in app, and overrides no opt-out.
+    pub fn user_choice(mut self, choice: Option<bool>) -> Self {
+        // With a flag and a setting to pass on, the order of the calls must not matter.
+        if self.options.user_choice != Some(false) {
+            self.options.user_choice = choice.or(self.options.user_choice);
+        }
+        self
+    }
+
+    /// How the host was started. A name that is not among [`App::entries`] is reported as `null`.
+    pub fn entry(mut self, name: &str) -> Self {
+        self.options.entry = snapshot::declared(self.app.declaration.entries, name);
+        self
+    }
+
+    /// Delivers reports to `sink` in place of the declared endpoint. The user's
+    /// `<APP>_TELEMETRY_ENDPOINT` comes before both.
+    pub fn sink(mut self, sink: impl Sink) -> Self {
+        self.options.sink = Some(Box::new(sink));
+        self
+    }
+
+    /// Adds a header to each request, such as the endpoint's API key. If it is not a valid one,
+    /// reporting is off.
+    pub fn header(mut self, name: &str, value: &str) -> Self {
+        self.options.http.add_header(name, value);
+        self
+    }
+
+    /// Trusts the certificates in this PEM text, beside the public roots. If it holds none,
+    /// reporting is off.
+    pub fn root_certificate(mut self, pem: impl AsRef<[u8]>) -> Self {
+        self.options.http.add_roots(pem.as_ref());
+        self
+    }
+
+    /// Starts reporting, as [`App::start`] does.
+    pub fn start(self, config: &C) -> Reporter<C, E> {
+        let (status, deployment, shared) = self
+            .options
+            .start(&self.app.declaration, &|| Recording::of(config));
+        Reporter::new(self.app, status, deployment, shared)
+    }
+}
+
+impl Options {
+    /// Decides, after reading no more of the surroundings than the decision needs.
+    pub(super) fn look(&self, app: &Declaration) -> (Decision, Snapshot, Option<OptOutFiles>) {
+        let host = Host {
+            app,
+            user_choice: self.user_choice,
+            has_sink: self.sink.is_some(),
+            invalid_http_option: self.http.invalid,
+        };
+        let mut snapshot = Snapshot::of_opt_outs(app);
+        if consent::opt_out(host, &snapshot).is_some() && !consent::is_inspecting(&snapshot) {
+            return (consent::decide(host, &snapshot), snapshot, None);
+        }
+        snapshot.read_the_rest();
+        let mut files = OptOutFiles::of(app.name);
+        snapshot.opt_out_file = files.find();
+        let mut decision = consent::decide(host, &snapshot);
+        if decision.status.reason.is_on() && files.add_account_home(app.name) {
+            snapshot.opt_out_file = files.find();
+            decision = consent::decide(host, &snapshot);
+        }
+        (decision, snapshot, Some(files))
+    }
+
+    /// The status, the deployment id if there is one yet, and the thread's state if one runs.
+    fn start(
+        self,
+        app: &Declaration,
+        record_config: &dyn Fn() -> Recording,
+    ) -> (Status, Option<String>, Option<Arc<Shared>>) {
+        let (
+            Decision {
+                mut status,
+                endpoint,
+            },
+            snapshot,
+            files,
+        ) = self.look(app);
+        let Some(files) = files.filter(|_| status.is_on() || status.inspecting) else {
+            return (status, snapshot.deployment(), None);
+        };
+        let deployment = snapshot.deployment().or_else(random_id);
+        let spawn = || {
+            let destination = match endpoint {
+                _ if status.inspecting => Destination::Stderr,
+                Some(endpoint) => Destination::Endpoint(endpoint, self.http),
+                None => Destination::Sink(self.sink?),
+            };
+            let identity = Identity {
+                app: *app,
+                session: random_id()?,
+                deployment: deployment.clone()?,
+                role: snapshot.role(app),
+                entry: self.entry,
+                started: Instant::now(),
+            };
+            let shared = Arc::new(Shared::new(app, record_config()));
+            let worker = Worker {
+                shared: Arc::clone(&shared),
+                status: status.clone(),
+                files,
+                heartbeat_s: snapshot.heartbeat_s(app),
+            };
+            let thread = std::thread::Builder::new().name("telemetry".to_owned());
+            thread
+                .spawn(move || worker.run(identity, destination))
+                .ok()
+                .map(|_| shared)
+        };
+        let shared = spawn();
+        if shared.is_none() && status.reason.is_on() {
+            status.reason = Reason::Unavailable;
+        }
+        (status, deployment, shared)
+    }
+}
+
+/// Shows neither headers nor certificates.
+impl<C: ?Sized, E> fmt::Debug for ReporterBuilder<C, E> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        (formatter.debug_struct("ReporterBuilder"))
+            .field("app", &self.app)
+            .field("user_choice", &self.options.user_choice)
+            .field("entry", &self.options.entry)
+            .finish_non_exhaustive()
+    }
+}

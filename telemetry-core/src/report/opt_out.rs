@@ -1,0 +1,74 @@
+//! The `do_not_track` file: where it is looked for, and whether it is there.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+const NAME: &str = "do_not_track";
+
+pub(super) struct OptOutFiles {
+    /// The user's own, with the one that `disable` writes first.
+    pub(super) user: Vec<PathBuf>,
+    pub(super) system: PathBuf,
+}
+
+impl OptOutFiles {
+    pub(super) fn of(app: &str) -> Self {
+        let home = home();
+        let in_home = |folder| home.as_ref().map(|home| home.join(folder));
+        // `~/.config` comes first since it counts whatever else is set when the host runs.
+        let folders = [
+            in_home(".config"),
+            folder("XDG_CONFIG_HOME"),
+            cfg!(target_os = "macos")
+                .then(|| in_home("Library/Application Support"))
+                .flatten(),
+            cfg!(windows).then(|| folder("APPDATA")).flatten(),
+        ];
+        let mut user: Vec<PathBuf> = folders
+            .iter()
+            .flatten()
+            .map(|folder| file(folder, app))
+            .collect();
+        user.dedup();
+        let system = file(Path::new("/etc"), app);
+        Self { user, system }
+    }
+
+    /// Adds the home in the user database, for a service that has no `HOME`. That lookup can
+    /// open a socket, so it is left until nothing else has turned reporting off.
+    pub(super) fn add_account_home(&mut self, app: &str) -> bool {
+        let account = home().is_none().then(std::env::home_dir).flatten();
+        let account = account.filter(|home| home.is_absolute());
+        self.user
+            .extend(account.iter().map(|home| file(&home.join(".config"), app)));
+        account.is_some()
+    }
+
+    pub(super) fn find(&self) -> Option<PathBuf> {
+        self.user
+            .iter()
+            .chain([&self.system])
+            .find(|path| may_exist(path))
+            .cloned()
+    }
+}
+
+/// A folder or a dangling link counts. So does a place that cannot be looked into.
+fn may_exist(path: &Path) -> bool {
+    let surely_not = [ErrorKind::NotFound, ErrorKind::NotADirectory];
+    !path
+        .symlink_metadata()
+        .is_err_and(|error| surely_not.contains(&error.kind()))
+}
+
+fn home() -> Option<PathBuf> {
+    folder("HOME").or_else(|| cfg!(windows).then(|| folder("USERPROFILE")).flatten())
+}
+
+fn folder(variable: &str) -> Option<PathBuf> {
+    std::path::absolute(std::env::var_os(variable)?).ok()
+}
+
+fn file(folder: &Path, app: &str) -> PathBuf {
+    folder.join(app).join(NAME)
+}

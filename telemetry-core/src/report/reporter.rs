@@ -1,0 +1,199 @@
+//! What a running host holds.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::{Arc, OnceLock};
+
+use super::opt_out::OptOutFiles;
+use super::session::random_id;
+use super::shared::Shared;
+use super::snapshot::{self, DEPLOYMENT, MODE, NO_USAGE_STATS, ROLE};
+use super::status::{Reason, Status};
+use crate::app::variable_prefix;
+use crate::capture::Recording;
+use crate::{App, NoEvents, Telemetry};
+
+/// Reports for as long as it lives. Dropping it sends the stop report, and waits 300 ms at most.
+///
+/// ```
+/// use telemetry_core::{App, Telemetry};
+///
+/// #[derive(Telemetry)]
+/// struct Config {
+///     #[telemetry]
+///     batch_size: u32,
+/// }
+///
+/// #[derive(Telemetry)]
+/// enum Event {
+///     CacheFull,
+/// }
+///
+/// const APP: App<Config, Event> = App::new("acme-engine", "1.4.0").roles(&["decode"]);
+///
+/// let reporter = APP.start(&Config { batch_size: 8 });
+/// reporter.record(&Event::CacheFull);
+/// reporter.update(&Config { batch_size: 16 });
+///
+/// let handle = reporter.handle();
+/// std::thread::spawn(move || handle.record(&Event::CacheFull));
+///
+/// let mut worker = std::process::Command::new("acme-worker");
+/// worker.envs(reporter.child_env("decode"));
+///
+/// reporter.shutdown();
+/// ```
+#[must_use = "reporting stops when this is dropped; bind it, as in `let _reporter = ..`"]
+pub struct Reporter<C: ?Sized, E = NoEvents> {
+    app: App<C, E>,
+    status: Status,
+    /// Made on demand when reporting is off, as a child may still report.
+    deployment: OnceLock<Option<String>>,
+    handle: Handle<E>,
+}
+
+/// Records events for a [`Reporter`] from any thread. Once that has stopped, it does nothing.
+pub struct Handle<E = NoEvents> {
+    /// `None` when reporting is off.
+    shared: Option<Arc<Shared>>,
+    events: PhantomData<fn(&E)>,
+}
+
+impl<C: Telemetry + ?Sized, E: Telemetry> Reporter<C, E> {
+    pub(super) fn new(
+        app: App<C, E>,
+        status: Status,
+        deployment: Option<String>,
+        shared: Option<Arc<Shared>>,
+    ) -> Self {
+        let events = PhantomData;
+        Self {
+            app,
+            status,
+            deployment: deployment.map_or_else(OnceLock::new, |id| Some(id).into()),
+            handle: Handle { shared, events },
+        }
+    }
+
+    /// Counts an event. Equal events become one count in the next report.
+    #[inline]
+    pub fn record(&self, event: &E) {
+        self.handle.record(event);
+    }
+
+    /// Has the next report carry this config, if what is reported of it has changed.
+    pub fn update(&self, config: &C) {
+        if let Some(shared) = self
+            .handle
+            .live()
+            .filter(|shared| !shared.events.is_forked())
+        {
+            shared.update(Recording::of(config));
+        }
+    }
+
+    /// A cheap, cloneable way to record events from other threads.
+    #[must_use]
+    pub fn handle(&self) -> Handle<E> {
+        self.handle.clone()
+    }
+
+    /// Whether reports are sent, and why.
+    #[must_use]
+    pub fn status(&self) -> Status {
+        let mut status = self.status.clone();
+        if let Some(file) = self
+            .handle
+            .shared
+            .as_ref()
+            .and_then(|shared| shared.opt_out_file.get())
+        {
+            status.reason = Reason::OptOutFile(file.clone());
+        }
+        status
+    }
+
+    /// The variables that make a child process report under this deployment, in `role`.
+    ///
+    /// They pass on an opt-out or `inspect`, and never turn reporting on. A role that is not among
+    /// [`App::roles`] is reported as `null`.
+    #[must_use]
+    pub fn child_env(&self, role: &str) -> Vec<(String, String)> {
+        let app = &self.app.declaration;
+        let opted_out =
+            self.status().reason.is_opt_out() || OptOutFiles::of(app.name).find().is_some();
+        let variables = [
+            (
+                DEPLOYMENT,
+                self.deployment.get_or_init(random_id).as_deref(),
+            ),
+            // An empty role keeps the child from inheriting this process's.
+            (
+                ROLE,
+                Some(snapshot::declared(app.roles, role).unwrap_or_default()),
+            ),
+            (NO_USAGE_STATS, opted_out.then_some("1")),
+            (MODE, self.status.inspecting.then_some("inspect")),
+        ];
+        let prefix = variable_prefix(app.name);
+        let set =
+            |(name, value): (&str, Option<&str>)| Some((prefix.clone() + name, value?.to_owned()));
+        variables.into_iter().filter_map(set).collect()
+    }
+
+    /// Sends the stop report, and waits 300 ms at most. Dropping the reporter does the same.
+    pub fn shutdown(self) {}
+}
+
+impl<C: ?Sized, E> Drop for Reporter<C, E> {
+    fn drop(&mut self) {
+        // A forked child has no thread to wait for, and the session is its parent's.
+        if let Some(shared) = self
+            .handle
+            .shared
+            .as_ref()
+            .filter(|shared| !shared.events.is_forked())
+        {
+            shared.stop_and_wait();
+        }
+    }
+}
+
+impl<E: Telemetry> Handle<E> {
+    /// Counts an event. It never waits on I/O.
+    #[inline]
+    pub fn record(&self, event: &E) {
+        if let Some(shared) = self.live() {
+            shared.events.record(event);
+        }
+    }
+
+    #[inline]
+    fn live(&self) -> Option<&Shared> {
+        self.shared.as_deref().filter(|shared| shared.is_live())
+    }
+}
+
+impl<E> Clone for Handle<E> {
+    fn clone(&self) -> Self {
+        Self {
+            shared: self.shared.clone(),
+            events: PhantomData,
+        }
+    }
+}
+
+impl<E> fmt::Debug for Handle<E> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Handle").finish_non_exhaustive()
+    }
+}
+
+impl<C: ?Sized, E> fmt::Debug for Reporter<C, E> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        (formatter.debug_struct("Reporter"))
+            .field("app", &self.app)
+            .field("status", &self.status)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,113 @@
+//! All that the reporter reads from its surroundings, taken once.
+
+use std::env::var_os;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use crate::app::{Declaration, MAX_HEARTBEAT_S, variable_prefix};
+use crate::environment::{CI_VARIABLES, is_any};
+
+pub(super) const RANK_VARIABLES: [&str; 4] =
+    ["RANK", "SLURM_PROCID", "OMPI_COMM_WORLD_RANK", "PMI_RANK"];
+
+/// A variable's name. One that starts with `_` follows the app's prefix.
+pub(super) type Variable = &'static str;
+
+pub(super) const MODE: Variable = "_TELEMETRY";
+pub(super) const NO_USAGE_STATS: Variable = "_NO_USAGE_STATS";
+pub(super) const ENDPOINT: Variable = "_TELEMETRY_ENDPOINT";
+pub(super) const HEARTBEAT: Variable = "_TELEMETRY_HEARTBEAT";
+pub(super) const ROLE: Variable = "_TELEMETRY_ROLE";
+pub(super) const DEPLOYMENT: Variable = "_TELEMETRY_DEPLOYMENT";
+pub(super) const CARGO: Variable = "CARGO_MANIFEST_DIR";
+pub(super) const OPT_OUTS: [Variable; 3] = ["DO_NOT_TRACK", "TELEMETRY_DISABLED", NO_USAGE_STATS];
+
+#[derive(Default)]
+pub(super) struct Snapshot {
+    pub(super) prefix: String,
+    /// Those that are set and not blank.
+    pub(super) variables: Vec<(Variable, OsString)>,
+    pub(super) opt_out_file: Option<PathBuf>,
+}
+
+impl Snapshot {
+    /// The variables that can opt out. If one does, consent depends on nothing else.
+    pub(super) fn of_opt_outs(app: &Declaration) -> Self {
+        let mut this = Self {
+            prefix: variable_prefix(app.name),
+            ..Self::default()
+        };
+        this.read(&OPT_OUTS);
+        this.read(&[MODE, DEPLOYMENT]);
+        this
+    }
+
+    pub(super) fn read_the_rest(&mut self) {
+        self.read(&[ENDPOINT, HEARTBEAT, ROLE, CARGO]);
+        self.read(&RANK_VARIABLES);
+        self.read(&CI_VARIABLES);
+    }
+
+    fn read(&mut self, variables: &[Variable]) {
+        for &variable in variables {
+            let value = match variable.starts_with('_') {
+                true => var_os(self.name(variable)),
+                false => var_os(variable),
+            };
+            let value = value.filter(|value| !is_any(value, &[""]));
+            self.variables.extend(value.map(|value| (variable, value)));
+        }
+    }
+
+    /// The name as users type it.
+    pub(super) fn name(&self, variable: Variable) -> String {
+        [
+            if variable.starts_with('_') {
+                &self.prefix
+            } else {
+                ""
+            },
+            variable,
+        ]
+        .concat()
+    }
+
+    pub(super) fn get(&self, variable: Variable) -> Option<&OsString> {
+        let found = self.variables.iter().find(|(name, _)| *name == variable);
+        found.map(|(_, value)| value)
+    }
+
+    pub(super) fn text(&self, variable: Variable) -> Option<&str> {
+        Some(self.get(variable)?.to_str()?.trim())
+    }
+
+    /// Anything but a whole number of seconds is ignored. So is 0, which is likelier to mean
+    /// "never" than "as often as possible".
+    pub(super) fn heartbeat_s(&self, app: &Declaration) -> u64 {
+        let seconds = self
+            .text(HEARTBEAT)
+            .and_then(|text| text.parse::<u64>().ok());
+        (seconds.filter(|seconds| *seconds > 0))
+            .map_or(app.heartbeat_s, |seconds| seconds.min(MAX_HEARTBEAT_S))
+    }
+
+    pub(super) fn role(&self, app: &Declaration) -> Option<&'static str> {
+        declared(app.roles, self.text(ROLE)?)
+    }
+
+    /// The launcher's id as 32 lower-case hex digits, if it is that or a UUID.
+    pub(super) fn deployment(&self) -> Option<String> {
+        let groups: Vec<&str> = self.text(DEPLOYMENT)?.split('-').collect();
+        let lengths: Vec<usize> = groups.iter().map(|group| group.len()).collect();
+        let digits = groups.concat().to_ascii_lowercase();
+        let well_formed = matches!(lengths[..], [32] | [8, 4, 4, 4, 12]);
+        (well_formed && digits.bytes().all(|digit| digit.is_ascii_hexdigit())).then_some(digits)
+    }
+}
+
+/// The declared name that `wanted` spells. What is reported is never the caller's own text.
+pub(super) fn declared(names: &[&'static str], wanted: &str) -> Option<&'static str> {
+    let mut names = names.iter().copied();
+    (names.clone().find(|name| *name == wanted))
+        .or_else(|| names.find(|name| name.eq_ignore_ascii_case(wanted.trim())))
+}

@@ -1,0 +1,125 @@
+//! The decision whether to report, and its reason.
+
+use std::fmt;
+use std::path::PathBuf;
+
+/// Whether a reporter sends, and why. It displays as one line for the user.
+///
+/// ```
+/// # #[derive(telemetry_core::Telemetry)] struct Config {}
+/// # const APP: telemetry_core::App<Config> = telemetry_core::App::new("acme-engine", "1.0.0");
+/// let reporter = APP.reporter().user_choice(Some(false)).start(&Config {});
+/// assert!(!reporter.status().is_on());
+/// assert_eq!(reporter.status().reason(), &telemetry_core::Reason::UserChoice);
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Status {
+    pub(super) reason: Reason,
+    pub(super) inspecting: bool,
+}
+
+/// What decided whether to report.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reason {
+    /// Off: the host passed on its user's "no".
+    UserChoice,
+    /// Off: the variable of this name opts out.
+    OptOutVariable(String),
+    /// Off: `<APP>_TELEMETRY`, named here, has a value that is not understood.
+    NotUnderstood(String),
+    /// Off: this file exists, or its folder cannot be read.
+    OptOutFile(PathBuf),
+    /// Off: there is neither an endpoint nor a sink.
+    NoDestination,
+    /// Off: the variable of this name, or else the declaration, holds no usable endpoint.
+    InvalidEndpoint(Option<String>),
+    /// Off: the host gave a header or a root certificate that cannot be used.
+    InvalidHttpOption,
+    /// Off: the variable of this name gives a rank other than 0.
+    Rank(&'static str),
+    /// Off: the variable of this name shows a run under CI or by cargo.
+    Development(&'static str),
+    /// Off: the app is opt-in, and its user has not said yes.
+    NotOptedIn,
+    /// Off: the system gave no thread or no random numbers.
+    Unavailable,
+    /// On: `<APP>_TELEMETRY`, named here, asks for it.
+    Requested(String),
+    /// On: nothing turns it off.
+    Default,
+}
+
+impl Status {
+    /// Whether reports are sent. While inspecting, none is.
+    #[must_use]
+    pub fn is_on(&self) -> bool {
+        self.reason.is_on() && !self.inspecting
+    }
+
+    /// Whether `<APP>_TELEMETRY=inspect` has reports printed to stderr instead.
+    #[must_use]
+    pub fn is_inspecting(&self) -> bool {
+        self.inspecting
+    }
+
+    /// What decided. While inspecting: what would have.
+    #[must_use]
+    pub fn reason(&self) -> &Reason {
+        &self.reason
+    }
+}
+
+impl Reason {
+    pub(super) fn is_on(&self) -> bool {
+        matches!(self, Self::Requested(_) | Self::Default)
+    }
+
+    pub(super) fn is_opt_out(&self) -> bool {
+        matches!(
+            self,
+            Self::UserChoice
+                | Self::OptOutVariable(_)
+                | Self::NotUnderstood(_)
+                | Self::OptOutFile(_)
+        )
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        if self.inspecting {
+            formatter
+                .write_str("inspect: reports are printed and not sent; otherwise it would be ")?;
+        }
+        let state = if self.reason.is_on() { "on" } else { "off" };
+        write!(formatter, "{state}: {}", self.reason)
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::UserChoice => write!(out, "you turned it off in this program's options"),
+            Self::OptOutVariable(name) => write!(out, "{name} turns it off"),
+            Self::NotUnderstood(name) => write!(out, "{name} is none of on, off and inspect"),
+            Self::OptOutFile(path) => {
+                write!(out, "{} exists, or cannot be looked for", path.display())
+            }
+            Self::NoDestination => write!(out, "there is no endpoint to send to"),
+            Self::InvalidEndpoint(name) => {
+                let name = name.as_deref().unwrap_or("the declared endpoint");
+                write!(out, "{name} is no valid https://, http:// or file:// URL")
+            }
+            Self::InvalidHttpOption => {
+                write!(out, "this program set an invalid header or certificate")
+            }
+            Self::Rank(name) => write!(out, "{name} is not 0, and only rank 0 reports"),
+            Self::Development(name) => write!(out, "{name} is set, as under CI or cargo"),
+            Self::NotOptedIn => write!(out, "it is opt-in, and you have not opted in"),
+            Self::Unavailable => write!(out, "the system gave no thread or no random numbers"),
+            Self::Requested(name) => write!(out, "{name} turns it on"),
+            Self::Default => write!(out, "nothing turns it off"),
+        }
+    }
+}

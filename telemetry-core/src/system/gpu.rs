@@ -1,0 +1,90 @@
+//! Facts about NVIDIA GPUs, from the driver's management library.
+
+use nvml_wrapper::Nvml;
+use nvml_wrapper::enums::device::DeviceArchitecture;
+
+use super::{Facts, System};
+use crate::capture::Recording;
+use crate::{App, Telemetry};
+
+#[derive(Telemetry)]
+#[telemetry(crate = crate, exhaustive)]
+struct Gpu {
+    /// GPUs that the driver shows to the process.
+    #[telemetry(bucket = [2, 4, 8, 16])]
+    count: u32,
+    /// The architecture of the first GPU.
+    #[telemetry]
+    family: Family,
+    /// The memory of the first GPU, in GiB.
+    #[telemetry(bucket = [12, 20, 36, 60, 100, 160])]
+    memory_gib: Option<u64>,
+    /// The newest CUDA version that the driver supports: its major number.
+    #[telemetry]
+    cuda_major: Option<u8>,
+    /// The newest CUDA version that the driver supports: its minor number.
+    #[telemetry]
+    cuda_minor: Option<u8>,
+}
+
+#[derive(Telemetry)]
+#[telemetry(crate = crate, rename_all = "lowercase")]
+enum Family {
+    Pascal,
+    Volta,
+    Turing,
+    Ampere,
+    Ada,
+    Hopper,
+    Blackwell,
+    Other,
+}
+
+impl<C: ?Sized, E> App<C, E> {
+    /// Also reports the count, family, memory and CUDA version of the machine's NVIDIA GPUs.
+    ///
+    /// The driver's library is loaded at run time, on the reporter's thread. A machine without it
+    /// reports `"gpu": false`. The `nvml` feature changes nothing unless this is called.
+    #[must_use]
+    pub const fn gpu_facts(mut self) -> Self {
+        self.declaration.system = Facts {
+            shape: System::<Option<Gpu>>::SHAPE,
+            probe: || Recording::of(&System::probe(Gpu::probe())),
+        };
+        self
+    }
+}
+
+impl Gpu {
+    fn probe() -> Option<Self> {
+        // The wrapper panics on a library that lacks a symbol it expects.
+        crate::contain::panics(Self::ask_driver).flatten()
+    }
+
+    fn ask_driver() -> Option<Self> {
+        let driver = Nvml::init().ok()?;
+        let count = driver.device_count().ok().filter(|count| *count > 0)?;
+        let first = driver.device_by_index(0).ok()?;
+        // The driver gives 12040 for 12.4.
+        let cuda = driver
+            .sys_cuda_driver_version()
+            .ok()
+            .filter(|version| (1000..100_000).contains(version));
+        Some(Self {
+            count,
+            family: match first.architecture() {
+                Ok(DeviceArchitecture::Pascal) => Family::Pascal,
+                Ok(DeviceArchitecture::Volta) => Family::Volta,
+                Ok(DeviceArchitecture::Turing) => Family::Turing,
+                Ok(DeviceArchitecture::Ampere) => Family::Ampere,
+                Ok(DeviceArchitecture::Ada) => Family::Ada,
+                Ok(DeviceArchitecture::Hopper) => Family::Hopper,
+                Ok(DeviceArchitecture::Blackwell) => Family::Blackwell,
+                _ => Family::Other,
+            },
+            memory_gib: first.memory_info().ok().map(|memory| memory.total >> 30),
+            cuda_major: cuda.and_then(|version| u8::try_from(version / 1000).ok()),
+            cuda_minor: cuda.and_then(|version| u8::try_from(version % 1000 / 10).ok()),
+        })
+    }
+}
