@@ -2,20 +2,25 @@
 
 mod report;
 
-use schemars::JsonSchema;
+use schemars::{Schema, schema_for};
 use telemetry_core::__tools::Manifest;
 
 pub(crate) fn files() -> Vec<(String, String)> {
-    vec![
-        file::<report::Config>("config"),
-        file::<report::Meta>("meta"),
-        file::<report::Report>("report"),
-        file::<Manifest>("manifest"),
-    ]
+    let of_hosts = [
+        ("config", schema_for!(report::Config)),
+        ("meta", schema_for!(report::Meta)),
+        ("report", schema_for!(report::Report)),
+        ("manifest", schema_for!(Manifest)),
+    ];
+    of_hosts
+        .into_iter()
+        .chain(telemetry_cli::schemas())
+        .map(file)
+        .collect()
 }
 
-fn file<T: JsonSchema>(name: &str) -> (String, String) {
-    let mut schema = schemars::schema_for!(T).to_value();
+fn file((name, schema): (&str, Schema)) -> (String, String) {
+    let mut schema = schema.to_value();
     // Another crate may turn on serde_json's `preserve_order`.
     schema.sort_all_objects();
     (format!("{name}.schema.json"), format!("{schema:#}\n"))

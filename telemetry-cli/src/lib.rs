@@ -1,0 +1,65 @@
+//! The inside of the `telemetry` program. Its interface is the command line: nothing here is
+//! promised to other crates.
+
+#![forbid(unsafe_code)]
+
+mod diff;
+mod lines;
+mod output;
+mod show;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+const AFTER_HELP: &str = "\
+Examples:
+  telemetry diff old/manifest.json telemetry/manifest.json
+  telemetry show telemetry/manifest.json
+
+Exit codes: 0 fine, 1 a finding, 2 bad usage or unreadable input.";
+
+/// Review what an app collects, receive its reports, and observe its jobs.
+#[derive(Parser)]
+#[command(name = "telemetry", version, after_help = AFTER_HELP)]
+enum Command {
+    Diff(diff::Args),
+    Show(show::Args),
+
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(telemetry completions bash)")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+/// Runs the command line. A command returns its exit code, and any error is exit code 2.
+#[doc(hidden)]
+pub fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Diff(args) => diff::run(&args),
+        Command::Show(args) => show::run(&args),
+
+        Command::Completions { shell } => completions(shell),
+    };
+    result.unwrap_or_else(|error| {
+        output::error(&error);
+        ExitCode::from(2)
+    })
+}
+
+/// The name and JSON Schema of each format that the program reads or writes.
+#[doc(hidden)]
+pub fn schemas() -> Vec<(&'static str, schemars::Schema)> {
+    vec![
+        ("diff", schemars::schema_for!(diff::Answer)),
+        ("show", schemars::schema_for!(show::Answer)),
+    ]
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "telemetry", &mut script);
+    output::print(&String::from_utf8(script)?)?;
+    Ok(ExitCode::SUCCESS)
+}

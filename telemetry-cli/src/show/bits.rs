@@ -1,0 +1,46 @@
+//! An upper bound on the bits that a key can carry: log2 of the values that it can take.
+
+use telemetry_core::__tools::{Field, Kind, Scalar};
+
+/// The most items of a sequence that are reported.
+const MAX_ITEMS: usize = 256;
+/// No value is longer than a whole config.
+pub(super) const MAX_BITS: f64 = (64 << 10) as f64 * 8.0;
+
+pub(super) fn bound(field: &Field, kind: &Kind) -> f64 {
+    let mut bits = match kind.scalar {
+        Scalar::Bool => 1.0,
+        Scalar::Unsigned { bits } | Scalar::Signed { bits } => f64::from(bits),
+        Scalar::F32 => 32.0,
+        Scalar::F64 | Scalar::Duration | Scalar::Count => 64.0,
+        Scalar::Enum => {
+            (field.allowed.as_ref()).map_or(MAX_BITS, |values| (values.len().max(1) as f64).log2())
+        }
+    };
+    for layer in kind.layers.iter().rev() {
+        let item = if layer.nullable {
+            one_more_value(bits)
+        } else {
+            bits
+        };
+        bits = match layer.length {
+            Some(length) => item * length.min(MAX_ITEMS) as f64,
+            None => any_length(item),
+        }
+        .min(MAX_BITS);
+    }
+    // An enum can be left out. So can a float, but it has bit patterns to spare for that.
+    let further_values = usize::from(field.nullable) + usize::from(kind.scalar == Scalar::Enum);
+    let bits = (0..further_values).fold(bits, |bits, _| one_more_value(bits));
+    // Up to a tenth, past the noise of the arithmetic.
+    ((bits * 10.0 - 1e-6).ceil() / 10.0).clamp(0.0, MAX_BITS) + 0.0
+}
+
+fn one_more_value(bits: f64) -> f64 {
+    bits + (1.0 + (-bits).exp2()).log2()
+}
+
+/// Counts the sequences of each length from 0 to the longest.
+fn any_length(item: f64) -> f64 {
+    (0..MAX_ITEMS).fold(0.0, |shorter, _| one_more_value(shorter + item))
+}

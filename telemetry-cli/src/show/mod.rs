@@ -1,0 +1,157 @@
+//! `telemetry show`: where could a fingerprint come from?
+
+mod bits;
+mod flags;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Serialize;
+use telemetry_core::__tools::text::line;
+use telemetry_core::__tools::{Consent, Field, Kind, Manifest};
+
+use self::flags::Flag;
+use crate::output::{self, paint};
+
+const METHOD: &str = "\
+Method: a key's bits are log2 of the number of values that it can take, counting null, a value
+that is left out, and every list of up to 256 items. An event is counted once. About 33 bits tell
+all people apart, but real settings cluster and carry far less than this. It is an upper bound,
+and no proof of anonymity: one rare value can be enough.
+";
+
+/// List a manifest's keys, the bits that each can carry, and what to look at twice
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  telemetry show telemetry/manifest.json
+  telemetry show telemetry/manifest.json --format json")]
+pub(crate) struct Args {
+    /// A host's manifest.json
+    manifest: PathBuf,
+    /// How to print the answer
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: output::Format,
+}
+
+/// What `telemetry show --format json` prints.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Show")]
+pub(crate) struct Answer<'a> {
+    /// The app's name.
+    app: &'a str,
+    /// The sum of the tables' bits.
+    bits: f64,
+    tables: Vec<Table<'a>>,
+}
+
+/// The keys of one part of a report.
+#[derive(Serialize, JsonSchema)]
+struct Table<'a> {
+    /// `config`, `system`, or `event` and the event's name.
+    name: String,
+    /// The sum of the keys' bits.
+    bits: f64,
+    keys: Vec<Key<'a>>,
+}
+
+/// A key as the manifest has it, and what it could give away.
+#[derive(Serialize, JsonSchema)]
+struct Key<'a> {
+    #[serde(flatten)]
+    field: &'a Field,
+    /// An upper bound on the bits that the key can carry.
+    bits: f64,
+    flags: Vec<Flag>,
+}
+
+pub(crate) fn run(args: &Args) -> Result<ExitCode> {
+    let manifest = Manifest::read(&args.manifest)?;
+    let tables: Vec<Table> = manifest.tables().into_iter().map(Table::of).collect();
+    let answer = Answer {
+        app: &manifest.app,
+        bits: sum(tables.iter().map(|table| table.bits)),
+        tables,
+    };
+    match args.format {
+        output::Format::Text => output::print(&answer.text(&manifest))?,
+        output::Format::Json => output::print_json(&answer)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Adds whole tenths, so that the sum is that of the printed figures.
+fn sum(bits: impl Iterator<Item = f64>) -> f64 {
+    bits.fold(0.0, |tenths, bits| tenths + (bits * 10.0).round()) / 10.0
+}
+
+impl<'a> Table<'a> {
+    fn of((name, fields): (String, &'a [Field])) -> Self {
+        let key = |field: &'a Field| {
+            let kind = Kind::parse(&field.kind);
+            Key {
+                field,
+                bits: kind
+                    .as_ref()
+                    .map_or(bits::MAX_BITS, |kind| bits::bound(field, kind)),
+                flags: flags::of(field, kind.as_ref()),
+            }
+        };
+        let keys: Vec<Key> = fields.iter().map(key).collect();
+        let bits = sum(keys.iter().map(|key| key.bits));
+        Self { name, bits, keys }
+    }
+}
+
+impl Answer<'_> {
+    fn text(&self, manifest: &Manifest) -> String {
+        let consent = match manifest.consent {
+            Consent::OptOut => "opt-out",
+            Consent::OptIn => "opt-in",
+        };
+        let place = manifest
+            .endpoint
+            .as_deref()
+            .unwrap_or("no declared endpoint");
+        let mut out = line(&format!(
+            "{}: {consent}, every {} s, to {place}",
+            self.app, manifest.heartbeat_s
+        )) + "\n";
+        for table in &self.tables {
+            let heading = format!("{:>8.1}  bits in {}", table.bits, line(&table.name));
+            out += &format!("\n{}\n", paint(output::HEADING, &heading));
+            out.extend(table.keys.iter().map(Key::text));
+        }
+        let keys = || self.tables.iter().flat_map(|table| &table.keys);
+        let flagged = keys().filter(|key| !key.flags.is_empty()).count();
+        let total = format!(
+            "{:>8.1}  bits at most in all {} keys; {flagged} flagged",
+            self.bits,
+            keys().count()
+        );
+        format!("{out}\n{}\n\n{METHOD}", paint(output::HEADING, &total))
+    }
+}
+
+impl Key<'_> {
+    fn text(&self) -> String {
+        const INDENT: &str = "            ";
+        let mut out = format!(
+            "{:>8.1}  {:<38} {}\n",
+            self.bits,
+            line(&self.field.key),
+            line(&self.field.kind_and_values())
+        );
+        let description = line(&self.field.description_with_notes());
+        out.extend((!description.is_empty()).then(|| format!("{INDENT}{description}\n")));
+        for Flag { flag, risk, fix } in &self.flags {
+            out += &format!(
+                "{INDENT}{} {risk}; fix: {fix}\n",
+                paint(output::DOUBTFUL, &format!("! {flag}:"))
+            );
+        }
+        out
+    }
+}
