@@ -1,5 +1,6 @@
 //! The project's own tasks, run as `cargo xtask`.
 
+mod e2e;
 mod generated;
 mod schemas;
 
@@ -15,12 +16,18 @@ enum Task {
     Generate,
     /// Fail if a generated file is stale, missing or left over
     Check,
+    /// Run the tests that need other programs, which `.ci/install` installs
+    E2e {
+        /// Run only the tests whose names hold one of these words
+        filters: Vec<String>,
+    },
 }
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Generate => generated::generate(root()),
         Task::Check => Ok(generated::check(root())),
+        Task::E2e { filters } => e2e::run(root(), &filters),
     };
     result.map_or_else(
         |error| {

@@ -1,0 +1,15 @@
+//! Compiles the Rust examples of each page. `tests/docs.rs` fails if a page with one is not here.
+
+macro_rules! pages {
+    ($($name:ident $path:literal)*) => {$(
+        #[doc = include_str!(concat!("../../", $path))]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme "README.md"
+    annotating "docs/annotating.md"
+    reporting "docs/reporting.md"
+    reviewing "docs/reviewing.md"
+}

@@ -1,0 +1,1 @@
+//! The tests that need other programs. Run them with `cargo xtask e2e`.
