@@ -1,5 +1,6 @@
 //! The project's own tasks, run as `cargo xtask`.
 
+mod bench;
 mod e2e;
 mod generated;
 mod schemas;
@@ -16,6 +17,13 @@ enum Task {
     Generate,
     /// Fail if a generated file is stale, missing or left over
     Check,
+    /// Measure costs beside their alternatives, and print the ratios
+    Bench {
+        /// The suite to run; without one, all of them
+        suite: Option<bench::Suite>,
+        /// For `host`: only these of capture, start, record, footprint, derive and build
+        groups: Vec<String>,
+    },
     /// Run the tests that need other programs, which `.ci/install` installs
     E2e {
         /// Run only the tests whose names hold one of these words
@@ -27,6 +35,7 @@ fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Generate => generated::generate(root()),
         Task::Check => Ok(generated::check(root())),
+        Task::Bench { suite, groups } => bench::run(root(), suite, &groups),
         Task::E2e { filters } => e2e::run(root(), &filters),
     };
     result.map_or_else(

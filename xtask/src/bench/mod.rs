@@ -1,0 +1,26 @@
+//! The benchmarks. Each suite prints a table of ratios that were measured side by side.
+
+mod host;
+
+use std::path::Path;
+
+use anyhow::Result;
+use clap::ValueEnum;
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Suite {
+    /// What telemetry-core costs a host
+    Host,
+}
+
+pub(crate) fn run(root: &Path, suite: Option<Suite>, groups: &[String]) -> Result<u8> {
+    for suite in suite
+        .as_ref()
+        .map_or(Suite::value_variants(), std::slice::from_ref)
+    {
+        match suite {
+            Suite::Host => host::run(root, groups)?,
+        }
+    }
+    Ok(0)
+}
