@@ -36,7 +36,11 @@ impl<'a> Json<'a> {
     }
 
     pub(crate) fn canonical(self) -> String {
-        let mut out = String::new();
+        self.canonical_in(String::new())
+    }
+
+    /// Appends to `out`, whose room the caller has guessed.
+    pub(crate) fn canonical_in(self, mut out: String) -> String {
         self.write(&mut out);
         out
     }
@@ -103,6 +107,12 @@ pub(crate) fn push_bool(out: &mut String, value: bool) {
 }
 
 pub(crate) fn push_text(out: &mut String, text: &str) {
+    // Looking at every byte, with no early exit, lets the compiler take many at a time.
+    if text.bytes().fold(true, |plain, byte| {
+        plain & !matches!(byte, ..b' ' | b'"' | b'\\')
+    }) {
+        return out.extend(["\"", text, "\""]);
+    }
     out.push('"');
     for letter in text.chars() {
         match letter {

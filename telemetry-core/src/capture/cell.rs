@@ -39,7 +39,7 @@ impl Cell {
         matches!(self, Self::Array(array) if array.cut)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn write(&self, out: &mut String) {
         match self {
             Self::Absent | Self::Excluded | Self::Null => out.push_str("null"),

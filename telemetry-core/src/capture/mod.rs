@@ -81,7 +81,7 @@ impl Recording {
     pub(crate) fn of<T: Telemetry + ?Sized>(value: &T) -> Self {
         const { T::SHAPE.refuse_bytes() };
         let mut recorder = Recorder::new();
-        recorder.tape.reserve(64);
+        recorder.tape.reserve(512);
         Self {
             shape: T::SHAPE,
             tape: recorder.take_down(value).then_some(recorder.tape),
@@ -95,24 +95,18 @@ impl Recording {
         let succeeded = cells.is_some();
         let mut cells = cells.unwrap_or_else(|| table.keys.iter().map(|_| Cell::Absent).collect());
 
-        let mut config = write::object(table, &cells);
-        let too_long = config.len() > write::MAX_BYTES;
-        if too_long {
-            write::shrink(table, &mut cells, config.len());
-            config = write::object(table, &cells);
-        }
+        let write::Written {
+            json: config,
+            keys,
+            excluded,
+            cut,
+            shrunk,
+        } = write::bounded(table, &mut cells);
         let digest = json::digest(&config);
-
-        let (mut captured, mut cut, mut excluded) = (0, false, Vec::new());
-        for &slot in &table.order {
-            let cell = &cells[slot];
-            captured += u64::from(cell.is_reported());
-            cut |= cell.is_cut();
-            if matches!(cell, Cell::Excluded) {
-                excluded.push(Json::Written(&table.keys[slot].name.json));
-            }
-        }
         let dropped = excluded.len() as u64;
+        let excluded = excluded
+            .iter()
+            .map(|&slot| Json::Written(&table.keys[slot].name.json));
         let meta = Json::Object(vec![
             ("args_class", Json::Text(self.shape.name)),
             (
@@ -121,19 +115,19 @@ impl Recording {
             ),
             ("capture_succeeded", Json::Bool(succeeded)),
             ("capture_version", Json::Number(1)),
-            ("captured_field_count", Json::Number(captured)),
+            ("captured_field_count", Json::Number(keys as u64)),
             ("config_digest", Json::Text(&digest)),
             ("excluded_field_count", Json::Number(dropped)),
-            ("excluded_keys", Json::Array(excluded)),
+            ("excluded_keys", Json::Array(excluded.collect())),
             ("field_policy_version", Json::Number(1)),
-            ("payload_truncated", Json::Bool(too_long)),
+            ("payload_truncated", Json::Bool(shrunk)),
             ("schema_digest", Json::Text(&table.digest)),
             ("sequence_truncated", Json::Bool(cut)),
             ("source", Json::Text("typed_config")),
             ("unsafe_excluded", Json::Bool(dropped > 0)),
         ]);
         let capture = Capture {
-            meta: meta.canonical(),
+            meta: meta.canonical_in(String::with_capacity(512)),
             config,
             digest,
             succeeded,

@@ -298,9 +298,8 @@ pub(crate) fn fields(table: &Table) -> Vec<Field> {
 }
 
 /// Joins the lines of each paragraph, so that neither rewrapping nor CRLF changes a description.
-fn description(docs: &[&str]) -> String {
-    let text = docs.join("\n");
-    let lines: Vec<&str> = text.lines().map(str::trim).collect();
+fn description(docs: &str) -> String {
+    let lines: Vec<&str> = docs.lines().map(str::trim).collect();
     let paragraphs = lines
         .split(|line| line.is_empty())
         .filter(|lines| !lines.is_empty());

@@ -61,7 +61,7 @@ impl Ledger {
         };
         let event = Table::of_events(self.shape).get(*variant)?;
         let cells = read::cells(&event.table, payload)?;
-        Some((event.variant.name, write::object(&event.table, &cells)))
+        Some((event.variant.name, write::object(&event.table, &cells).json))
     }
 
     /// Only now are the counts' digits known, so this is where the bound on bytes is exact.

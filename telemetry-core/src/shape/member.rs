@@ -29,14 +29,14 @@ pub(crate) enum Choices {
 /// What describes a type or member to a reader. None of it is ever sent.
 #[derive(Clone, Copy, Default)]
 pub struct Notes {
-    pub(crate) docs: &'static [&'static str],
+    pub(crate) docs: &'static str,
     pub(crate) purpose: Option<&'static str>,
     pub(crate) owner: Option<&'static str>,
     pub(crate) expires: Option<&'static str>,
 }
 
 impl Notes {
-    pub const fn new(docs: &'static [&'static str]) -> Self {
+    pub const fn new(docs: &'static str) -> Self {
         Self {
             docs,
             purpose: None,
@@ -88,6 +88,12 @@ impl Member {
             extra: false,
             implied: false,
         }
+    }
+
+    /// A named field with a doc comment and a bare mark. Most are, and one call compiles faster.
+    #[track_caller]
+    pub const fn plain(name: &'static str, shape: &'static Shape, docs: &'static str) -> Self {
+        Self::new(Some(name), shape, Notes::new(docs)).checked()
     }
 
     pub const fn reducer(mut self, names: &'static str) -> Self {

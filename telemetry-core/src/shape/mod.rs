@@ -106,7 +106,7 @@ pub enum Form {
 
 pub struct Variant {
     pub name: &'static str,
-    pub docs: &'static [&'static str],
+    pub docs: &'static str,
     /// How many of the shape's members are this variant's.
     pub payload: usize,
 }
@@ -138,7 +138,7 @@ impl Shape {
             name,
             form,
             members: &[],
-            notes: Notes::new(&[]),
+            notes: Notes::new(""),
         }
     }
 

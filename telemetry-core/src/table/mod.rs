@@ -13,6 +13,8 @@ pub(crate) struct Table {
     pub(crate) keys: Vec<Key>,
     /// The slots, in key order.
     pub(crate) order: Vec<usize>,
+    /// What is written before each value, `,"key":`, in key order.
+    pub(crate) openings: Vec<String>,
     /// Says which tokens of a tape go to which slot.
     pub(crate) root: Node,
     pub(crate) digest: String,
@@ -85,7 +87,7 @@ pub(crate) struct Own {
 impl Name {
     fn new(text: impl Into<String>) -> Self {
         let text = text.into();
-        let json = Json::Text(&text).canonical();
+        let json = Json::Text(&text).canonical_in(String::with_capacity(text.len() + 2));
         Self { text, json }
     }
 }
@@ -114,6 +116,10 @@ impl Table {
         Self {
             digest: json::digest(&Json::Array(rows.collect()).canonical()),
             collisions: collisions.collect(),
+            openings: order
+                .iter()
+                .map(|&slot| [",", &keys[slot].name.json, ":"].concat())
+                .collect(),
             capacity: keys.iter().map(|key| key.name.json.len() + 12).sum(),
             keys,
             order,

@@ -110,15 +110,29 @@ impl<'a> Member<'a> {
             let name = &summary.value;
             calls.push(quote!(.summary(#name)));
         }
-        let flags = (self.flags.iter()).map(|flag| Ident::new(flag, Span::call_site()));
-        let name = optional(self.name.as_ref());
-        let notes = scope.notes(&options.notes);
-        let entry = quote!(#private::Member::new(#name, #shape, #notes) #(#calls)* #(.#flags())*);
+        let flags = self
+            .flags
+            .iter()
+            .map(|flag| Ident::new(flag, Span::call_site()));
+        calls.extend(flags.map(|flag| quote!(.#flag())));
+        let (function, arguments) = match &self.name {
+            Some(name) if calls.is_empty() && options.notes.given().next().is_none() => {
+                let docs = options.notes.docs();
+                (quote!(plain), quote!(#name, #shape, #docs))
+            }
+            name => {
+                let (name, notes) = (optional(name.as_ref()), scope.notes(&options.notes));
+                (
+                    quote!(checked),
+                    quote!(#private::Member::new(#name, #shape, #notes) #(#calls)*),
+                )
+            }
+        };
         // A check that fails while the table is evaluated is reported at this call.
         let mut spans = self.ty.clone().into_iter().map(generated_at);
         let first = spans.next().unwrap_or_else(Span::call_site);
-        let path = respanned(quote!(#private::Member::checked), first);
-        quote_spanned!(spans.last().unwrap_or(first)=> #path(#entry))
+        let path = respanned(quote!(#private::Member::#function), first);
+        quote_spanned!(spans.last().unwrap_or(first)=> #path(#arguments))
     }
 
     /// The statement that records `value`, a reference to the field at `position` in the table.
@@ -139,12 +153,11 @@ impl<'a> Member<'a> {
             return quote!(#out.bool((#current) #differs (#default)););
         }
         let recorder = self.shape_and_recorder(scope).1;
-        let entry = quote!(&<Self as #private::Telemetry>::SHAPE.members[#position]);
-        let record = quote!(#recorder(#value, #out));
-        match options.allow.is_some() || options.bucket.is_some() {
-            true => quote!(#out.choose(#entry, |#out| #record);),
-            false => quote!(#record;),
+        if options.allow.is_none() && options.bucket.is_none() {
+            return quote!(#recorder(#value, #out););
         }
+        let entry = quote!(&<Self as #private::Telemetry>::SHAPE.members[#position]);
+        quote!(#out.choose(#entry, |#out| #recorder(#value, #out));)
     }
 }
 

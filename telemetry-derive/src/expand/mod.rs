@@ -34,13 +34,12 @@ impl Scope {
     }
 
     fn notes(&self, notes: &Notes) -> TokenStream {
-        let (private, docs) = (&self.private, &notes.docs);
-        let given = [&notes.purpose, &notes.owner, &notes.expires].into_iter();
-        let calls = given.flatten().map(|note| {
+        let (private, docs) = (&self.private, notes.docs());
+        let calls = notes.given().map(|note| {
             let (name, value) = (&note.name, &note.value);
             quote!(.#name(#value))
         });
-        quote!(#private::Notes::new(&[#(#docs),*]) #(#calls)*)
+        quote!(#private::Notes::new(#docs) #(#calls)*)
     }
 }
 
@@ -185,10 +184,8 @@ impl Members<'_> {
                 bindings.push(quote!(#name: ref #binding));
                 records.push(self.push(&Member::field(field), &binding.to_token_stream()));
             }
-            let (index, payload, docs) = (table.len(), records.len(), &variant.options.notes.docs);
-            table.push(
-                quote!(#private::Variant { name: #name, docs: &[#(#docs),*], payload: #payload }),
-            );
+            let (index, payload, docs) = (table.len(), records.len(), variant.options.notes.docs());
+            table.push(quote!(#private::Variant { name: #name, docs: #docs, payload: #payload }));
             arms.push(
                 quote!(Self::#ident { #(#bindings,)* .. } => { #out.index(#index); #(#records)* }),
             );

@@ -1,5 +1,7 @@
 //! What describes a type or field to a reader: doc comments, `purpose`, `owner` and `expires`.
 
+use proc_macro2::TokenStream;
+use quote::quote;
 use syn::{Attribute, Expr, LitStr, Meta};
 
 use super::{Entry, Given};
@@ -8,10 +10,10 @@ use crate::errors::Errors;
 #[derive(Default)]
 pub(crate) struct Notes {
     /// Expressions, since a doc comment may be an `include_str!`.
-    pub(crate) docs: Vec<Expr>,
-    pub(crate) purpose: Option<Given<LitStr>>,
-    pub(crate) owner: Option<Given<LitStr>>,
-    pub(crate) expires: Option<Given<LitStr>>,
+    docs: Vec<Expr>,
+    purpose: Option<Given<LitStr>>,
+    owner: Option<Given<LitStr>>,
+    expires: Option<Given<LitStr>>,
 }
 
 impl Notes {
@@ -24,6 +26,22 @@ impl Notes {
             docs: docs.collect(),
             ..Self::default()
         }
+    }
+
+    /// The doc comment as one string.
+    pub(crate) fn docs(&self) -> TokenStream {
+        match &self.docs[..] {
+            [] => quote!(""),
+            [line] => quote!(#line),
+            lines => quote!(::core::concat!(#(#lines, "\n"),*)),
+        }
+    }
+
+    /// Those of `purpose`, `owner` and `expires` that were given.
+    pub(crate) fn given(&self) -> impl Iterator<Item = &Given<LitStr>> {
+        [&self.purpose, &self.owner, &self.expires]
+            .into_iter()
+            .flatten()
     }
 
     /// Takes the entry if it is a note.
