@@ -33,9 +33,11 @@ pub(crate) fn print(text: &str) -> Result<()> {
 }
 
 pub(crate) fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    // JSON leaves DEL and the C1 controls as they are, and a terminal may act on them.
+    // JSON leaves DEL, the C1 controls and the marks that turn text as they are, and a terminal may act on them.
     let escape = |letter: char| match letter {
-        '\u{7f}'..='\u{9f}' => format!("\\u{:04x}", u32::from(letter)),
+        '\u{7f}'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+            format!("\\u{:04x}", u32::from(letter))
+        }
         _ => letter.to_string(),
     };
     let json = serde_json::to_string_pretty(value)?;

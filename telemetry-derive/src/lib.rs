@@ -8,6 +8,8 @@ mod case;
 mod edges;
 mod errors;
 mod expand;
+#[cfg(test)]
+mod fuzz;
 mod options;
 mod validate;
 

@@ -5,4 +5,6 @@ mod check;
 mod field_docs;
 mod frozen;
 mod manifest;
+mod notes;
 mod project;
+mod testing;

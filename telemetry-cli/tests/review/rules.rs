@@ -1,0 +1,149 @@
+//! Each rule finds its own pair of fixtures, and nothing else there.
+
+use serde_json::{Value, json};
+use telemetry_core::__tools::{Effect, Rule};
+
+use crate::{EXAMPLE, diff, fixture, fixtures, manifest_of};
+
+fn rules(old: &Value, new: &Value) -> Vec<String> {
+    let answer: Value = diff(old, new, "json").out.parse().unwrap();
+    let changes = answer["changes"].as_array().unwrap().iter();
+    changes
+        .map(|change| change["rule"].as_str().unwrap().to_owned())
+        .collect()
+}
+
+#[test]
+fn each_rule_has_a_pair_that_it_alone_explains() {
+    for rule in Rule::ALL {
+        let [old, new] = ["old", "new"].map(|side| fixture(rule.name, side));
+        assert_eq!(rules(&old, &new), [rule.name]);
+        for format in ["text", "markdown", "json"] {
+            let run = diff(&old, &new, format);
+            assert_eq!(
+                run.code,
+                i32::from(rule.effect == Effect::Widens),
+                "{}",
+                rule.name
+            );
+            assert!(run.out.contains(rule.name) && run.out.contains(&rule.effect.to_string()));
+        }
+    }
+    assert_eq!(
+        fixtures().read_dir().unwrap().count(),
+        Rule::ALL.len(),
+        "a pair has no rule"
+    );
+}
+
+#[test]
+fn the_docs_name_each_rule_that_widens() {
+    let page = include_str!("../../../docs/reviewing.md");
+    for rule in Rule::ALL
+        .iter()
+        .filter(|rule| rule.effect != Effect::Narrows)
+    {
+        assert!(page.contains(&format!("`{}`", rule.name)), "{}", rule.name);
+    }
+}
+
+#[test]
+fn one_more_field_of_the_example_is_one_line() {
+    let new: Value = EXAMPLE.parse().unwrap();
+    let mut old = new.clone();
+    old["config"]
+        .as_array_mut()
+        .unwrap()
+        .retain(|field| field["key"] != "enforce_eager");
+    let forward = diff(&old, &new, "text");
+    assert_eq!(
+        forward.out,
+        "widens   config `enforce_eager` is now collected as bool: Whether CUDA graphs are turned off. [key_added]\n\
+         This collects more: 1 widening, 0 narrowing, 0 neutral.\n"
+    );
+    assert_eq!((forward.code, diff(&new, &old, "text").code), (1, 0));
+}
+
+#[test]
+fn what_only_looks_narrower_widens() {
+    let buckets = |labels: &[&str]| json!({"kind": "enum", "reducer": "bucket", "allowed": labels});
+    let allow = |values: &[&str]| json!({"kind": "enum", "reducer": "allow", "allowed": values});
+    let cases = [
+        (
+            buckets(&["<8", "8..64", ">=64"]),
+            buckets(&["<9", ">=9"]),
+            "buckets_finer",
+        ),
+        (
+            buckets(&["<8", "8..64", ">=64"]),
+            buckets(&["<8", "secret", ">=8"]),
+            "not_understood",
+        ),
+        (allow(&["a", "b"]), allow(&["c"]), "value_added"),
+        (
+            allow(&["a"]),
+            json!({"kind": "enum", "reducer": "allow"}),
+            "not_understood",
+        ),
+        (
+            json!({"kind": "u64"}),
+            json!({"kind": "i8"}),
+            "kind_widened",
+        ),
+        (
+            json!({"kind": "u64"}),
+            json!({"kind": "[u16]"}),
+            "kind_widened",
+        ),
+        (
+            json!({"kind": "[u32; 2]"}),
+            json!({"kind": "[u16]"}),
+            "kind_widened",
+        ),
+        (
+            json!({"kind": "[u32]"}),
+            json!({"kind": "[u16?]"}),
+            "kind_widened",
+        ),
+        (json!({}), json!({"kind": "text"}), "not_understood"),
+        (json!({}), json!({"reducer": "hash"}), "reducer_changed"),
+        (
+            json!({}),
+            json!({"kind": "bool", "reducer": "with"}),
+            "reducer_changed",
+        ),
+        (json!({"expires": "2.0.0"}), json!({}), "expiry_later"),
+        (
+            json!({"expires": "2.0.0"}),
+            json!({"expires": "never"}),
+            "not_understood",
+        ),
+    ];
+    for (old, new, rule) in cases {
+        let found = rules(&manifest_of(json!([old])), &manifest_of(json!([new])));
+        assert_eq!(
+            found.first().map(String::as_str),
+            Some(rule),
+            "{old} to {new}"
+        );
+    }
+}
+
+#[test]
+fn every_part_of_a_manifest_is_compared() {
+    let old: Value = EXAMPLE.parse().unwrap();
+    let edits = [
+        ("", "extra_endpoints"),
+        ("", "digest"),
+        ("/events/0", "sampled"),
+        ("/events/0/fields/0", "kind"),
+        ("/summaries/0", "raw"),
+        ("/summaries/0", "key"),
+        ("/system/0", "key"),
+    ];
+    for (object, property) in edits {
+        let mut new = old.clone();
+        new.pointer_mut(object).unwrap()[property] = json!("changed");
+        assert_eq!(diff(&old, &new, "text").code, 1, "{object}/{property}");
+    }
+}

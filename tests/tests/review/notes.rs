@@ -1,0 +1,109 @@
+//! `purpose`, `owner` and `expires`.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+use telemetry_core::__tools::{Folder, folder_of};
+use telemetry_core::{App, Telemetry};
+
+#[derive(Telemetry)]
+#[telemetry(owner = "core")]
+struct Config {
+    /// Whether the old scheduler is used.
+    #[telemetry(purpose = "to learn when it can go", expires = "2")]
+    legacy: bool,
+    #[telemetry(purpose = "to size the cache")]
+    cache: Cache,
+}
+
+#[derive(Telemetry)]
+#[telemetry(
+    owner = "storage",
+    purpose = "unused, as the field that holds it has one"
+)]
+struct Cache {
+    #[telemetry]
+    blocks: u16,
+    #[telemetry(owner = "kernels", expires = "2.1.0-rc.1")]
+    fused: bool,
+}
+
+mod bare {
+    #[derive(telemetry_core::Telemetry)]
+    #[telemetry(all)]
+    pub struct Config {
+        legacy: bool,
+        cache: Cache,
+    }
+
+    #[derive(telemetry_core::Telemetry)]
+    #[telemetry(all)]
+    struct Cache {
+        blocks: u16,
+        fused: bool,
+    }
+}
+
+fn folder<C: Telemetry>(version: &'static str) -> Folder {
+    folder_of(&App::<C>::new("acme", version), Path::new("unwritten"))
+}
+
+fn manifest<C: Telemetry>() -> Value {
+    folder::<C>("1.0.0").files[0].1.parse().unwrap()
+}
+
+#[test]
+fn each_key_takes_the_nearest_note() {
+    let notes = |field: &Value| {
+        json!([
+            field["key"],
+            field["purpose"],
+            field["owner"],
+            field["expires"]
+        ])
+    };
+    let found: Value = manifest::<Config>()["config"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(notes)
+        .collect();
+    let wanted = json!([
+        ["cache.blocks", "to size the cache", "storage", null],
+        ["cache.fused", "to size the cache", "kernels", "2.1.0-rc.1"],
+        ["legacy", "to learn when it can go", "core", "2.0.0"],
+    ]);
+    assert_eq!(found, wanted);
+    let row = "is used. Purpose: to learn when it can go. Owner: core. Expires in version 2.0.0. |";
+    assert!(folder::<Config>("1.0.0").files[1].1.contains(row));
+}
+
+#[test]
+fn notes_change_no_digest() {
+    for digest in ["schema_digest", "digest"] {
+        assert_eq!(
+            manifest::<Config>()[digest],
+            manifest::<bare::Config>()[digest]
+        );
+    }
+}
+
+#[test]
+fn a_key_fails_the_check_from_its_expiry_on() {
+    for (version, expired) in [
+        ("1.99.0", 0),
+        ("2.0.0-rc.1", 0),
+        ("2.0.0", 1),
+        ("2.0.0+build", 1),
+        ("10.0.0", 2),
+    ] {
+        assert_eq!(folder::<Config>(version).faults.len(), expired, "{version}");
+    }
+}
+
+#[test]
+#[should_panic = "config key `legacy` (owner: core) expired in version 2.0.0, and this is 2.0.1"]
+fn the_check_names_the_expired_key() {
+    let folder = tempfile::tempdir().unwrap();
+    telemetry_core::review::assert_current(&App::<Config>::new("acme", "2.0.1"), folder.path());
+}
