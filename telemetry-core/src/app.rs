@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::time::Duration;
 
 use crate::Telemetry;
-use crate::shape::{Form, Shape};
+use crate::shape::Shape;
 use crate::system;
 
 /// Declares a host: its name, its config type `C`, its events `E`, and where reports go.
@@ -63,13 +63,7 @@ impl<C: Telemetry + ?Sized, E: Telemetry> App<C, E> {
     /// `ACME_ENGINE_TELEMETRY`. The version is a semantic version of at most 64 bytes.
     #[must_use]
     pub const fn new(name: &'static str, version: &'static str) -> Self {
-        const {
-            assert!(
-                matches!(E::SHAPE.form, Form::Enum { .. })
-                    && !matches!(E::SHAPE.members, [.., last] if last.extra),
-                "the events of an `App` are an enum without `extra`, with one variant for each event"
-            );
-        }
+        const { E::SHAPE.require_events() };
         let declaration = Declaration {
             name,
             version,

@@ -192,6 +192,15 @@ impl Shape {
         );
     }
 
+    #[track_caller]
+    pub(crate) const fn require_events(&self) {
+        assert!(
+            matches!(self.form, Form::Enum { .. })
+                && !matches!(self.members, [.., last] if last.extra),
+            "the events of an `App` are an enum without `extra`, with one variant for each event"
+        );
+    }
+
     const fn is_optional(&self) -> bool {
         match (&self.form, self.members) {
             (Form::Newtype, [inner, ..]) => inner.shape.is_optional(),

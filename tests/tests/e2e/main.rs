@@ -1,1 +1,3 @@
 //! The tests that need other programs. Run them with `cargo xtask e2e`.
+
+mod release;

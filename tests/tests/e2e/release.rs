@@ -1,0 +1,176 @@
+//! Uses the crates as a newcomer would: outside the checkout, from a git URL or from packages.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use telemetry_tests::programs::{built, installed, root};
+
+const CRATES: [&str; 4] = [
+    "telemetry-derive",
+    "telemetry-core",
+    "telemetry-ops",
+    "telemetry-cli",
+];
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Whether the command succeeded, and all that it printed.
+fn run(command: &mut Command) -> (bool, String) {
+    let output = command.output().unwrap();
+    (
+        output.status.success(),
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
+    )
+}
+
+#[track_caller]
+fn succeed(command: &mut Command) -> String {
+    let (succeeded, printed) = run(command);
+    assert!(succeeded, "{command:?} failed:\n{printed}");
+    printed
+}
+
+/// Sharing the workspace's build folder spares a second build of every dependency.
+fn target() -> PathBuf {
+    built("telemetry").ancestors().nth(2).unwrap().to_owned()
+}
+
+/// Cargo as on a developer's machine, where neither CI's variables nor an opt-out are set.
+fn cargo(folder: &Path, arguments: &str) -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo
+        .current_dir(folder)
+        .args(arguments.split(' '))
+        .env("CARGO_TARGET_DIR", target());
+    cargo.env("CARGO_PROFILE_DEV_DEBUG", "false");
+    for name in ["CI", "GITHUB_ACTIONS", "GITLAB_CI", "TELEMETRY_UPDATE"] {
+        cargo.env_remove(name);
+    }
+    cargo
+}
+
+/// A new package whose source is the host in the README.
+fn readme_host(parent: &Path) -> PathBuf {
+    succeed(&mut cargo(parent, "new --vcs none acme-engine"));
+    let readme = fs::read_to_string(root().join("README.md")).unwrap();
+    let source = readme
+        .split("```rust,no_run\n")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
+    let host = parent.join("acme-engine");
+    fs::write(host.join("src/main.rs"), source).unwrap();
+    // The versions that the workspace has built already.
+    fs::copy(root().join("Cargo.lock"), host.join("Cargo.lock")).unwrap();
+    host
+}
+
+fn assert_captures(host: &Path) {
+    let printed = succeed(cargo(host, "run").env("ACME_ENGINE_TELEMETRY", "inspect"));
+    assert!(
+        printed.contains(r#""config":{"threads":"8..64"}"#),
+        "{printed}"
+    );
+}
+
+#[test]
+fn a_host_follows_the_readme_from_a_git_url() {
+    let folder = tempfile::tempdir().unwrap();
+    // A repository of the working tree, so that changes are tested before they are committed.
+    let repository = folder.path().join("telemetry.git");
+    let git = |arguments: &str| {
+        let mut git = Command::new(installed("git"));
+        git.current_dir(root())
+            .env("GIT_DIR", &repository)
+            .env("GIT_WORK_TREE", root());
+        succeed(
+            git.args(
+                "-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false"
+                    .split(' '),
+            )
+            .args(arguments.split(' ')),
+        )
+    };
+    for step in ["init", "add --all", "commit --no-verify --message=test"] {
+        git(step);
+    }
+
+    let host = readme_host(folder.path());
+    let url = format!("file://{}", repository.display());
+    succeed(cargo(&host, "add telemetry-core --git").arg(&url));
+    succeed(cargo(&host, "add telemetry-core --dev --features review --git").arg(&url));
+    assert_captures(&host);
+
+    succeed(cargo(&host, "test").env("TELEMETRY_UPDATE", "1"));
+    assert!(
+        fs::read_to_string(host.join("telemetry/FIELDS.md"))
+            .unwrap()
+            .contains("Worker threads.")
+    );
+    succeed(&mut cargo(&host, "test"));
+
+    let source = fs::read_to_string(host.join("src/main.rs")).unwrap();
+    let source = source.replace("threads: u32,", "threads: u32, #[telemetry] eager: bool,");
+    fs::write(
+        host.join("src/main.rs"),
+        source.replace("threads: 16", "threads: 16, eager: true"),
+    )
+    .unwrap();
+    let (succeeded, printed) = run(&mut cargo(&host, "test"));
+    assert!(
+        !succeeded && printed.contains("config `eager` is now collected as bool"),
+        "{printed}"
+    );
+    assert!(
+        printed.contains("`TELEMETRY_UPDATE=1 cargo test`"),
+        "{printed}"
+    );
+}
+
+#[test]
+fn the_packages_build_a_host_and_install_the_program() {
+    let folder = tempfile::tempdir().unwrap();
+    // What follows builds each package, which is all that cargo's own verification does.
+    let mut package = cargo(root(), "package --no-verify --allow-dirty");
+    succeed(package.args(CRATES.map(|name| format!("--package={name}"))));
+
+    // A patch stands in for the registry.
+    let mut patches = "[patch.crates-io]\n".to_owned();
+    for name in CRATES {
+        let archive = target().join(format!("package/{name}-{VERSION}.crate"));
+        succeed(
+            Command::new(installed("tar"))
+                .current_dir(&folder)
+                .arg("-xmzf")
+                .arg(archive),
+        );
+        let unpacked = folder.path().join(format!("{name}-{VERSION}"));
+        for file in ["README.md", "LICENSE-MIT", "LICENSE-APACHE"] {
+            assert!(
+                fs::metadata(unpacked.join(file)).unwrap().len() > 500,
+                "{name} lacks {file}"
+            );
+        }
+        patches += &format!("{name} = {{ path = {unpacked:?} }}\n");
+    }
+    fs::create_dir(folder.path().join(".cargo")).unwrap();
+    fs::write(folder.path().join(".cargo/config.toml"), patches).unwrap();
+
+    let host = readme_host(folder.path());
+    let manifest = fs::read_to_string(host.join("Cargo.toml")).unwrap();
+    let dependencies = format!("telemetry-core = \"{VERSION}\"\ntelemetry-ops = \"{VERSION}\"\n");
+    fs::write(host.join("Cargo.toml"), manifest + &dependencies).unwrap();
+    assert_captures(&host);
+
+    let install =
+        format!("install --debug --offline --root installed --path telemetry-cli-{VERSION}");
+    succeed(&mut cargo(folder.path(), &install));
+    let mut show = Command::new(folder.path().join("installed/bin/telemetry"));
+    let printed = succeed(
+        show.arg("show")
+            .arg(root().join("examples/engine/telemetry/manifest.json")),
+    );
+    assert!(printed.contains("tensor_parallel"), "{printed}");
+}
