@@ -112,5 +112,7 @@ pub mod __tools {
     #[cfg(feature = "review")]
     pub use crate::review::tools::*;
     pub use crate::shape::Scalar;
+    #[cfg(feature = "reporter")]
+    pub use crate::sink::tools::{http_url, proxy_for};
     pub use crate::table::{Kind, Layer};
 }

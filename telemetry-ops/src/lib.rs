@@ -1,4 +1,15 @@
 //! Spans, metrics and request rows for the operator's own backend. All are off until the operator
 //! turns them on, and a host that only reports usage never links this crate.
 
+#![cfg_attr(feature = "otel", doc = include_str!("otel/tutorial.md"))]
 #![forbid(unsafe_code)]
+
+#[cfg(feature = "otel")]
+mod otel;
+
+/// The SDK whose traits a host's own exporter implements.
+#[cfg(feature = "otel")]
+pub use opentelemetry_sdk;
+
+#[cfg(feature = "otel")]
+pub use self::otel::*;

@@ -5,6 +5,7 @@ mod file;
 mod http;
 mod proxy;
 mod resolver;
+pub(crate) mod tools;
 
 use std::{error, fmt};
 

@@ -1,0 +1,183 @@
+//! The place in a trace at which a thread is working.
+
+use std::cell::RefCell;
+use std::marker::PhantomData;
+
+use opentelemetry::trace::{SpanContext, SpanId, TraceContextExt, TraceFlags, TraceId, TraceState};
+
+use super::{Bucket, Traced, running};
+
+/// The parent of the spans that start under it, and any override of their bucket.
+///
+/// Copy it to another thread, [`wrap`](Self::wrap) a future in it, [`inject`](Self::inject) it
+/// into headers, or make it a field of a message: serde writes it as a W3C `traceparent` or as
+/// `null`. Only the ids and the sampling flag cross to another process.
+///
+/// ```
+/// use telemetry_ops::Context;
+///
+/// let context = Context::current();
+/// std::thread::spawn(move || {
+///     let _scope = context.enter();
+///     // Spans that start here join the first thread's trace.
+/// });
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Context {
+    pub(super) parent: Option<Parent>,
+    pub(super) bucket: Option<Bucket>,
+}
+
+/// A span context without `tracestate`, which is text from outside that nobody declared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Parent {
+    trace: TraceId,
+    span: SpanId,
+    flags: TraceFlags,
+    remote: bool,
+}
+
+impl Parent {
+    pub(super) fn of(span: &SpanContext) -> Option<Self> {
+        span.is_valid().then(|| Self {
+            trace: span.trace_id(),
+            span: span.span_id(),
+            flags: span.trace_flags(),
+            remote: span.is_remote(),
+        })
+    }
+}
+
+impl Context {
+    /// No parent: a span that starts under it begins a new trace.
+    pub const NONE: Self = Self {
+        parent: None,
+        bucket: None,
+    };
+
+    /// The innermost span or scope of this thread, else the span that launched this process.
+    #[must_use]
+    pub fn current() -> Self {
+        innermost().unwrap_or_else(|| Self {
+            parent: running::with(|running| running.inherited).flatten(),
+            bucket: None,
+        })
+    }
+
+    /// The same parent, with every leaf span under it in this bucket.
+    #[must_use]
+    pub const fn with_bucket(mut self, bucket: Bucket) -> Self {
+        self.bucket = Some(bucket);
+        self
+    }
+
+    /// Makes this the current context until the scope is dropped.
+    pub fn enter(self) -> Scope {
+        Scope {
+            key: push(self, None),
+            thread: PhantomData,
+        }
+    }
+
+    /// Makes this the current context whenever a future or stream is polled or dropped.
+    pub fn wrap<T>(self, inner: T) -> Traced<T> {
+        Traced::new(inner, self, None)
+    }
+
+    pub(super) fn to_sdk(self) -> opentelemetry::Context {
+        let empty = opentelemetry::Context::new();
+        match self.parent {
+            None => empty,
+            Some(parent) => empty.with_remote_span_context(SpanContext::new(
+                parent.trace,
+                parent.span,
+                parent.flags,
+                parent.remote,
+                TraceState::NONE,
+            )),
+        }
+    }
+}
+
+/// Keeps a [`Context`] current on this thread. Scopes may be dropped in any order.
+#[derive(Debug)]
+#[must_use = "the scope ends when this is dropped"]
+pub struct Scope {
+    key: Key,
+    thread: PhantomData<*const ()>,
+}
+
+impl Scope {
+    /// Ends the scope, and takes out the frames that were opened in it and are still open.
+    pub(super) fn suspend(self) -> Vec<Frame> {
+        let above = with_stack(|stack| {
+            let own = stack.position(self.key)?;
+            Some(stack.frames.split_off(own + 1))
+        });
+        above.flatten().unwrap_or_default()
+    }
+
+    /// Puts back what [`suspend`](Self::suspend) took.
+    pub(super) fn resume(&self, frames: Vec<Frame>) {
+        with_stack(|stack| stack.frames.extend(frames));
+    }
+}
+
+impl Drop for Scope {
+    fn drop(&mut self) {
+        remove(self.key);
+    }
+}
+
+/// Who opened a frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Key {
+    Scope(u64),
+    /// The id of a `tracing` span.
+    Host(u64),
+}
+
+#[derive(Debug)]
+pub(super) struct Frame {
+    key: Key,
+    context: Context,
+}
+
+struct Stack {
+    frames: Vec<Frame>,
+    opened: u64,
+}
+
+impl Stack {
+    fn position(&self, key: Key) -> Option<usize> {
+        self.frames.iter().rposition(|frame| frame.key == key)
+    }
+}
+
+/// `None` in a destructor that runs after the thread's stack is gone.
+fn with_stack<T>(work: impl FnOnce(&mut Stack) -> T) -> Option<T> {
+    thread_local! {
+        static STACK: RefCell<Stack> = const { RefCell::new(Stack { frames: Vec::new(), opened: 0 }) };
+    }
+    STACK.try_with(|stack| work(&mut stack.borrow_mut())).ok()
+}
+
+pub(super) fn innermost() -> Option<Context> {
+    with_stack(|stack| Some(stack.frames.last()?.context)).flatten()
+}
+
+/// A context with no override of its own keeps the one that it is entered under.
+pub(super) fn push(mut context: Context, key: Option<Key>) -> Key {
+    let pushed = with_stack(|stack| {
+        stack.opened += 1;
+        let key = key.unwrap_or(Key::Scope(stack.opened));
+        context.bucket = (context.bucket).or_else(|| stack.frames.last()?.context.bucket);
+        stack.frames.push(Frame { key, context });
+        key
+    });
+    pushed.unwrap_or(Key::Scope(0))
+}
+
+pub(super) fn remove(key: Key) {
+    with_stack(|stack| stack.position(key).map(|place| stack.frames.remove(place)));
+}

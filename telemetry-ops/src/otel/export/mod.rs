@@ -1,0 +1,176 @@
+//! Joins the SDK's providers to an exporter, and closes them within a deadline.
+
+mod console;
+mod lines;
+mod otlp;
+mod tally;
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use opentelemetry::InstrumentationScope;
+use opentelemetry::metrics::{Meter, MeterProvider};
+use opentelemetry::trace::TracerProvider;
+use opentelemetry_sdk::metrics::exporter::PushMetricExporter;
+use opentelemetry_sdk::metrics::{MeterProviderBuilder, SdkMeterProvider};
+use opentelemetry_sdk::trace::{SdkTracer, SdkTracerProvider, SpanExporter};
+
+use self::console::Console;
+pub(super) use self::lines::Lines;
+pub(super) use self::otlp::Collector;
+pub use self::tally::Dropped;
+use self::tally::{Queue, Tally};
+use super::plan::{Destination, Plan};
+use super::{Exporter, SetupError};
+
+/// The name, unit and description of the library's own metric.
+pub(super) const SPANS_DROPPED: (&str, &str, &str) = (
+    "telemetry.spans.dropped",
+    "{span}",
+    "Spans that were lost to a full queue or a failed export.",
+);
+
+type Opened<T> = Result<T, Box<dyn Error + Send + Sync>>;
+type OpenSpans = Box<dyn FnOnce(&Arc<Tally>) -> Opened<Queue> + Send>;
+type OpenMetrics = Box<dyn FnOnce(&Arc<Tally>) -> Opened<MeterProviderBuilder> + Send>;
+
+/// The host's own exporters, by name.
+#[derive(Default)]
+pub(super) struct Registry {
+    spans: BTreeMap<String, OpenSpans>,
+    metrics: BTreeMap<String, OpenMetrics>,
+    taken: Option<String>,
+}
+
+impl Registry {
+    pub(super) fn add_spans<X: SpanExporter + 'static>(
+        &mut self,
+        name: &str,
+        open: impl FnOnce() -> Opened<X> + Send + 'static,
+    ) {
+        let open: OpenSpans = Box::new(|tally| Ok(tally.spans(open()?)));
+        self.taken = register(&mut self.spans, name, open).or(self.taken.take());
+    }
+
+    pub(super) fn add_metrics<X: PushMetricExporter>(
+        &mut self,
+        name: &str,
+        open: impl FnOnce() -> Opened<X> + Send + 'static,
+    ) {
+        let open: OpenMetrics = Box::new(|tally| Ok(tally.metrics(open()?)));
+        self.taken = register(&mut self.metrics, name, open).or(self.taken.take());
+    }
+
+    pub(super) fn names(&self) -> Result<Vec<&str>, SetupError> {
+        if let Some(name) = &self.taken {
+            let problem = format!("the host registers the name {name:?}, which is taken");
+            return Err(SetupError::new("exporter", problem));
+        }
+        let only_metrics = (self.metrics.keys()).filter(|name| !self.spans.contains_key(*name));
+        Ok(self
+            .spans
+            .keys()
+            .chain(only_metrics)
+            .map(String::as_str)
+            .collect())
+    }
+}
+
+/// Gives the name back if it is taken.
+fn register<T>(exporters: &mut BTreeMap<String, T>, name: &str, open: T) -> Option<String> {
+    let free = match Exporter::from(name) {
+        Exporter::Named(name) => exporters.insert(name, open).is_none(),
+        _ => false,
+    };
+    (!free).then(|| name.to_owned())
+}
+
+pub(super) struct Pipeline {
+    pub(super) tracer: Option<SdkTracer>,
+    pub(super) meter: Option<Meter>,
+    traces: Option<SdkTracerProvider>,
+    metrics: Option<SdkMeterProvider>,
+    tally: Arc<Tally>,
+}
+
+impl Pipeline {
+    pub(super) fn open(plan: &Plan, mut registry: Registry) -> Result<Self, SetupError> {
+        let tally = Arc::new(Tally::new(plan.queue_size));
+        let unopened = |name: &str, error| {
+            SetupError::new("exporter", format!("{name:?} cannot be opened: {error}"))
+        };
+        let queue = match &plan.traces {
+            None => None,
+            Some(Destination::Otlp(collector)) => Some(tally.spans(collector.spans(&tally)?)),
+            Some(Destination::File(path)) => Some(tally.spans(Lines::append(path)?)),
+            Some(Destination::Console) => Some(tally.spans(Console::new(&plan.identity))),
+            Some(Destination::Named(name)) => (registry.spans.remove(name))
+                .map(|open| open(&tally).map_err(|error| unopened(name, error)))
+                .transpose()?,
+        };
+        let reader = match &plan.metrics {
+            None => None,
+            Some(Destination::Otlp(collector)) => Some(tally.metrics(collector.metrics(&tally)?)),
+            Some(Destination::File(path)) => Some(tally.metrics(Lines::append(path)?)),
+            Some(Destination::Console) => Some(tally.metrics(Console::new(&plan.identity))),
+            Some(Destination::Named(name)) => (registry.metrics.remove(name))
+                .map(|open| open(&tally).map_err(|error| unopened(name, error)))
+                .transpose()?,
+        };
+
+        let traces = queue.map(|queue| {
+            (SdkTracerProvider::builder().with_span_processor(queue))
+                .with_sampler(plan.sampler.clone())
+                .with_resource(plan.identity.resource())
+                .build()
+        });
+        let metrics = reader.map(|reader| reader.with_resource(plan.identity.resource()).build());
+        let scope = || InstrumentationScope::builder(env!("CARGO_PKG_NAME")).build();
+        let meter = (metrics.as_ref()).map(|provider| provider.meter_with_scope(scope()));
+        if let (Some(meter), Some(_)) = (&meter, &traces) {
+            let ((name, unit, description), tally) = (SPANS_DROPPED, Arc::clone(&tally));
+            (meter
+                .u64_observable_counter(name)
+                .with_unit(unit)
+                .with_description(description))
+            .with_callback(move |counter| counter.observe(tally.spans_lost(), &[]))
+            .build();
+        }
+        Ok(Self {
+            tracer: (traces.as_ref()).map(|provider| provider.tracer_with_scope(scope())),
+            meter,
+            traces,
+            metrics,
+            tally,
+        })
+    }
+
+    pub(super) fn dropped(&self, undeclared: Vec<&'static str>) -> Dropped {
+        self.tally.so_far(undeclared)
+    }
+
+    /// Each provider closes on a thread that can be left behind: the SDK ignores the timeout
+    /// that it is given for metrics, and a stuck export of one must not hold up the other.
+    pub(super) fn close(self, timeout: Duration, undeclared: Vec<&'static str>) -> Dropped {
+        let began = Instant::now();
+        let (traces, metrics) = (self.traces, self.metrics);
+        let traces = in_background(move || traces.map(|one| one.shutdown_with_timeout(timeout)));
+        let metrics = in_background(move || metrics.map(|one| one.shutdown_with_timeout(timeout)));
+        let [_, metrics_closed] = [traces, metrics]
+            .map(|done| done.recv_timeout(timeout.saturating_sub(began.elapsed())));
+        self.tally.in_all(metrics_closed.is_ok(), undeclared)
+    }
+}
+
+fn in_background<T>(work: impl FnOnce() -> T + Send + 'static) -> mpsc::Receiver<()> {
+    let (done, receiver) = mpsc::channel();
+    // Without a thread, dropping `work` closes its provider here.
+    let _ = thread::Builder::new().spawn(move || {
+        work();
+        let _ = done.send(());
+    });
+    receiver
+}

@@ -1,0 +1,255 @@
+//! Reaches a collector over OTLP/HTTP, with ureq as the exporter's client.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fmt, fs};
+
+use opentelemetry_http::{Bytes, HttpClient, HttpError, Request, Response};
+use opentelemetry_otlp::{
+    MetricExporter, Protocol, SpanExporter, WithExportConfig, WithHttpConfig,
+};
+use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceResponse;
+use prost::Message;
+use rustls::crypto::CryptoProvider;
+use telemetry_core::__tools::{http_url, proxy_for};
+use ureq::Agent;
+use ureq::http::Uri;
+use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig};
+
+use super::tally::Tally;
+use crate::otel::SetupError;
+use crate::otel::variables::{ENDPOINT, METRICS, Signal, TRACES, Variables};
+
+const STANDARD_ENDPOINT: &str = "http://localhost:4318";
+const STANDARD_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_ANSWER_BYTES: u64 = 4 << 20;
+
+/// Where one signal goes. The exporter reads the headers itself, so none is ever held here.
+pub(in crate::otel) struct Collector {
+    pub(in crate::otel) url: Uri,
+    protocol: Protocol,
+    timeout: Duration,
+    /// A PEM file of roots, and the variable that names it.
+    certificate: Option<(String, &'static str)>,
+}
+
+impl Collector {
+    pub(in crate::otel) fn check(endpoint: &str) -> Result<Uri, SetupError> {
+        http_url(endpoint).ok_or_else(|| {
+            let problem =
+                format!("it is not an http:// or https:// URL, such as {STANDARD_ENDPOINT}");
+            SetupError::new("endpoint", problem)
+        })
+    }
+
+    pub(in crate::otel) fn resolve(
+        endpoint: Option<&str>,
+        variables: &Variables,
+        signal: &Signal,
+    ) -> Result<Self, SetupError> {
+        let (text, variable) = match (endpoint, variables.first(&[signal.endpoint, ENDPOINT])) {
+            (Some(own), _) => (own, None),
+            (None, Some((text, variable))) => (text, Some(variable)),
+            (None, None) => (STANDARD_ENDPOINT, None),
+        };
+        let mut url = Self::check(text).map_err(|error| error.set_by(variable))?;
+        if variable != Some(signal.endpoint) {
+            url = Self::check(&with_path(&url, signal.path))?;
+        }
+        let wrong =
+            |variable, problem: String| SetupError::new("exporter", problem).set_by(variable);
+        let protocol = match variables.first(&signal.protocol) {
+            None => Protocol::HttpBinary,
+            Some((name, variable)) => match &*name.to_ascii_lowercase() {
+                "http/protobuf" => Protocol::HttpBinary,
+                "http/json" => Protocol::HttpJson,
+                _ => {
+                    let fix = "use http/protobuf or http/json, and the collector's HTTP port";
+                    return Err(wrong(variable, format!("{name:?} is not supported; {fix}")));
+                }
+            },
+        };
+        let timeout = match variables.first(&signal.timeout) {
+            None => STANDARD_TIMEOUT,
+            Some((text, variable)) => match text.parse::<u32>() {
+                // The standard takes 0 for no limit.
+                Ok(0) => Duration::from_millis(u32::MAX.into()),
+                Ok(milliseconds) => Duration::from_millis(milliseconds.into()),
+                Err(_) => return Err(wrong(variable, format!("{text:?} is not in milliseconds"))),
+            },
+        };
+        let certificate = variables.first(&signal.certificate);
+        Ok(Self {
+            url,
+            protocol,
+            timeout,
+            certificate: certificate.map(|(path, variable)| (path.to_owned(), variable)),
+        })
+    }
+
+    pub(super) fn spans(&self, tally: &Arc<Tally>) -> Result<SpanExporter, SetupError> {
+        let builder = SpanExporter::builder().with_http();
+        self.configure(builder, tally, true)?
+            .build()
+            .map_err(unbuilt)
+    }
+
+    pub(super) fn metrics(&self, tally: &Arc<Tally>) -> Result<MetricExporter, SetupError> {
+        let builder = MetricExporter::builder().with_http();
+        self.configure(builder, tally, false)?
+            .build()
+            .map_err(unbuilt)
+    }
+
+    fn configure<B: WithExportConfig + WithHttpConfig>(
+        &self,
+        builder: B,
+        tally: &Arc<Tally>,
+        carries_spans: bool,
+    ) -> Result<B, SetupError> {
+        let client = Client {
+            agent: self.agent()?,
+            tally: Arc::clone(tally),
+            carries_spans,
+        };
+        Ok((builder
+            .with_http_client(client)
+            .with_endpoint(self.url.to_string()))
+        .with_protocol(self.protocol)
+        .with_timeout(self.timeout))
+    }
+
+    fn agent(&self) -> Result<Agent, SetupError> {
+        let host = self.url.host().unwrap_or_default().trim_matches(['[', ']']);
+        // A collector beside the job must be reached also where a site sets a proxy for all.
+        let is_local = host.eq_ignore_ascii_case("localhost")
+            || host
+                .parse()
+                .is_ok_and(|address: IpAddr| address.is_loopback());
+        let proxy = (if is_local {
+            Some(None)
+        } else {
+            proxy_for(&self.url)
+        })
+        .ok_or_else(|| {
+            let problem = "its proxy is not an HTTP proxy; change that, or list it in NO_PROXY";
+            SetupError::new("endpoint", problem)
+        })?;
+        let mut tls = TlsConfig::builder();
+        let hops = proxy.iter().map(ureq::Proxy::uri).chain([&self.url]);
+        if hops
+            .filter_map(Uri::scheme_str)
+            .any(|scheme| scheme == "https")
+        {
+            tls = (tls.root_certs(self.roots()?)).unversioned_rustls_crypto_provider(provider()?);
+        }
+        let config = (Agent::config_builder().tls_config(tls.build()).proxy(proxy))
+            .timeout_global(Some(self.timeout))
+            // A redirect would take the headers to a host that nobody named.
+            .max_redirects(0)
+            .http_status_as_error(false);
+        Ok(config.build().into())
+    }
+
+    fn roots(&self) -> Result<RootCerts, SetupError> {
+        let Some((path, variable)) = &self.certificate else {
+            let public = webpki_root_certs::TLS_SERVER_ROOT_CERTS.iter();
+            return Ok(public.map(|root| Certificate::from_der(root)).into());
+        };
+        let wrong = |problem| SetupError::new("endpoint", problem).set_by(*variable);
+        let pem = fs::read_to_string(path)
+            .map_err(|error| wrong(format!("cannot read {path}: {error}")))?;
+        let roots: Vec<_> = ureq::tls::parse_pem(pem.trim_start_matches('\u{feff}').as_bytes())
+            .map_while(Result::ok)
+            .filter_map(|item| match item {
+                PemItem::Certificate(certificate) => Some(certificate),
+                _ => None,
+            })
+            .collect();
+        match roots.is_empty() {
+            true => Err(wrong(format!("{path} holds no PEM certificate"))),
+            false => Ok(roots.into()),
+        }
+    }
+}
+
+/// A base URL that already ends in a signal's path is taken as the base that it was meant as.
+fn with_path(base: &Uri, path: &str) -> String {
+    let text = base.to_string();
+    let (place, query) = text.split_at(text.find('?').unwrap_or(text.len()));
+    let place = place.trim_end_matches('/');
+    let bare = [TRACES.path, METRICS.path]
+        .iter()
+        .find_map(|own| place.strip_suffix(own));
+    format!("{}{path}{query}", bare.unwrap_or(place))
+}
+
+fn unbuilt(error: opentelemetry_otlp::ExporterBuildError) -> SetupError {
+    SetupError::new("exporter", error.to_string())
+}
+
+/// The host's provider if it has installed one. This library never installs any.
+fn provider() -> Result<Arc<CryptoProvider>, SetupError> {
+    let provider = CryptoProvider::get_default().cloned();
+    #[cfg(feature = "ring")]
+    #[allow(deprecated, reason = "a host that wants another provider installs it")]
+    let provider = provider.or_else(|| Some(Arc::new(rustls::crypto::ring::default_provider())));
+    provider.ok_or_else(|| {
+        let problem = "this build has no HTTPS: it needs the `ring` feature, or a rustls provider";
+        SetupError::new("endpoint", problem)
+    })
+}
+
+struct Client {
+    agent: Agent,
+    tally: Arc<Tally>,
+    carries_spans: bool,
+}
+
+impl Client {
+    fn post(&self, request: Request<Bytes>) -> Result<Response<Bytes>, ureq::Error> {
+        let (head, body) = request.into_parts();
+        let (head, body) = self
+            .agent
+            .run(Request::from_parts(head, &*body))?
+            .into_parts();
+        let body = body
+            .into_with_config()
+            .limit(MAX_ANSWER_BYTES)
+            .read_to_vec()?;
+        if self.carries_spans && head.status.is_success() {
+            let answer = (serde_json::from_slice(&body).ok())
+                .or_else(|| ExportTraceServiceResponse::decode(&*body).ok());
+            let partly = answer.and_then(|answer| answer.partial_success);
+            if let Some(Ok(spans @ 1..)) = partly.map(|partly| partly.rejected_spans.try_into()) {
+                self.tally.reject(spans);
+            }
+        }
+        Ok(Response::from_parts(head, body.into()))
+    }
+}
+
+/// It blocks, which is right on the SDK's own threads.
+#[async_trait::async_trait]
+impl HttpClient for Client {
+    async fn send_bytes(&self, request: Request<Bytes>) -> Result<Response<Bytes>, HttpError> {
+        self.post(request).map_err(|error| {
+            // Other kinds of error repeat the URL or a header.
+            let cause = match error {
+                ureq::Error::Io(_) | ureq::Error::Timeout(_) | ureq::Error::HostNotFound => {
+                    format!("cannot reach the collector ({error})")
+                }
+                _ => "cannot reach the collector".to_owned(),
+            };
+            self.tally.blame(cause.clone());
+            cause.into()
+        })
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Client").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,248 @@
+//! Counts what is lost on the way out. The SDK keeps its own counts to itself.
+
+use std::fmt;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use opentelemetry_sdk::Resource;
+use opentelemetry_sdk::error::{OTelSdkError, OTelSdkResult};
+use opentelemetry_sdk::metrics::data::ResourceMetrics;
+use opentelemetry_sdk::metrics::exporter::PushMetricExporter;
+use opentelemetry_sdk::metrics::{MeterProviderBuilder, SdkMeterProvider, Temporality};
+use opentelemetry_sdk::trace::{
+    BatchConfigBuilder, BatchSpanProcessor, Span, SpanData, SpanExporter, SpanProcessor,
+};
+
+/// What did not reach the backend. `Display` gives it as a sentence for the operator.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Dropped {
+    /// Spans that met a full queue, or whose export failed or was rejected. After shutdown, also
+    /// those that were still open or unsent.
+    pub spans: u64,
+    /// Exports of metrics that failed. Sums are cumulative, so the next export makes up for one.
+    pub metric_exports: u64,
+    /// The spans and metrics that were used, and that the catalog does not list.
+    pub undeclared: Vec<&'static str>,
+    /// Why the last loss happened.
+    pub cause: Option<String>,
+}
+
+impl Dropped {
+    /// Whether nothing was lost.
+    #[must_use]
+    pub fn is_empty(&self) -> bool {
+        self.spans == 0 && self.metric_exports == 0 && self.undeclared.is_empty()
+    }
+}
+
+impl fmt::Display for Dropped {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let (spans, exports) = (self.spans, self.metric_exports);
+        write!(
+            formatter,
+            "tracing dropped {spans} span(s) and {exports} export(s) of metrics"
+        )?;
+        if let Some(cause) = &self.cause {
+            write!(formatter, ": {cause}")?;
+        }
+        if !self.undeclared.is_empty() {
+            write!(
+                formatter,
+                "; not in the catalog: {}",
+                self.undeclared.join(", ")
+            )?;
+        }
+        Ok(())
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Tally {
+    capacity: u64,
+    started: AtomicU64,
+    queued: AtomicU64,
+    overflowed: AtomicU64,
+    failed: AtomicU64,
+    sent: AtomicU64,
+    /// Of those that were sent.
+    rejected: AtomicU64,
+    metric_exports: AtomicU64,
+    cause: Mutex<Option<String>>,
+}
+
+impl Tally {
+    pub(super) fn new(capacity: usize) -> Self {
+        let capacity = capacity as u64;
+        Self {
+            capacity,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn spans(self: &Arc<Self>, exporter: impl SpanExporter + 'static) -> Queue {
+        let config = BatchConfigBuilder::default().with_max_queue_size(self.capacity as usize);
+        let batches = BatchSpanProcessor::builder(Counted(exporter, Arc::clone(self)));
+        Queue(
+            batches.with_batch_config(config.build()).build(),
+            Arc::clone(self),
+        )
+    }
+
+    pub(super) fn metrics(
+        self: &Arc<Self>,
+        exporter: impl PushMetricExporter,
+    ) -> MeterProviderBuilder {
+        SdkMeterProvider::builder().with_periodic_exporter(Counted(exporter, Arc::clone(self)))
+    }
+
+    pub(super) fn reject(&self, spans: u64) {
+        self.rejected.fetch_add(spans, Relaxed);
+        self.blame("the collector rejected spans".to_owned());
+    }
+
+    pub(super) fn blame(&self, cause: String) {
+        *self.cause.lock().unwrap_or_else(PoisonError::into_inner) = Some(cause);
+    }
+
+    fn blame_export(&self, error: &OTelSdkError) {
+        match error {
+            // The HTTP client has given a better reason than the exporter does.
+            OTelSdkError::InternalFailure(text) if text.ends_with("network error") => {}
+            OTelSdkError::InternalFailure(text) => self.blame(text.clone()),
+            other => self.blame(other.to_string()),
+        }
+    }
+
+    pub(super) fn spans_lost(&self) -> u64 {
+        let counts = [&self.overflowed, &self.failed, &self.rejected];
+        (counts.iter()).fold(0, |sum, count| count.load(Relaxed).saturating_add(sum))
+    }
+
+    pub(super) fn so_far(&self, undeclared: Vec<&'static str>) -> Dropped {
+        self.report(self.spans_lost(), 0, undeclared)
+    }
+
+    pub(super) fn in_all(&self, metrics_closed: bool, undeclared: Vec<&'static str>) -> Dropped {
+        let delivered = self
+            .sent
+            .load(Relaxed)
+            .saturating_sub(self.rejected.load(Relaxed));
+        let spans = self.started.load(Relaxed).saturating_sub(delivered);
+        self.report(spans, (!metrics_closed).into(), undeclared)
+    }
+
+    fn report(&self, spans: u64, late_exports: u64, undeclared: Vec<&'static str>) -> Dropped {
+        let metric_exports = self.metric_exports.load(Relaxed) + late_exports;
+        let noted = self
+            .cause
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone();
+        let otherwise = match self.overflowed.load(Relaxed) {
+            0 => "they were still open or unsent at shutdown",
+            _ => "the queue was full; turn off a group, or raise OTEL_BSP_MAX_QUEUE_SIZE",
+        };
+        Dropped {
+            spans,
+            metric_exports,
+            undeclared,
+            cause: (spans > 0 || metric_exports > 0).then(|| noted.unwrap_or(otherwise.to_owned())),
+        }
+    }
+}
+
+/// Turns away the span that the SDK's queue would have dropped, so that it can be counted.
+#[derive(Debug)]
+pub(super) struct Queue(BatchSpanProcessor, Arc<Tally>);
+
+impl SpanProcessor for Queue {
+    fn on_start(&self, _: &mut Span, _: &opentelemetry::Context) {
+        self.1.started.fetch_add(1, Relaxed);
+    }
+
+    fn on_end(&self, span: SpanData) {
+        let Self(batches, tally) = self;
+        if tally.queued.fetch_add(1, Relaxed) < tally.capacity {
+            batches.on_end(span);
+        } else {
+            tally.queued.fetch_sub(1, Relaxed);
+            tally.overflowed.fetch_add(1, Relaxed);
+        }
+    }
+
+    fn force_flush(&self) -> OTelSdkResult {
+        self.0.force_flush()
+    }
+
+    fn shutdown_with_timeout(&self, timeout: Duration) -> OTelSdkResult {
+        self.0.shutdown_with_timeout(timeout)
+    }
+
+    fn set_resource(&mut self, resource: &Resource) {
+        self.0.set_resource(resource);
+    }
+}
+
+#[derive(Debug)]
+struct Counted<X>(X, Arc<Tally>);
+
+impl<X: SpanExporter> SpanExporter for Counted<X> {
+    async fn export(&self, spans: Vec<SpanData>) -> OTelSdkResult {
+        let (Self(exporter, tally), count) = (self, spans.len() as u64);
+        tally.queued.fetch_sub(count, Relaxed);
+        let result = exporter.export(spans).await;
+        let outcome = match &result {
+            Ok(()) => &tally.sent,
+            Err(error) => {
+                tally.blame_export(error);
+                &tally.failed
+            }
+        };
+        outcome.fetch_add(count, Relaxed);
+        result
+    }
+
+    fn shutdown_with_timeout(&self, timeout: Duration) -> OTelSdkResult {
+        self.0.shutdown_with_timeout(timeout)
+    }
+
+    fn shutdown(&self) -> OTelSdkResult {
+        self.0.shutdown()
+    }
+
+    fn force_flush(&self) -> OTelSdkResult {
+        self.0.force_flush()
+    }
+
+    fn set_resource(&mut self, resource: &Resource) {
+        self.0.set_resource(resource);
+    }
+}
+
+impl<X: PushMetricExporter> PushMetricExporter for Counted<X> {
+    async fn export(&self, metrics: &ResourceMetrics) -> OTelSdkResult {
+        self.0.export(metrics).await.inspect_err(|error| {
+            self.1.metric_exports.fetch_add(1, Relaxed);
+            self.1.blame_export(error);
+        })
+    }
+
+    fn force_flush(&self) -> OTelSdkResult {
+        self.0.force_flush()
+    }
+
+    fn shutdown_with_timeout(&self, timeout: Duration) -> OTelSdkResult {
+        self.0.shutdown_with_timeout(timeout)
+    }
+
+    fn shutdown(&self) -> OTelSdkResult {
+        self.0.shutdown()
+    }
+
+    fn temporality(&self) -> Temporality {
+        self.0.temporality()
+    }
+}

@@ -1,0 +1,300 @@
+//! Decides what to export and where, from a config and a snapshot of the environment.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use opentelemetry_sdk::trace::Sampler;
+
+use super::config::split;
+use super::export::Collector;
+use super::identity::Identity;
+use super::variables::{self, METRICS, Signal, TRACES, Variables};
+use super::{Catalog, Context, Exporter, SetupError, TracingConfig};
+
+/// Spans that may wait for export, as in the standard. Their room is taken at set-up.
+const QUEUE_SIZE: usize = 2048;
+const MAX_QUEUE_SIZE: usize = 1 << 20;
+
+pub(super) enum Destination {
+    Otlp(Box<Collector>),
+    File(PathBuf),
+    Console,
+    Named(String),
+}
+
+pub(super) struct Plan {
+    pub(super) traces: Option<Destination>,
+    pub(super) metrics: Option<Destination>,
+    pub(super) sampler: Sampler,
+    pub(super) groups: BTreeSet<&'static str>,
+    pub(super) queue_size: usize,
+    pub(super) identity: Identity,
+    pub(super) inherited: Context,
+    config: TracingConfig,
+    variables: Variables,
+}
+
+impl Plan {
+    /// `None` if tracing is off. `registered` is the names of the host's own exporters.
+    pub(super) fn resolve(
+        catalog: &Catalog,
+        registered: &[&str],
+        config: &TracingConfig,
+        variables: Variables,
+    ) -> Result<Option<Self>, SetupError> {
+        catalog.check()?;
+        // A fault in the config shows at once, and not on the day that tracing is turned on.
+        Self::build(catalog, registered, config.clone(), Variables::default())?;
+
+        let is_no = |text: &str| ["0", "false", "no", "off"].contains(&&*text.to_lowercase());
+        if !variables.get(variables::DISABLED).is_none_or(is_no) {
+            return Ok(None);
+        }
+        let config = match variables.get(variables::HANDED) {
+            Some(handed) => read_handed(handed)?,
+            None => config.clone(),
+        };
+        let chosen = [TRACES, METRICS].map(|signal| exporter(&config, &variables, &signal));
+        let chosen: Vec<_> = chosen.into_iter().flatten().map(|(one, _)| one).collect();
+        if !(config.enabled).unwrap_or(chosen.iter().any(|one| *one != Exporter::None)) {
+            return Ok(None);
+        }
+        let has_file = config.file.is_some() || variables.get(variables::FILE).is_some();
+        if chosen.contains(&Exporter::File) && !has_file {
+            let problem = format!("the `file` exporter needs it, or {}", variables::FILE);
+            return Err(SetupError::new("file", problem));
+        }
+        let plan = Self::build(catalog, registered, config, variables)?;
+        Ok((plan.traces.is_some() || plan.metrics.is_some()).then_some(plan))
+    }
+
+    pub(super) fn build(
+        catalog: &Catalog,
+        registered: &[&str],
+        mut config: TracingConfig,
+        variables: Variables,
+    ) -> Result<Self, SetupError> {
+        let identity = Identity::resolve(&config, &variables, catalog.name)?;
+        let [traces, metrics] =
+            [TRACES, METRICS].map(|signal| exporter(&config, &variables, &signal));
+        // If nothing is named, and tracing is on all the same, the standard's default applies.
+        let fallback = (traces.is_none() && metrics.is_none()).then_some((Exporter::Otlp, None));
+        let (traces, metrics) = (traces.or(fallback.clone()), metrics.or(fallback));
+
+        // A child may start in another folder.
+        let file = (config.file.as_deref()).or(variables.get(variables::FILE).map(Path::new));
+        config.file = (file.map(std::path::absolute).transpose())
+            .map_err(|error| SetupError::new("file", error.to_string()))?;
+        if let Some(endpoint) = &config.endpoint {
+            Collector::check(endpoint)?;
+        }
+
+        let destination = |signal: &Signal, choice: Option<(Exporter, Option<&'static str>)>| {
+            let Some((exporter, variable)) = choice else {
+                return Ok(None);
+            };
+            Ok(match exporter {
+                Exporter::None => None,
+                Exporter::Console => Some(Destination::Console),
+                Exporter::File => (config.file.as_deref())
+                    .map(|path| Destination::File(of_rank(path, identity.rank))),
+                Exporter::Otlp => {
+                    let collector =
+                        Collector::resolve(config.endpoint.as_deref(), &variables, signal)?;
+                    Some(Destination::Otlp(Box::new(collector)))
+                }
+                Exporter::Named(name) if registered.contains(&&*name) => {
+                    Some(Destination::Named(name))
+                }
+                Exporter::Named(name) => {
+                    let built_in = Exporter::BUILT_IN;
+                    let known = built_in
+                        .iter()
+                        .map(Exporter::name)
+                        .chain(registered.iter().copied());
+                    return Err(unknown("exporter", &name, known).set_by(variable));
+                }
+            })
+        };
+        Ok(Self {
+            traces: destination(&TRACES, traces)?,
+            metrics: destination(&METRICS, metrics)?,
+            sampler: sampler(&config, &variables)?,
+            groups: groups(catalog, &config, &variables)?,
+            queue_size: queue_size(&variables)?,
+            inherited: (variables.get(variables::TRACEPARENT))
+                .map_or(Context::NONE, Context::parse),
+            identity,
+            config,
+            variables,
+        })
+    }
+
+    /// The variables of a child. `plan` is `None` if tracing is off, which the child must be too.
+    pub(super) fn child_env(
+        plan: Option<&Self>,
+        stage: &str,
+        rank: Option<u32>,
+    ) -> Vec<(&'static str, OsString)> {
+        let off = || vec![(variables::HANDED, r#"{"enabled":false}"#.into())];
+        let Some(plan) = plan else {
+            return off();
+        };
+        let child = TracingConfig {
+            enabled: Some(true),
+            service_name: Some(plan.identity.service.clone()),
+            run_id: Some(plan.identity.run_id.clone()),
+            stage: Some(stage.to_owned()),
+            rank,
+            world_size: (plan.identity.world_size)
+                .filter(|&size| rank.is_some_and(|rank| rank < size)),
+            ..plan.config.clone()
+        };
+        // Only a file whose path is no UTF-8 cannot be written.
+        let Ok(handed) = serde_json::to_string(&child) else {
+            return off();
+        };
+        let mut all: BTreeMap<_, _> = Variables::of_job()
+            .filter_map(|name| Some((name, plan.variables.get(name)?.to_owned())))
+            .collect();
+        all.extend(child.endpoint.clone().map(|url| (variables::ENDPOINT, url)));
+        all.extend([
+            (variables::HANDED, handed),
+            (variables::SERVICE_NAME, plan.identity.service.clone()),
+            (variables::RESOURCE, plan.identity.for_child(&child)),
+            (
+                variables::TRACEPARENT,
+                Context::current().traceparent().unwrap_or_default(),
+            ),
+        ]);
+        all.into_iter()
+            .map(|(name, value)| (name, value.into()))
+            .collect()
+    }
+}
+
+fn read_handed(json: &str) -> Result<TracingConfig, SetupError> {
+    serde_json::from_str(json).map_err(|_| {
+        let problem = "it is not what a launcher hands to its child; unset it";
+        SetupError::new("enabled", problem).set_by(variables::HANDED)
+    })
+}
+
+/// The exporter that is named or implied for a signal, and the variable that names it.
+fn exporter(
+    config: &TracingConfig,
+    variables: &Variables,
+    signal: &Signal,
+) -> Option<(Exporter, Option<&'static str>)> {
+    let named = |name| Some((Exporter::from(variables.get(name)?), Some(name)));
+    let is_none = |(exporter, _): &(Exporter, _)| *exporter == Exporter::None;
+    let of_config = (config.exporter.clone())
+        .or(config.file.as_ref().map(|_| Exporter::File))
+        .or(config.endpoint.as_ref().map(|_| Exporter::Otlp));
+    let implied = (variables.get(variables::FILE).map(|_| Exporter::File))
+        .or((variables.first(&[signal.endpoint, variables::ENDPOINT])).map(|_| Exporter::Otlp));
+    // `none` always holds, as the config has no way to turn off one signal.
+    (named(signal.exporter).filter(is_none))
+        .or(of_config.map(|exporter| (exporter, None)))
+        .or(named(signal.exporter))
+        // Metrics go where traces go, but never to an endpoint that nobody named.
+        .or(named(TRACES.exporter)
+            .filter(|(one, _)| !matches!(one, Exporter::None | Exporter::Otlp)))
+        .or(implied.map(|exporter| (exporter, None)))
+}
+
+fn of_rank(path: &Path, rank: u32) -> PathBuf {
+    (path.to_str()).map_or(path.into(), |text| {
+        text.replace("{rank}", &rank.to_string()).into()
+    })
+}
+
+fn sampler(config: &TracingConfig, variables: &Variables) -> Result<Sampler, SetupError> {
+    const KEY: &str = "sampling_ratio";
+    let checked = |ratio: Option<f64>, text: &str| {
+        (ratio
+            .filter(|ratio| (0.0..=1.0).contains(ratio))
+            .map(Sampler::TraceIdRatioBased))
+        .ok_or_else(|| SetupError::new(KEY, format!("{text} is not a number from 0 to 1")))
+    };
+    if let Some(ratio) = config.sampling_ratio {
+        let root = checked(Some(ratio), &ratio.to_string())?;
+        return Ok(Sampler::ParentBased(Box::new(root)));
+    }
+    let name = variables
+        .get(variables::SAMPLER)
+        .unwrap_or("parentbased_always_on");
+    let lower = name.to_ascii_lowercase();
+    let of_root = lower.strip_prefix("parentbased_");
+    let root = match of_root.unwrap_or(&lower) {
+        "always_on" => Sampler::AlwaysOn,
+        "always_off" => Sampler::AlwaysOff,
+        "traceidratio" => {
+            let text = variables.get(variables::SAMPLER_ARG).unwrap_or("1");
+            checked(text.parse().ok(), &format!("{text:?}"))
+                .map_err(|error| error.set_by(variables::SAMPLER_ARG))?
+        }
+        _ => {
+            let known = [
+                "always_on",
+                "always_off",
+                "traceidratio",
+                "these after parentbased_",
+            ];
+            return Err(unknown(KEY, name, known).set_by(variables::SAMPLER));
+        }
+    };
+    Ok(match of_root {
+        Some(_) => Sampler::ParentBased(Box::new(root)),
+        None => root,
+    })
+}
+
+fn groups(
+    catalog: &Catalog,
+    config: &TracingConfig,
+    variables: &Variables,
+) -> Result<BTreeSet<&'static str>, SetupError> {
+    let (words, variable) = match (&config.span_groups, variables.get(variables::GROUPS)) {
+        (Some(words), _) => (words.clone(), None),
+        (None, Some(text)) => (split(text), Some(variables::GROUPS)),
+        (None, None) => return Ok(catalog.default_groups().into_iter().collect()),
+    };
+    let mut groups = BTreeSet::new();
+    for word in words {
+        match catalog.expand(word.trim()) {
+            Some(found) => groups.extend(found),
+            // The launcher has checked them. It may be another program, with groups of its own.
+            None if variables.get(variables::HANDED).is_some() => {}
+            None => return Err(unknown("span_groups", &word, catalog.words()).set_by(variable)),
+        }
+    }
+    Ok(groups)
+}
+
+fn queue_size(variables: &Variables) -> Result<usize, SetupError> {
+    let Some(text) = variables.get(variables::QUEUE_SIZE) else {
+        return Ok(QUEUE_SIZE);
+    };
+    (text
+        .parse()
+        .ok()
+        .filter(|size| (1..=MAX_QUEUE_SIZE).contains(size)))
+    .ok_or_else(|| {
+        let problem = format!("{text:?} is not a whole number from 1 to {MAX_QUEUE_SIZE}");
+        SetupError::new("exporter", problem).set_by(variables::QUEUE_SIZE)
+    })
+}
+
+fn unknown<'a>(
+    key: &'static str,
+    name: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> SetupError {
+    let known: Vec<_> = known.into_iter().collect();
+    SetupError::new(
+        key,
+        format!("{name:?} is unknown; use one of: {}", known.join(", ")),
+    )
+}

@@ -1,0 +1,341 @@
+//! Declared spans, and their guards.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU8, Ordering};
+
+use opentelemetry::KeyValue;
+use opentelemetry::trace::{Span as _, SpanBuilder, Status, Tracer};
+use telemetry_core::__tools::Field;
+use telemetry_core::Telemetry;
+
+use super::bucket::BUCKET_KEY;
+use super::catalog::DeclaredSpan;
+use super::context::{self, Parent};
+use super::subscriber::Mirror;
+use super::{Attributes, Bucket, Context, Group, NoAttributes, Scope, Traced, attributes, running};
+
+/// A span's declaration. Make it a `static`, and list it in the [`Catalog`](super::Catalog).
+///
+/// `A` is the attributes that are known at its start, and `E` those known at its end.
+///
+/// ```
+/// use telemetry_core::Telemetry;
+/// use telemetry_ops::{Bucket, Group, Span};
+///
+/// #[derive(Telemetry)]
+/// struct Batch {
+///     /// Sequences in the batch.
+///     #[telemetry]
+///     sequences: usize,
+/// }
+///
+/// static STEPS: Group = Group::new("step", "Each step of the engine.");
+/// static STEP: Span<Batch> = Span::leaf("step", &STEPS, Bucket::Productive, "One forward pass.");
+///
+/// fn step(batch: &[u32]) {
+///     let _span = STEP.enter_with(|| Batch { sequences: batch.len() });
+///     // …
+/// }
+/// ```
+pub struct Span<A = NoAttributes, E = NoAttributes> {
+    declaration: Declaration,
+    attributes: PhantomData<fn(A, E)>,
+}
+
+impl<A, E> Span<A, E> {
+    /// A span whose time counts towards a bucket.
+    #[must_use]
+    pub const fn leaf(
+        name: &'static str,
+        group: &'static Group,
+        bucket: Bucket,
+        description: &'static str,
+    ) -> Self {
+        Self {
+            declaration: Declaration::new(name, group, Role::Leaf(bucket), description),
+            attributes: PhantomData,
+        }
+    }
+
+    /// A span that gives the trace its shape, and whose time counts towards no bucket.
+    #[must_use]
+    pub const fn umbrella(
+        name: &'static str,
+        group: &'static Group,
+        description: &'static str,
+    ) -> Self {
+        Self {
+            declaration: Declaration::new(name, group, Role::Umbrella, description),
+            attributes: PhantomData,
+        }
+    }
+}
+
+impl<E> Span<NoAttributes, E> {
+    /// Starts the span, as the parent of what this thread starts until the guard is dropped.
+    #[inline]
+    pub fn enter(&'static self) -> Entered<E> {
+        Entered::new(self.declaration.start(|_| ()))
+    }
+
+    /// Starts the span without entering it, for a future or for work that changes threads.
+    #[inline]
+    pub fn start(&'static self) -> Started<E> {
+        Started::new(self.declaration.start(|_| ()))
+    }
+}
+
+impl<A: Telemetry, E> Span<A, E> {
+    /// As [`enter`](Span::enter). `attributes` is called only if the span is on and sampled.
+    #[inline]
+    pub fn enter_with(&'static self, attributes: impl FnOnce() -> A) -> Entered<E> {
+        Entered::new(self.declaration.start(|live| live.describe(attributes)))
+    }
+
+    /// As [`start`](Span::start). `attributes` is called only if the span is on and sampled.
+    #[inline]
+    pub fn start_with(&'static self, attributes: impl FnOnce() -> A) -> Started<E> {
+        Started::new(self.declaration.start(|live| live.describe(attributes)))
+    }
+}
+
+impl<A: Attributes, E: Attributes> DeclaredSpan for Span<A, E> {
+    fn declaration(&self) -> &Declaration {
+        &self.declaration
+    }
+
+    fn fields(&self) -> Vec<Field> {
+        [A::fields(), E::fields()].concat()
+    }
+}
+
+impl<A, E> fmt::Debug for Span<A, E> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        (formatter.debug_tuple("Span").field(&self.declaration.name)).finish()
+    }
+}
+
+/// A span that is not entered, and can move between threads. It ends when it is dropped.
+#[must_use = "the span ends when this is dropped"]
+pub struct Started<E = NoAttributes> {
+    live: Option<Box<Live>>,
+    end: PhantomData<fn(E)>,
+}
+
+/// A span that is current on this thread. It ends when it is dropped.
+///
+/// It is not `Send`. In async code, [`wrap`](Started::wrap) the future instead.
+#[must_use = "the span ends when this is dropped"]
+pub struct Entered<E = NoAttributes> {
+    // Held as one pointer, so that a span that is off has one word to write and to check.
+    live: Option<Box<Live>>,
+    end: PhantomData<*const E>,
+}
+
+impl<E> Started<E> {
+    #[inline]
+    fn new(live: Option<Box<Live>>) -> Self {
+        let end = PhantomData;
+        Self { live, end }
+    }
+
+    /// Runs `work` with this span as the parent of what it starts.
+    pub fn in_scope<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _inside = self.live.as_deref().map(Live::inside);
+        work()
+    }
+
+    /// Puts a future or stream in the span, which ends when that finishes or is dropped.
+    pub fn wrap<T>(self, inner: T) -> Traced<T> {
+        Traced::new(inner, self.context(), self.live)
+    }
+}
+
+impl<E> Entered<E> {
+    #[inline]
+    fn new(mut live: Option<Box<Live>>) -> Self {
+        if let Some(live) = &mut live {
+            live.enter();
+        }
+        let end = PhantomData;
+        Self { live, end }
+    }
+}
+
+macro_rules! guard {
+    ($($guard:ident)*) => {$(
+        impl<E> $guard<E> {
+            /// The context of this span's children. If the span is off, it is the current one.
+            #[must_use]
+            pub fn context(&self) -> Context {
+                (self.live.as_ref()).map_or_else(Context::current, |live| live.context)
+            }
+
+            /// Marks the span as failed, as a panic does. There is no message, since an error's
+            /// text can hold anything.
+            pub fn fail(&mut self) {
+                if let Some(live) = &mut self.live {
+                    live.span.set_status(Status::error(""));
+                }
+            }
+
+            /// Ends the span with the attributes of its end, which are evaluated only if it is
+            /// on and sampled.
+            #[inline]
+            pub fn end_with(self, attributes: impl FnOnce() -> E)
+            where
+                E: Telemetry,
+            {
+                if let Some(mut live) = self.live {
+                    live.describe(attributes);
+                }
+            }
+        }
+
+        impl<E> fmt::Debug for $guard<E> {
+            fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                let context = self.live.as_ref().map(|live| live.context);
+                formatter.debug_tuple(stringify!($guard)).field(&context).finish()
+            }
+        }
+    )*};
+}
+
+guard!(Started Entered);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Leaf(Bucket),
+    Umbrella,
+    Wait,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum State {
+    /// Not in the running catalog.
+    Unlisted,
+    Off,
+    On,
+}
+
+/// What a span is, apart from the types of its attributes.
+#[doc(hidden)]
+pub struct Declaration {
+    pub(super) name: &'static str,
+    pub(super) group: &'static Group,
+    pub(super) role: Role,
+    #[cfg_attr(not(feature = "review"), allow(dead_code))]
+    pub(super) description: &'static str,
+    state: AtomicU8,
+    mirror: Mirror,
+}
+
+impl Declaration {
+    pub(super) const fn new(
+        name: &'static str,
+        group: &'static Group,
+        role: Role,
+        description: &'static str,
+    ) -> Self {
+        Self {
+            name,
+            group,
+            role,
+            description,
+            state: AtomicU8::new(State::Unlisted as u8),
+            mirror: Mirror::new(name),
+        }
+    }
+
+    pub(super) fn set(&self, state: State) {
+        self.state.store(state as u8, Ordering::Relaxed);
+    }
+
+    #[inline]
+    pub(super) fn start(&'static self, describe: impl FnOnce(&mut Live)) -> Option<Box<Live>> {
+        if !running::is_on() || self.state.load(Ordering::Relaxed) == State::Off as u8 {
+            return None;
+        }
+        let mut live = self.start_listed()?;
+        describe(&mut live);
+        Some(live)
+    }
+
+    #[inline(never)]
+    fn start_listed(&'static self) -> Option<Box<Live>> {
+        if self.state.load(Ordering::Relaxed) != State::On as u8 {
+            running::refuse(self.name);
+            return None;
+        }
+        let mut context = Context::current();
+        let bucket = match self.role {
+            Role::Leaf(own) => Some(context.bucket.unwrap_or(own)),
+            Role::Wait => Some(Bucket::Idle),
+            Role::Umbrella => None,
+        };
+        let mut span = running::with(|running| {
+            let (tracer, builder) = (running.tracer.as_ref()?, SpanBuilder::from_name(self.name));
+            Some(tracer.build_with_context(builder, &context.to_sdk()))
+        })??;
+        if let Some(bucket) = bucket {
+            span.set_attribute(KeyValue::new(BUCKET_KEY, bucket.name()));
+        }
+        context.parent = Parent::of(span.span_context());
+        Some(Box::new(Live {
+            span,
+            context,
+            mirror: self.mirror.open(context),
+            frame: None,
+            unwinding: std::thread::panicking(),
+        }))
+    }
+}
+
+/// A span that is on. The SDK ends it when it is dropped.
+pub(super) struct Live {
+    pub(super) span: opentelemetry_sdk::trace::Span,
+    context: Context,
+    mirror: tracing::Span,
+    /// Set while an [`Entered`] holds it.
+    frame: Option<context::Key>,
+    /// Whether it began in a destructor, during a panic that is not its own.
+    unwinding: bool,
+}
+
+impl Live {
+    pub(super) fn describe<A: Telemetry>(&mut self, attributes: impl FnOnce() -> A) {
+        if self.span.is_recording() {
+            attributes::each(&attributes(), |attribute| {
+                self.span.set_attribute(attribute)
+            });
+        }
+    }
+
+    fn inside(&self) -> (tracing::span::Entered<'_>, Scope) {
+        (self.mirror.enter(), self.context.enter())
+    }
+
+    pub(super) fn mirror(&self) -> &tracing::Span {
+        &self.mirror
+    }
+
+    fn enter(&mut self) {
+        self.mirror
+            .with_subscriber(|(id, subscriber)| subscriber.enter(id));
+        self.frame = Some(context::push(self.context, None));
+    }
+}
+
+impl Drop for Live {
+    fn drop(&mut self) {
+        if let Some(frame) = self.frame {
+            context::remove(frame);
+            self.mirror
+                .with_subscriber(|(id, subscriber)| subscriber.exit(id));
+        }
+        if std::thread::panicking() && !self.unwinding {
+            self.span.set_status(Status::error(""));
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! A snapshot of the environment variables that set-up reads.
+
+use std::collections::BTreeMap;
+
+/// A launcher's config for its child, as JSON.
+pub(super) const HANDED: &str = "TELEMETRY_TRACING";
+pub(super) const FILE: &str = "TELEMETRY_TRACING_FILE";
+pub(super) const GROUPS: &str = "TELEMETRY_SPAN_GROUPS";
+pub(super) const TRACEPARENT: &str = "TRACEPARENT";
+pub(super) const DISABLED: &str = "OTEL_SDK_DISABLED";
+pub(super) const SERVICE_NAME: &str = "OTEL_SERVICE_NAME";
+pub(super) const RESOURCE: &str = "OTEL_RESOURCE_ATTRIBUTES";
+pub(super) const SAMPLER: &str = "OTEL_TRACES_SAMPLER";
+pub(super) const SAMPLER_ARG: &str = "OTEL_TRACES_SAMPLER_ARG";
+pub(super) const QUEUE_SIZE: &str = "OTEL_BSP_MAX_QUEUE_SIZE";
+pub(super) const ENDPOINT: &str = "OTEL_EXPORTER_OTLP_ENDPOINT";
+
+/// The variables of rank and world size, for torchrun, Slurm, Open MPI and other MPIs. A launcher
+/// that runs inside another comes first.
+pub(super) const RANKS: [(&str, &str); 4] = [
+    ("RANK", "WORLD_SIZE"),
+    ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+    ("PMI_RANK", "PMI_SIZE"),
+    ("SLURM_PROCID", "SLURM_NTASKS"),
+];
+
+/// The variables of one signal. Where there are two, the first wins.
+pub(super) struct Signal {
+    pub(super) path: &'static str,
+    pub(super) exporter: &'static str,
+    pub(super) endpoint: &'static str,
+    pub(super) protocol: [&'static str; 2],
+    pub(super) timeout: [&'static str; 2],
+    pub(super) certificate: [&'static str; 2],
+}
+
+macro_rules! signal {
+    ($name:literal, $path:literal) => {
+        Signal {
+            path: $path,
+            exporter: concat!("OTEL_", $name, "_EXPORTER"),
+            endpoint: signal!($name "ENDPOINT")[0],
+            protocol: signal!($name "PROTOCOL"),
+            timeout: signal!($name "TIMEOUT"),
+            certificate: signal!($name "CERTIFICATE"),
+        }
+    };
+    ($name:literal $option:literal) => {
+        [
+            concat!("OTEL_EXPORTER_OTLP_", $name, "_", $option),
+            concat!("OTEL_EXPORTER_OTLP_", $option),
+        ]
+    };
+}
+
+pub(super) const TRACES: Signal = signal!("TRACES", "/v1/traces");
+pub(super) const METRICS: Signal = signal!("METRICS", "/v1/metrics");
+
+/// It has no `Debug`, since an endpoint can hold a secret. It never holds headers.
+#[derive(Default)]
+pub(super) struct Variables(BTreeMap<&'static str, String>);
+
+impl Variables {
+    pub(super) fn of_process() -> Self {
+        Self::read(|name| Some(std::env::var_os(name)?.to_string_lossy().into_owned()))
+    }
+
+    /// Surrounding spaces are dropped, and an empty variable is unset.
+    pub(super) fn read(lookup: impl Fn(&str) -> Option<String>) -> Self {
+        let own = [HANDED, TRACEPARENT, DISABLED, SERVICE_NAME, RESOURCE];
+        let ranks = RANKS.into_iter().flat_map(<[_; 2]>::from);
+        let values = (Self::of_job().chain(own).chain(ranks))
+            .filter_map(|name| Some((name, lookup(name)?.trim().to_owned())));
+        Self(values.filter(|(_, value)| !value.is_empty()).collect())
+    }
+
+    /// The variables that are the same for every process of a job.
+    pub(super) fn of_job() -> impl Iterator<Item = &'static str> {
+        let of_signals = [TRACES, METRICS].into_iter().flat_map(|signal| {
+            let own = [signal.exporter, signal.endpoint];
+            [own, signal.protocol, signal.timeout, signal.certificate]
+        });
+        let shared = [FILE, GROUPS, SAMPLER, SAMPLER_ARG, QUEUE_SIZE, ENDPOINT];
+        shared.into_iter().chain(of_signals.flatten())
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    /// The first of these that is set, with its name.
+    pub(super) fn first(&self, names: &[&'static str]) -> Option<(&str, &'static str)> {
+        (names.iter()).find_map(|&name| Some((self.get(name)?, name)))
+    }
+}
