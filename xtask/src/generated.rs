@@ -12,6 +12,10 @@ fn folders(root: &Path) -> Vec<Folder> {
             &example_engine::APP,
             &root.join("examples/engine/telemetry"),
         ),
+        telemetry_ops::review::folder_of(
+            &example_engine::signals::CATALOG,
+            &root.join("examples/engine/signals"),
+        ),
         Folder {
             path: root.join("schemas"),
             files: crate::schemas::files(),

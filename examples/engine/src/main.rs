@@ -8,8 +8,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
+use example_engine::signals::CATALOG;
 use example_engine::{APP, EngineConfig, Event};
 use telemetry_core::ReporterBuilder;
+use telemetry_ops::Tracing;
 
 /// A pretend inference engine that shows how a host reports its usage.
 #[derive(Parser)]
@@ -51,6 +53,23 @@ impl Settings {
         EngineConfig::load(self.config.as_deref())
     }
 
+    /// Runs `work` with tracing set up, and exports what is buffered however it ends.
+    fn traced(
+        &self,
+        work: impl FnOnce(&EngineConfig, &Tracing) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let mut config = self.load()?;
+        config.tracing.world_size.get_or_insert(serve::PROCESSES);
+        // In a worker, what the launcher hands down replaces this config.
+        let tracing = CATALOG.start(&config.tracing)?;
+        let result = work(&config, &tracing);
+        let dropped = tracing.shutdown();
+        if !dropped.is_empty() {
+            eprintln!("warning: {dropped}");
+        }
+        result
+    }
+
     fn reporter(&self) -> ReporterBuilder<EngineConfig, Event> {
         APP.reporter()
             .user_choice(self.no_telemetry.then_some(false))
@@ -63,8 +82,12 @@ fn main() -> ExitCode {
         Command::Telemetry { command } => {
             return settings.reporter().run(command, || Ok(settings.load()?));
         }
-        Command::Serve(load) => serve::run(&settings, &load),
-        Command::Worker { role } => worker::run(&settings, role),
+        Command::Serve(load) => {
+            settings.traced(|config, tracing| serve::run(&settings, config, tracing, &load))
+        }
+        Command::Worker { role } => {
+            settings.traced(|config, _| worker::run(&settings, config, role))
+        }
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

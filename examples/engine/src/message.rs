@@ -5,12 +5,15 @@ use std::io::{BufRead, Write};
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use telemetry_ops::Context as TraceContext;
 
 /// One request's work for one worker.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Job {
     pub(crate) tokens: u32,
     pub(crate) milliseconds_each: u64,
+    /// Makes the worker's spans part of the request.
+    pub(crate) context: TraceContext,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]

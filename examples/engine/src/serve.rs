@@ -2,14 +2,20 @@
 
 use std::io::BufReader;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use example_engine::signals::{self, Output, Prompt};
 use example_engine::{EngineConfig, Event};
 use telemetry_core::Reporter;
+use telemetry_ops::Tracing;
 
 use crate::Settings;
 use crate::message::{Job, Reply, receive, send};
 use crate::worker::Role;
+
+/// The launcher and its two workers.
+pub(crate) const PROCESSES: u32 = 3;
 
 /// The made-up requests.
 #[derive(clap::Args)]
@@ -37,26 +43,55 @@ impl Load {
     };
 }
 
-pub(crate) fn run(settings: &Settings, load: &Load) -> Result<()> {
-    let config = settings.load()?;
-    let reporter = settings.reporter().entry("serve").start(&config);
+pub(crate) fn run(
+    settings: &Settings,
+    config: &EngineConfig,
+    tracing: &Tracing,
+    load: &Load,
+) -> Result<()> {
+    let reporter = settings.reporter().entry("serve").start(config);
+    let _serve = signals::SERVE.enter();
 
-    let mut prefill = Worker::launch(Role::Prefill, settings, &reporter)?;
-    let mut decode = Worker::launch(Role::Decode, settings, &reporter)?;
-    prefill.expect(&Reply::Ready)?;
-    decode.expect(&Reply::Ready)?;
+    let mut startup = signals::START.enter();
+    let [mut prefill, mut decode] =
+        start_workers(settings, &reporter, tracing).inspect_err(|_| startup.fail())?;
+    drop(startup);
 
     for request in 0..load.requests {
         let prompt_tokens = 64 << (request % 4);
+        let span = signals::REQUEST.enter_with(|| Prompt { prompt_tokens });
+        let arrival = Instant::now();
         prefill.generate(1, load.ttft_ms)?;
+        signals::TTFT.record(arrival.elapsed());
         decode.generate(load.tokens - 1, load.tpot_ms)?;
+        span.end_with(|| Output {
+            output_tokens: load.tokens,
+        });
         reporter.record(&Event::RequestFinished { prompt_tokens });
     }
 
+    let _stop = signals::STOP.enter();
     prefill.stop()?;
     decode.stop()?;
     println!("served {} requests", load.requests);
     Ok(())
+}
+
+fn start_workers(
+    settings: &Settings,
+    reporter: &Reporter<EngineConfig, Event>,
+    tracing: &Tracing,
+) -> Result<[Worker; 2]> {
+    let mut workers = [
+        Worker::launch(Role::Prefill, settings, reporter, tracing)?,
+        Worker::launch(Role::Decode, settings, reporter, tracing)?,
+    ];
+    let _waiting = signals::AWAIT_READY.enter();
+    for worker in &mut workers {
+        worker.expect(&Reply::Ready)?;
+    }
+    signals::WORKERS.set(workers.len());
+    Ok(workers)
 }
 
 struct Worker {
@@ -71,13 +106,16 @@ impl Worker {
         role: Role,
         settings: &Settings,
         reporter: &Reporter<EngineConfig, Event>,
+        tracing: &Tracing,
     ) -> Result<Self> {
+        let _span = signals::LAUNCH.enter_with(|| role.attributes());
         let mut command = Command::new(std::env::current_exe()?);
         command.args(["worker", role.name()]);
         if let Some(path) = &settings.config {
             command.arg("--config").arg(path);
         }
         command.envs(reporter.child_env(role.name()));
+        command.envs(tracing.child_env(role.name(), Some(role.rank())));
         let mut process = (command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn())
             .with_context(|| format!("cannot launch the {} worker", role.name()))?;
         Ok(Self {
@@ -89,13 +127,13 @@ impl Worker {
     }
 
     fn generate(&mut self, tokens: u32, milliseconds_each: u64) -> Result<()> {
-        send(
-            &mut self.jobs,
-            &Job {
-                tokens,
-                milliseconds_each,
-            },
-        )?;
+        let job = Job {
+            tokens,
+            milliseconds_each,
+            context: telemetry_ops::Context::current(),
+        };
+        send(&mut self.jobs, &job)?;
+        let _waiting = signals::AWAIT_TOKENS.enter_with(|| self.role.attributes());
         (0..tokens).try_for_each(|_| self.expect(&Reply::Token))
     }
 

@@ -11,6 +11,8 @@ pub(crate) fn files() -> Vec<(String, String)> {
         ("meta", schema_for!(report::Meta)),
         ("report", schema_for!(report::Report)),
         ("manifest", schema_for!(Manifest)),
+        ("signals", schema_for!(telemetry_ops::review::Signals)),
+        ("tracing-config", schema_for!(telemetry_ops::TracingConfig)),
     ];
     of_hosts
         .into_iter()

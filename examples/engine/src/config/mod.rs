@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use serde::Deserialize;
 use telemetry_core::Telemetry;
+use telemetry_ops::TracingConfig;
 
 pub use self::kv_cache::{CacheDtype, KvCache, Offload};
 pub use self::lora::{Adapter, Lora};
@@ -76,6 +77,8 @@ pub struct EngineConfig {
     /// Whether LoRA adapters are served.
     #[telemetry(summary = "lora")]
     pub lora: Option<Lora>,
+    /// Spans and metrics for the operator's own backend.
+    pub tracing: TracingConfig,
 }
 
 impl EngineConfig {
@@ -116,6 +119,7 @@ impl Default for EngineConfig {
             server: Server::default(),
             speculative: None,
             lora: None,
+            tracing: TracingConfig::default(),
         }
     }
 }
