@@ -94,8 +94,9 @@ impl<C: Telemetry + ?Sized, E: Telemetry> ReporterBuilder<C, E> {
         self
     }
 
-    /// Adds a header to each request, such as the endpoint's API key. If it is not a valid one,
-    /// reporting is off.
+    /// Adds a header to each request, such as the endpoint's API key. It is never printed or
+    /// logged. If it is not a valid one, or is `Host`, `Content-Type`, `Content-Length` or
+    /// `Transfer-Encoding`, reporting is off.
     pub fn header(mut self, name: &str, value: &str) -> Self {
         self.options.http.add_header(name, value);
         self

@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::fmt::{self, Write as _};
 use std::io::{self, Write as _};
+use std::path::Path;
 use std::process::ExitCode;
 use std::str::FromStr;
 use std::{fs, iter};
@@ -142,15 +143,15 @@ fn status(app: &Declaration, options: &Options) -> String {
     let (decision, snapshot, _) = options.look(app);
     let mut out = format!("Usage reporting is {}.\n", decision.status);
     if decision.status.is_on() {
-        let place = (decision.endpoint)
-            .map_or("this program's own destination".to_owned(), |url| {
-                url.to_string()
-            });
         let every = snapshot.heartbeat_s(app);
-        let _ = writeln!(
-            out,
-            "Reports go to {place}, at start, every {every} s and at exit."
-        );
+        let when = format!("at start, every {every} s and at exit");
+        out += &match decision.endpoint {
+            Some(url) if url.has_unusable_proxy() => format!(
+                "No report reaches {url}: the proxy variables name no http:// or https:// proxy.\n"
+            ),
+            Some(url) => format!("Reports go to {url}, {when}.\n"),
+            None => format!("Reports go to this program's own destination, {when}.\n"),
+        };
         out += "To turn it off, run `telemetry disable` or set DO_NOT_TRACK=1.\n";
     }
     let _ = writeln!(
@@ -184,22 +185,26 @@ fn fields(app: &Declaration) -> String {
 }
 
 fn disable(app: &Declaration) -> Answer {
-    let files = OptOutFiles::of(app.name);
-    let remedy = "set DO_NOT_TRACK=1 instead";
-    let path = files.user.first().ok_or(format!(
-        "HOME is not set, so there is no place for the opt-out file; {remedy}"
-    ))?;
-    if path.symlink_metadata().is_err() {
-        (path
-            .parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| fs::write(path, "")))
-        .map_err(|error| format!("cannot write {}: {error}; {remedy}", path.display()))?;
+    let mut cause = None;
+    // A container's home is often read-only, with `XDG_CONFIG_HOME` pointing elsewhere.
+    for path in OptOutFiles::of(app.name).user {
+        let (written, shown) = (create(&path), path.display());
+        match written {
+            Ok(()) => return Ok(format!("Usage reporting is off: {shown} exists.\n")),
+            Err(error) => cause = cause.or(Some(format!("cannot write {shown}: {error}"))),
+        }
     }
-    Ok(format!(
-        "Usage reporting is off: {} exists.\n",
-        path.display()
-    ))
+    let no_home = "HOME is not set, so there is no place for the opt-out file";
+    let cause = cause.as_deref().unwrap_or(no_home);
+    Err(format!("{cause}; set DO_NOT_TRACK=1 instead").into())
+}
+
+/// Leaves alone whatever is there already.
+fn create(path: &Path) -> io::Result<()> {
+    path.symlink_metadata().map(drop).or_else(|_| {
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::write(path, "")
+    })
 }
 
 fn enable(app: &Declaration, options: &Options) -> Answer {

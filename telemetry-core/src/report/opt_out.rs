@@ -72,3 +72,25 @@ fn folder(variable: &str) -> Option<PathBuf> {
 fn file(folder: &Path, app: &str) -> PathBuf {
     folder.join(app).join(NAME)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::OptOutFiles;
+
+    #[test]
+    fn the_administrators_file_counts() {
+        let system = OptOutFiles::of("acme-engine").system;
+        assert_eq!(system, Path::new("/etc/acme-engine/do_not_track"));
+
+        let etc = tempfile::tempdir().unwrap();
+        let files = OptOutFiles {
+            user: Vec::new(),
+            system: etc.path().join("do_not_track"),
+        };
+        assert_eq!(files.find(), None);
+        std::fs::write(&files.system, "").unwrap();
+        assert_eq!(files.find(), Some(files.system));
+    }
+}

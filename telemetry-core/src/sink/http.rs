@@ -5,11 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rustls::crypto::CryptoProvider;
-use ureq::http::{HeaderName, HeaderValue, Uri};
+use ureq::config::{AutoHeaderValue, Config};
+use ureq::http::Uri;
 use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig};
-use ureq::unversioned::transport::DefaultConnector;
+use ureq::unversioned::transport::{Connector, DefaultConnector};
 use ureq::{Agent, Error};
 
+use super::headers::Headers;
 use super::resolver::Resolver;
 use super::{Sink, SinkError, proxy};
 
@@ -19,7 +21,7 @@ const TIMEOUT: Duration = Duration::from_secs(2);
 /// What the host adds to requests. It has no `Debug`, so that it cannot be printed.
 #[derive(Default)]
 pub(crate) struct HttpOptions {
-    headers: Vec<(HeaderName, HeaderValue)>,
+    headers: Headers,
     roots: Vec<Certificate<'static>>,
     /// Whether the host gave a header or certificate that cannot be used.
     pub(crate) invalid: bool,
@@ -27,13 +29,7 @@ pub(crate) struct HttpOptions {
 
 impl HttpOptions {
     pub(crate) fn add_header(&mut self, name: &str, value: &str) {
-        match (name.trim().parse(), value.trim().parse::<HeaderValue>()) {
-            (Ok(name), Ok(mut value)) => {
-                value.set_sensitive(true);
-                self.headers.push((name, value));
-            }
-            _ => self.invalid = true,
-        }
+        self.invalid |= self.headers.add(name, value).is_none();
     }
 
     pub(crate) fn add_roots(&mut self, pem: &[u8]) {
@@ -49,9 +45,10 @@ impl HttpOptions {
 }
 
 pub(super) struct HttpSink {
-    agent: Agent,
+    config: Config,
+    resolver: Resolver,
     url: Uri,
-    headers: Vec<(HeaderName, HeaderValue)>,
+    headers: Headers,
 }
 
 impl HttpSink {
@@ -73,15 +70,19 @@ impl HttpSink {
             .timeout_global(Some(TIMEOUT))
             .max_redirects(0)
             .http_status_as_error(false)
-            // Reports are minutes apart, and a forked child would inherit an idle connection.
-            .max_idle_connections(0)
             .input_buffer_size(16 << 10)
             .output_buffer_size(16 << 10)
-            // The default names the client's version, which no manifest lists.
-            .user_agent("telemetry-core")
+            // The defaults tell of the client's version and features, which no manifest lists.
+            .user_agent(match options.headers.has_user_agent {
+                true => AutoHeaderValue::None,
+                false => "telemetry-core".into(),
+            })
+            .accept(AutoHeaderValue::None)
+            .accept_encoding(AutoHeaderValue::None)
             .build();
         Some(Self {
-            agent: Agent::with_parts(config, DefaultConnector::default(), Resolver),
+            config,
+            resolver: Resolver::default(),
             url,
             headers: options.headers,
         })
@@ -105,10 +106,11 @@ fn provider() -> Option<Arc<CryptoProvider>> {
 
 impl Sink for HttpSink {
     fn send(&mut self, report: &str) -> Result<(), SinkError> {
-        let mut request = self.agent.post(&self.url).content_type("application/json");
-        for (name, value) in &self.headers {
-            request = request.header(name, value);
-        }
+        // A new agent each time keeps nothing of the server's: no idle connection for a forked
+        // child to inherit, and no cookie, should another crate turn on that feature of ureq.
+        let connector = DefaultConnector::default().chain(self.headers.clone());
+        let agent = Agent::with_parts(self.config.clone(), connector, self.resolver.clone());
+        let request = agent.post(&self.url).content_type("application/json");
         match request
             .send(report)
             .map(|response| response.status().as_u16())

@@ -2,6 +2,7 @@
 
 mod endpoint;
 mod file;
+mod headers;
 mod http;
 mod proxy;
 mod resolver;
@@ -60,6 +61,11 @@ impl fmt::Display for SinkError {
 impl error::Error for SinkError {}
 
 impl Endpoint {
+    /// Whether the user's proxy variables name a proxy for this endpoint that cannot be used.
+    pub(crate) fn has_unusable_proxy(&self) -> bool {
+        matches!(self, Self::Http(url) if proxy::for_url(url, |name| std::env::var_os(name)).is_err())
+    }
+
     /// `None` if nothing may be sent there, as when the user's proxy cannot be used.
     pub(crate) fn open(self, options: HttpOptions) -> Option<Box<dyn Sink>> {
         match self {

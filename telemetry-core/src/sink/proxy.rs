@@ -3,6 +3,7 @@
 //! ureq's own choice ignores the URL's scheme, and connects directly when it cannot use a proxy.
 
 use std::ffi::OsString;
+use std::net::IpAddr;
 
 use ureq::http::Uri;
 use ureq::{Proxy, ProxyProtocol};
@@ -32,7 +33,7 @@ pub(super) fn for_url(
     let exceptions = either_case("no_proxy").unwrap_or_default();
     if exceptions
         .split([',', ' '])
-        .any(|entry| is_excepted(url, entry))
+        .any(|entry| is_excepted(url, entry) || is_in_network(url, entry) == Some(true))
     {
         return Ok(None);
     }
@@ -57,6 +58,18 @@ fn is_excepted(url: &Uri, entry: &str) -> bool {
             && spellings
                 .iter()
                 .any(|full| full.ends_with(&format!(".{name}"))))
+}
+
+/// An entry can also be a network such as `10.0.0.0/8`, as is usual in a cluster.
+fn is_in_network(url: &Uri, entry: &str) -> Option<bool> {
+    let (network, prefix) = entry.split_once('/')?;
+    let host = url.host()?.trim_matches(['[', ']']);
+    let common_bits = match (host.parse().ok()?, network.parse().ok()?) {
+        (IpAddr::V4(host), IpAddr::V4(net)) => (host.to_bits() ^ net.to_bits()).leading_zeros(),
+        (IpAddr::V6(host), IpAddr::V6(net)) => (host.to_bits() ^ net.to_bits()).leading_zeros(),
+        _ => return None,
+    };
+    Some(common_bits >= prefix.parse().ok()?)
 }
 
 #[cfg(test)]
@@ -124,5 +137,10 @@ mod tests {
             assert!(!direct("https://a.x.test", list), "{list}");
         }
         assert!(direct("http://[::1]:8", "localhost,::1"));
+        assert!(direct("http://[fd00::1]:8", "fc00::/7"));
+        assert!(direct("http://10.127.2.3", "10.0.0.0/9"));
+        for list in ["10.0.0.0/9", "10.128.2.3/33", "10.0.0.0/", "::/0"] {
+            assert!(!direct("http://10.128.2.3", list), "{list}");
+        }
     }
 }

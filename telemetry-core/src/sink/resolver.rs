@@ -3,8 +3,9 @@
 //! ureq's own resolver starts a thread even for a numeric address, and panics if it cannot.
 
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
-use std::sync::mpsc;
-use std::thread;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
+use std::{io, thread, vec};
 
 use ureq::Error;
 use ureq::config::Config;
@@ -12,8 +13,38 @@ use ureq::http::Uri;
 use ureq::unversioned::resolver::{self, ResolvedSocketAddrs};
 use ureq::unversioned::transport::NextTimeout;
 
-#[derive(Debug)]
-pub(super) struct Resolver;
+/// For one sink, which looks up one name: its endpoint's or its proxy's.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Resolver {
+    /// The system's lookup cannot be interrupted. One that outlasts its request is handed to the
+    /// next, so that a stalled name server holds one thread and not one for each try.
+    stalled: Arc<Mutex<Option<Lookup>>>,
+}
+
+type Lookup = Receiver<io::Result<vec::IntoIter<SocketAddr>>>;
+
+impl Resolver {
+    fn look_up(&self, name: (String, u16), timeout: NextTimeout) -> Result<Vec<SocketAddr>, Error> {
+        let mut stalled = self.stalled.lock().map_err(|_| Error::HostNotFound)?;
+        let lookup = match stalled.take() {
+            Some(lookup) => lookup,
+            None => {
+                let (sender, lookup) = mpsc::channel();
+                let thread = thread::Builder::new().name("telemetry-dns".to_owned());
+                thread.spawn(move || drop(sender.send(name.to_socket_addrs())))?;
+                lookup
+            }
+        };
+        match lookup.recv_timeout(*timeout.after) {
+            Ok(addresses) => Ok(addresses?.collect()),
+            Err(RecvTimeoutError::Disconnected) => Err(Error::HostNotFound),
+            Err(RecvTimeoutError::Timeout) => {
+                *stalled = Some(lookup);
+                Err(Error::Timeout(timeout.reason))
+            }
+        }
+    }
+}
 
 pub(super) fn port(url: &Uri) -> u16 {
     (url.port_u16()).unwrap_or(if url.scheme_str() == Some("https") {
@@ -33,15 +64,7 @@ impl resolver::Resolver for Resolver {
         let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
         let found = match host.parse::<IpAddr>() {
             Ok(address) => vec![SocketAddr::new(address, port(url))],
-            Err(_) => {
-                // The system's lookup cannot be interrupted, only left behind.
-                let (name, (sender, receiver)) = ((host.to_owned(), port(url)), mpsc::channel());
-                thread::Builder::new().spawn(move || drop(sender.send(name.to_socket_addrs())))?;
-                let answer = receiver.recv_timeout(*timeout.after);
-                answer
-                    .map_err(|_| Error::Timeout(timeout.reason))??
-                    .collect()
-            }
+            Err(_) => self.look_up((host.to_owned(), port(url)), timeout)?,
         };
         let mut addresses = self.empty();
         found

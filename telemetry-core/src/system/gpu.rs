@@ -65,6 +65,7 @@ impl Gpu {
         let driver = Nvml::init().ok()?;
         let count = driver.device_count().ok().filter(|count| *count > 0)?;
         let first = driver.device_by_index(0).ok()?;
+        let memory = first.memory_info().ok().map(|memory| memory.total);
         // The driver gives 12040 for 12.4.
         let cuda = driver
             .sys_cuda_driver_version()
@@ -82,7 +83,7 @@ impl Gpu {
                 Ok(DeviceArchitecture::Blackwell) => Family::Blackwell,
                 _ => Family::Other,
             },
-            memory_gib: first.memory_info().ok().map(|memory| memory.total >> 30),
+            memory_gib: memory.filter(|bytes| *bytes > 0).map(|bytes| bytes >> 30),
             cuda_major: cuda.and_then(|version| u8::try_from(version / 1000).ok()),
             cuda_minor: cuda.and_then(|version| u8::try_from(version % 1000 / 10).ok()),
         })
