@@ -8,3 +8,4 @@ pub mod frozen;
 pub mod hosts;
 pub mod oracle;
 pub mod programs;
+pub mod reporting;

@@ -1,3 +1,4 @@
 //! The tests that need other programs. Run them with `cargo xtask e2e`.
 
 mod release;
+mod reporter;

@@ -1,0 +1,34 @@
+//! A host whose arguments are its script: each is a step, such as `start` or `record=5`.
+
+mod process;
+mod script;
+mod sinks;
+
+use std::process::ExitCode;
+
+use telemetry_tests::reporting::app::{APP, Config};
+
+use self::script::Script;
+
+#[derive(clap::Parser)]
+enum Cli {
+    Clap {
+        #[arg(help = telemetry_core::Command::HELP)]
+        command: telemetry_core::Command,
+    },
+}
+
+fn main() -> ExitCode {
+    match std::env::args().nth(1).as_deref() {
+        Some("generate") => telemetry_core::review::main(&APP, "telemetry"),
+        Some("clap") => {
+            let Cli::Clap { command } = clap::Parser::parse();
+            APP.reporter().run(command, || Ok(Config::default()))
+        }
+        Some("tokio") => {
+            let runtime = tokio::runtime::Builder::new_current_thread().build();
+            (runtime.unwrap()).block_on(async { Script::run(std::env::args().skip(2)) })
+        }
+        _ => Script::run(std::env::args().skip(1)),
+    }
+}

@@ -1,0 +1,84 @@
+//! A host whose name server stalls, or that gets no thread.
+
+use telemetry_tests::programs::built;
+use telemetry_tests::reporting::host::*;
+use telemetry_tests::reporting::server::Server;
+use telemetry_tests::reporting::tls::Authority;
+use telemetry_tests::reporting::wait_until;
+
+fn host(server: &Server, name: &str) -> Host {
+    let host = Host::new(built("reporter-host")).env(MODE, "on");
+    let shim = super::compile("shim.c", &host.place("shim.so"));
+    host.env("LD_PRELOAD", shim)
+        .env(ENDPOINT, server.url().replace("127.0.0.1", name))
+}
+
+#[test]
+fn a_name_is_looked_up_and_checked_against_the_certificate() {
+    let authority = Authority::default();
+    let server = Server::https(authority.certify("usage.test"));
+    let host = host(&server, "usage.test").with_file("root.pem", &authority.pem());
+    host.run_until("root=root.pem start wait", &server, 1);
+    assert!(
+        server.finish().requests[0]
+            .head
+            .contains("host: usage.test:")
+    );
+}
+
+#[test]
+fn behind_a_proxy_the_name_is_not_looked_up() {
+    let proxy = Server::accepting();
+    let host = host(&proxy, "stalls.test").env("http_proxy", proxy.address.to_string());
+    assert_eq!(host.run_until("start wait", &proxy, 1).stdout, "");
+}
+
+#[test]
+fn a_name_that_is_not_found_gets_three_tries() {
+    let host = host(&Server::accepting(), "unknown.test");
+    let running = host.spawn("start wait");
+    wait_until("three lookups", || running.stdout().lines().count() == 3);
+    assert_eq!(running.finish().stderr, "");
+}
+
+#[test]
+fn a_stalled_lookup_holds_one_thread_and_not_the_host() {
+    let host = host(&Server::accepting(), "stalls.test");
+    // The sleep outlasts the first try.
+    let running = host.spawn("start wait sleep=3000 threads shutdown exit=7");
+    wait_until("the lookup", || running.stdout().contains("lookup"));
+    let ended = running.end();
+    assert_eq!((ended.status.code(), &*ended.stderr), (Some(7), ""));
+    assert_eq!(
+        (
+            ended.stdout.matches("lookup").count(),
+            ended.number("threads")
+        ),
+        (1, 3)
+    );
+}
+
+#[test]
+fn without_a_thread_reporting_is_off() {
+    let server = Server::accepting();
+    let host = host(&server, "127.0.0.1").env("THREADS", "0");
+    let ended = host.run("start record=1 update status shutdown");
+    assert_eq!(
+        (ended.said("status"), &*ended.stderr),
+        ("off Unavailable", "")
+    );
+    assert_eq!(server.finish().connections, 0);
+}
+
+#[test]
+fn without_a_second_thread_only_a_name_goes_unreached() {
+    let server = Server::accepting();
+    let named = host(&server, "usage.test").env("THREADS", "1");
+    let running = named.spawn("start wait");
+    wait_until("the refusal", || running.stdout().contains("refused"));
+    assert_eq!(running.finish().stderr, "");
+    assert_eq!(server.so_far().connections, 0);
+
+    let numeric = host(&server, "127.0.0.1").env("THREADS", "1");
+    assert_eq!(numeric.run_until("start wait", &server, 1).stdout, "");
+}

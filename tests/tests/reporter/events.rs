@@ -1,0 +1,105 @@
+//! Events are counted, within bounds, and none goes missing unsaid.
+
+use serde_json::{Value, json};
+use telemetry_tests::reporting::host::HEARTBEAT;
+use telemetry_tests::reporting::listed::items;
+use telemetry_tests::reporting::wait_until;
+
+use crate::{host, sunk};
+
+fn counted(report: &Value) -> u64 {
+    let counts = items(&report["events"]).iter();
+    counts.map(|event| event["count"].as_u64().unwrap()).sum()
+}
+
+fn dropped(report: &Value) -> u64 {
+    report["events_dropped"].as_u64().unwrap()
+}
+
+#[test]
+fn equal_events_become_one_count() {
+    let steps = "record=1 record=2 record=1 record-failed record-failed record-private";
+    let stop = sunk(&host().run(&format!("sink start sent=1 {steps} shutdown record=3"))).remove(1);
+    let expected = json!([
+        {"name": "failed", "fields": {}, "count": 2},
+        {"name": "n", "fields": {"value": 1}, "count": 2},
+        {"name": "n", "fields": {"value": 2}, "count": 1},
+    ]);
+    assert_eq!((&stop["events"], dropped(&stop)), (&expected, 0));
+}
+
+#[test]
+fn an_event_that_panics_is_dropped() {
+    let steps = "sink start sent=1 record-fragile=panic record-fragile";
+    let stop = sunk(&host().run(steps)).remove(1);
+    assert_eq!((counted(&stop), dropped(&stop)), (1, 1));
+}
+
+/// The reports up to the heartbeat after the steps. A stop report this large could be late.
+fn reports_after(steps: &str) -> (Vec<Value>, u64) {
+    let host = host().env(HEARTBEAT, "1");
+    let running = host.spawn(&format!("sink start sent=1 {steps} heap wait"));
+    wait_until("two heartbeats after the events", || {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        let stdout = running.stdout();
+        (stdout.split_once("heap: ")).is_some_and(|(_, rest)| rest.matches("sink: ").count() >= 2)
+    });
+    let ended = running.finish();
+    (sunk(&ended), ended.number("heap"))
+}
+
+#[test]
+fn a_report_holds_a_thousand_distinct_events() {
+    let (reports, _) = reports_after("distinct=5000");
+    let most = reports.iter().map(|report| items(&report["events"]).len());
+    assert_eq!(most.max(), Some(1000));
+    assert_eq!(
+        reports.iter().map(|r| counted(r) + dropped(r)).sum::<u64>(),
+        5000
+    );
+}
+
+#[test]
+fn a_report_holds_64_kib_of_events() {
+    let (reports, _) = reports_after("wide=900");
+    let bytes = reports
+        .iter()
+        .map(|report| report["events"].to_string().len());
+    assert!((60 << 10..=64 << 10).contains(&bytes.max().unwrap()));
+    assert_eq!(
+        reports.iter().map(|r| counted(r) + dropped(r)).sum::<u64>(),
+        900
+    );
+}
+
+#[test]
+fn the_events_of_failed_reports_count_as_dropped_once() {
+    let steps = "sink=ok,permanent,permanent start sent=1 distinct=3 sent=2 distinct=4 sent=4";
+    let reports = sunk(&host().env(HEARTBEAT, "1").run(steps));
+    assert_eq!(counted(&reports[1]) + counted(&reports[2]), 7);
+    assert_eq!((counted(&reports[3]), dropped(&reports[3])), (0, 7));
+    assert_eq!(dropped(&reports[4]), 0);
+}
+
+#[test]
+fn a_million_events_of_few_kinds_are_all_counted() {
+    let (reports, _) = reports_after("flood=100");
+    let mut totals = [0; 100];
+    for event in reports.iter().flat_map(|report| items(&report["events"])) {
+        let value = event["fields"]["value"].as_u64().unwrap();
+        totals[value as usize] += event["count"].as_u64().unwrap();
+    }
+    assert_eq!(totals, [10_000; 100]);
+    assert_eq!(reports.iter().map(dropped).sum::<u64>(), 0);
+}
+
+#[test]
+fn a_million_distinct_events_add_up_in_bounded_memory() {
+    let (reports, heap) = reports_after("flood=1000000");
+    assert_eq!(
+        reports.iter().map(|r| counted(r) + dropped(r)).sum::<u64>(),
+        1_000_000
+    );
+    // Keeping them all would take over 50 MB.
+    assert!(heap < 8 << 20, "{heap} bytes");
+}

@@ -1,0 +1,107 @@
+//! Certificates, and the host's header.
+
+use telemetry_tests::reporting::host::*;
+use telemetry_tests::reporting::server::Server;
+use telemetry_tests::reporting::tls::Authority;
+use telemetry_tests::reporting::wait_until;
+
+use crate::{LISTED, host};
+
+#[test]
+fn a_server_that_the_hosts_root_vouches_for_gets_the_reports() {
+    let authority = Authority::default();
+    let bundle = Authority::default().pem() + &authority.pem();
+    for pem in [
+        authority.pem(),
+        format!("\u{feff}{}", bundle.replace('\n', "\r\n")),
+    ] {
+        let server = Server::https(authority.certify("127.0.0.1"));
+        let host = host().to(&server).with_file("root.pem", &pem);
+        let ended = host.run_until("root=root.pem start wait has-provider", &server, 1);
+        assert_eq!(ended.said("has-provider"), "false");
+        assert_eq!(LISTED.reports(server.finish().bodies())[0]["kind"], "start");
+    }
+}
+
+#[test]
+fn an_untrusted_certificate_gets_no_body_and_no_second_try() {
+    let (trusted, other) = (Authority::default(), Authority::default());
+    for (certificate, setup) in [
+        (trusted.certify("127.0.0.1"), ""),
+        (other.certify("127.0.0.1"), "root=root.pem"),
+        (trusted.certify("other.test"), "root=root.pem"),
+    ] {
+        let server = Server::https(certificate);
+        let host = host()
+            .to(&server)
+            .env(MODE, "on")
+            .with_file("root.pem", &trusted.pem());
+        let running = host.spawn(&format!("log=info {setup} start wait sleep=300"));
+        wait_until("a handshake", || server.so_far().connections > 0);
+        assert_eq!(running.finish().stderr, "");
+        let received = server.finish();
+        assert_eq!(received.requests.len(), 0);
+        assert!(received.connections <= 2, "{received:?}");
+    }
+}
+
+#[test]
+fn headers_arrive_once_whatever_their_size() {
+    let (server, long) = (Server::accepting(), "k".repeat(40_000));
+    let host = host()
+        .to(&server)
+        .envs(&[("KEY", " key\n"), ("LONG", &long), ("AGENT", "mine")]);
+    let script = "header=X-Key:KEY header=x-long:LONG header=User-Agent:AGENT start wait";
+    host.run_until(script, &server, 1);
+    let received = server.finish();
+    assert_eq!(LISTED.reports(received.bodies()).len(), 2);
+    for request in received.requests {
+        for (name, value) in [
+            ("x-key: ", "key"),
+            ("x-long: ", &long),
+            ("user-agent: ", "mine"),
+        ] {
+            let values = request
+                .head
+                .lines()
+                .filter_map(|line| line.strip_prefix(name));
+            assert_eq!(values.collect::<Vec<_>>(), [value]);
+        }
+    }
+}
+
+#[test]
+fn neither_header_nor_root_is_ever_printed_or_logged() {
+    // The client's trace dumps 16 bytes a row, in hex too, so any part of the key must show.
+    let key = "k".repeat(48);
+    let authority = Authority::default();
+    let server = Server::https(authority.certify("127.0.0.1"));
+    let pem = authority.pem();
+    let host = host()
+        .to(&server)
+        .env("KEY", &key)
+        .with_file("root.pem", &pem);
+    let setup = "log=trace header=authorization:KEY root=root.pem debug";
+
+    let sent = host.run_until(&format!("{setup} start debug status wait"), &server, 1);
+    assert!(
+        sent.stderr.contains("504f 5354"),
+        "the log has no dump of POST"
+    );
+    assert!(server.finish().requests[0].head.contains(&key));
+    let status = host.run(&format!("{setup} telemetry=status"));
+    let inspected = host
+        .env(MODE, "inspect")
+        .run(&format!("{setup} start debug"));
+    for ended in [sent, status, inspected] {
+        let all = ended.stdout + &ended.stderr;
+        assert!(
+            !all.contains("kkkkkkkk") && !all.contains("6b6b 6b6b 6b6b"),
+            "the key is in {all}"
+        );
+        assert!(
+            !all.contains(pem.lines().nth(1).unwrap()) && !all.contains("48, 130"),
+            "{all}"
+        );
+    }
+}

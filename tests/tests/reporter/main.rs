@@ -1,0 +1,36 @@
+//! The reporter, as real child processes with a scrubbed environment show it.
+
+#![cfg(target_os = "linux")]
+
+mod commands;
+mod consent;
+mod delivery;
+mod deployment;
+mod events;
+mod frozen;
+mod harmless;
+mod https;
+mod inspect;
+mod proxies;
+mod reports;
+
+use std::sync::LazyLock;
+
+use serde_json::Value;
+use telemetry_tests::reporting::host::{Ended, Host};
+use telemetry_tests::reporting::listed::Listed;
+
+static LISTED: LazyLock<Listed> = LazyLock::new(|| {
+    let host = host();
+    host.run("generate");
+    Listed::by(host.home().join("telemetry/manifest.json"))
+});
+
+fn host() -> Host {
+    Host::new(env!("CARGO_BIN_EXE_reporter-host"))
+}
+
+/// What the host's own sink was given.
+fn sunk(ended: &Ended) -> Vec<Value> {
+    LISTED.reports((ended.stdout.lines()).filter_map(|line| line.strip_prefix("sink: ")))
+}
