@@ -56,7 +56,7 @@ pub enum Command {
 }
 
 /// The word is no [`Command`]. It displays the list of those that are.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct UnknownCommand;
 
@@ -92,6 +92,13 @@ impl fmt::Display for UnknownCommand {
             "expected one of these commands:\n{}",
             Command::HELP
         )
+    }
+}
+
+/// As it displays, since this is what the user sees when `main` returns the error.
+impl fmt::Debug for UnknownCommand {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
     }
 }
 

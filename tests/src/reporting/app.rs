@@ -58,7 +58,7 @@ pub enum Event {
     Wide {
         /// One number, many times.
         #[telemetry]
-        row: [u32; 64],
+        row: Vec<u32>,
     },
     /// It has a payload that is not marked.
     Failed { reason: String },

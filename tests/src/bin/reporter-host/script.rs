@@ -102,7 +102,7 @@ impl Script {
             "record-fragile" => self.record(&Event::Fragile(value == "panic")),
             "record-private" => self.record(&Event::Private),
             "distinct" => (0..number()).for_each(|n| self.record(&Event::N(n))),
-            "wide" => (0..number()).for_each(|n| self.record(&Event::Wide { row: [n; 64] })),
+            "wide" => (0..number()).for_each(|n| self.record(&Event::Wide { row: vec![n; 64] })),
             "flood" => self.flood(number()),
             "child" => {
                 let mut child = Command::new(env::current_exe().unwrap());
@@ -165,7 +165,7 @@ impl Script {
         match word.parse() {
             Ok(command) => self.builder.take().unwrap().run(command, config),
             Err(error) => {
-                eprintln!("{error}");
+                eprintln!("{error:?}");
                 ExitCode::from(2)
             }
         }
