@@ -3,9 +3,11 @@
 
 #![forbid(unsafe_code)]
 
+mod devices;
 mod diff;
 mod lines;
 mod output;
+mod requests;
 mod show;
 
 use std::process::ExitCode;
@@ -25,6 +27,8 @@ Exit codes: 0 fine, 1 a finding, 2 bad usage or unreadable input.";
 enum Command {
     Diff(diff::Args),
     Show(show::Args),
+    Requests(requests::Args),
+    Devices(devices::Args),
 
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(telemetry completions bash)")]
@@ -39,6 +43,8 @@ pub fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Diff(args) => diff::run(&args),
         Command::Show(args) => show::run(&args),
+        Command::Requests(args) => requests::run(&args),
+        Command::Devices(args) => devices::run(&args),
 
         Command::Completions { shell } => completions(shell),
     };
@@ -54,6 +60,12 @@ pub fn schemas() -> Vec<(&'static str, schemars::Schema)> {
     vec![
         ("diff", schemars::schema_for!(diff::Answer)),
         ("show", schemars::schema_for!(show::Answer)),
+        ("request-row", requests::schema::row()),
+        ("request-meta", requests::schema::meta()),
+        ("request-client-row", requests::schema::client_row()),
+        ("requests-check", requests::schema::check()),
+        ("requests-summary", requests::schema::summary()),
+        ("device-sample", schemars::schema_for!(devices::Sample)),
     ]
 }
 

@@ -6,6 +6,7 @@
 
 #[cfg(feature = "otel")]
 mod otel;
+pub mod requests;
 
 /// The SDK whose traits a host's own exporter implements.
 #[cfg(feature = "otel")]

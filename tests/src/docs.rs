@@ -11,5 +11,6 @@ pages! {
     readme "README.md"
     annotating "docs/annotating.md"
     reporting "docs/reporting.md"
+    requests "docs/requests.md"
     reviewing "docs/reviewing.md"
 }

@@ -1,0 +1,193 @@
+//! Walks a folder of row files, holding one row at a time.
+
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+use std::{fmt, fs, io};
+
+use anyhow::{Context, Result};
+use schemars::JsonSchema;
+use serde::Serialize;
+use telemetry_core::__tools::text;
+
+use super::jsonl::JsonLines;
+use super::row::{Entry, Meta, Reader, Row};
+use super::rules::{self, Rule};
+use super::sqlite::Sqlite;
+
+/// One way in which a folder breaks the contract.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Breach {
+    /// The file's name; for `no_files`, the folder.
+    file: String,
+    /// From 1: the line of a JSON Lines file, or the position in a table. Null for a whole file.
+    row: Option<u64>,
+    rule: Rule,
+    message: String,
+}
+
+impl fmt::Display for Breach {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let row = self.row.map(|row| format!(":{row}")).unwrap_or_default();
+        write!(out, "{}{row}: {}: {}", self.file, self.rule, self.message)
+    }
+}
+
+/// What a folder holds in all.
+#[derive(Default, Serialize, JsonSchema)]
+pub(crate) struct Totals {
+    /// Files of rows.
+    pub(crate) files: u64,
+    /// Rows in them, with those that break a rule.
+    pub(crate) rows: u64,
+    /// Rows that the engine could not write, by its own count.
+    pub(crate) rows_dropped: u64,
+    /// How many breaches there are.
+    pub(crate) breach_count: u64,
+    /// What is no breach but worth knowing, such as a file that was never closed.
+    pub(crate) notes: Vec<String>,
+}
+
+/// The notes, and then the counts in one line.
+impl fmt::Display for Totals {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let counted = |count, one, many| format!("{count} {}", if count == 1 { one } else { many });
+        for note in &self.notes {
+            writeln!(out, "note: {note}")?;
+        }
+        write!(
+            out,
+            "{} in {}, {} dropped by the engine, {}",
+            counted(self.rows, "row", "rows"),
+            counted(self.files, "file", "files"),
+            self.rows_dropped,
+            counted(self.breach_count, "breach", "breaches"),
+        )
+    }
+}
+
+pub(super) enum Found<'a> {
+    /// One that breaks no rule.
+    Row(&'a Row),
+    Breach(Breach),
+}
+
+/// Fails only if the folder cannot be listed, and then before any call of `each`.
+pub(super) fn walk(folder: &Path, mut each: impl FnMut(Found)) -> Result<Totals> {
+    let listing = fs::read_dir(folder).and_then(|entries| {
+        (entries.map(|entry| Ok(entry?.path()))).collect::<io::Result<Vec<PathBuf>>>()
+    });
+    let mut paths =
+        listing.with_context(|| format!("cannot read the folder {}", folder.display()))?;
+    paths.sort();
+    let mut walk = Walk {
+        each: &mut each,
+        totals: Totals::default(),
+        file: String::new(),
+    };
+    for path in &paths {
+        walk.file(path);
+    }
+    if walk.totals.files == 0 {
+        walk.file = text::line(&folder.to_string_lossy());
+        let message = "there is no *.jsonl or *.sqlite file; was this the engine's TELEMETRY_DIR?";
+        walk.breach(None, Rule::NoFiles, message.to_owned());
+    }
+    Ok(walk.totals)
+}
+
+struct Walk<'a> {
+    each: &'a mut dyn FnMut(Found),
+    totals: Totals,
+    /// The name of the file being read.
+    file: String,
+}
+
+impl Walk<'_> {
+    fn file(&mut self, path: &Path) {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        if extension != "jsonl" && extension != "sqlite" {
+            return;
+        }
+        self.totals.files += 1;
+        self.file = text::line(&path.file_name().unwrap_or_default().to_string_lossy());
+        // Opening a pipe would wait for ever.
+        let read = if !path.is_file() {
+            Err(anyhow::anyhow!("it is no regular file"))
+        } else if extension == "jsonl" {
+            self.read(&mut JsonLines(path))
+        } else {
+            Sqlite::open(path).and_then(|mut file| self.read(&mut file))
+        };
+        if let Err(error) = read {
+            self.breach(None, Rule::Unreadable, text::line(&format!("{error:#}")));
+        }
+    }
+
+    fn read(&mut self, file: &mut dyn Reader) -> Result<()> {
+        // The meta comes first: once it says closed, no row can follow.
+        let meta = self.meta(file);
+        let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
+        let mut rows = 0;
+        file.entries(&mut |number, entry| {
+            let broken = match entry {
+                Entry::Unfinished(_) if meta.closed() == Some(false) => {
+                    return self.note(format_args!(
+                        "ends in a cut line, {number}, which is left out"
+                    ));
+                }
+                Entry::Unfinished(cause) | Entry::Garbled(cause) => vec![(Rule::Unreadable, cause)],
+                Entry::Row(row) => {
+                    let broken = rules::of_row(row, now);
+                    if broken.is_empty() {
+                        (self.each)(Found::Row(row));
+                    }
+                    broken
+                }
+            };
+            rows += 1;
+            self.totals.rows += 1;
+            for (rule, message) in broken {
+                self.breach(Some(number), rule, message);
+            }
+        })?;
+        match (meta.closed(), meta.written()) {
+            (Some(true), Some(written)) if written != rows => {
+                let message = format!("`rows_written` is {written}, but the file holds {rows}");
+                self.breach(None, Rule::RowCount, message);
+            }
+            (Some(false), _) => self.note("is not closed: its engine is running, or was killed"),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn meta(&mut self, file: &mut dyn Reader) -> Meta {
+        let (meta, broken) = match file.meta() {
+            Ok(meta) => {
+                let broken = rules::of_meta(&meta);
+                (meta, broken)
+            }
+            Err(cause) => (Meta::default(), vec![(Rule::Meta, text::line(&cause))]),
+        };
+        for (rule, message) in broken {
+            self.breach(None, rule, message);
+        }
+        let dropped = meta.dropped().unwrap_or(0);
+        self.totals.rows_dropped = self.totals.rows_dropped.saturating_add(dropped);
+        meta
+    }
+
+    fn note(&mut self, note: impl fmt::Display) {
+        self.totals.notes.push(format!("{} {note}", self.file));
+    }
+
+    fn breach(&mut self, row: Option<u64>, rule: Rule, message: String) {
+        self.totals.breach_count += 1;
+        (self.each)(Found::Breach(Breach {
+            file: self.file.clone(),
+            row,
+            rule,
+            message,
+        }));
+    }
+}

@@ -1,0 +1,132 @@
+//! Pairs the client's rows with the engine's, by trace id.
+
+use std::collections::BTreeMap;
+use std::iter::repeat_n;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::client;
+use super::quantiles::{Latencies, Quantiles, Samples, Times};
+use super::row::Value;
+use crate::output::{self, paint};
+
+/// What the contract's own client puts before a row's `id` to make its trace id.
+const USUAL_PREFIX: &str = "bg-";
+
+/// The client's rows beside the engine's.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Joined {
+    /// Rows in the client's file.
+    rows: usize,
+    /// Those that have a partner.
+    matched: usize,
+    /// Trace ids that either side has more than once. Their rows are paired from the last back.
+    repeated_ids: usize,
+    /// The client's time minus the engine's, over the pairs that both sides call `ok`.
+    gap: Latencies,
+    /// The part of that gap in which the client had not yet sent the request, if it says.
+    lag_s: Option<Quantiles>,
+    /// The trace id of each client row without a partner.
+    client_only: Vec<String>,
+    /// The trace id of each engine row without a partner.
+    engine_only: Vec<String>,
+}
+
+/// The rows of one trace id.
+#[derive(Default)]
+struct Group {
+    /// Each row's arrival, and its times if it is `ok`.
+    engine: Vec<(f64, Option<Times>)>,
+    /// Positions in the client's file.
+    client: Vec<usize>,
+}
+
+#[derive(Default)]
+pub(super) struct Join(BTreeMap<String, Group>);
+
+impl Join {
+    pub(super) fn add(&mut self, trace_id: &str, arrival: f64, times: Option<Times>) {
+        let group = self.0.entry(trace_id.to_owned()).or_default();
+        // Most ids come once, and a first push would make room for four.
+        group
+            .engine
+            .reserve_exact(usize::from(group.engine.is_empty()));
+        group.engine.push((arrival, times));
+    }
+
+    pub(super) fn with(mut self, client: &[client::Row], prefix: Option<&str>) -> Joined {
+        let prefix = prefix.unwrap_or_else(|| self.prefix_of(client));
+        for (position, row) in client.iter().enumerate() {
+            let prefixed = || Some(format!("{prefix}{}", row.id.as_ref()?.text()));
+            let trace_id = (row.trace_id.as_ref().map(client::Id::text)).or_else(prefixed);
+            let group = self.0.entry(trace_id.unwrap_or_default()).or_default();
+            group.client.push(position);
+        }
+        let (mut gaps, mut lags) = (Samples::default(), Vec::new());
+        let (mut client_only, mut engine_only, mut repeated_ids) = (Vec::new(), Vec::new(), 0);
+        for (trace_id, mut group) in self.0 {
+            let (engines, clients) = (group.engine.len(), group.client.len());
+            repeated_ids += usize::from(engines.max(clients) > 1);
+            group.engine.sort_by(|one, other| one.0.total_cmp(&other.0));
+            // From the last back: a client that retries often keeps only its last attempt.
+            for (engine, &position) in group.engine.iter().rev().zip(group.client.iter().rev()) {
+                if let Some((inside, outside)) = engine.1.zip(client[position].times()) {
+                    gaps.add(std::array::from_fn(|time| {
+                        Some(outside[time]? - inside[time]?)
+                    }));
+                    lags.extend(client[position].lag_s);
+                }
+            }
+            client_only.extend(repeat_n(&trace_id, clients.saturating_sub(engines)).cloned());
+            engine_only.extend(repeat_n(&trace_id, engines.saturating_sub(clients)).cloned());
+        }
+        Joined {
+            rows: client.len(),
+            matched: client.len() - client_only.len(),
+            repeated_ids,
+            gap: gaps.latencies(),
+            lag_s: Quantiles::of(lags),
+            client_only,
+            engine_only,
+        }
+    }
+
+    /// The usual prefix if the engine has seen any of the client's ids with it, else none.
+    fn prefix_of(&self, client: &[client::Row]) -> &'static str {
+        let mut ids = client.iter().filter_map(|row| row.id.as_ref());
+        match ids.any(|id| self.0.contains_key(&format!("{USUAL_PREFIX}{}", id.text()))) {
+            true => USUAL_PREFIX,
+            false => "",
+        }
+    }
+}
+
+impl Joined {
+    pub(super) fn text(&self) -> String {
+        let mut out = format!("\n{}\n", paint(output::HEADING, "Client rows"));
+        for (name, count, ids) in [
+            ("matched", self.matched, &[][..]),
+            ("client only", self.client_only.len(), &self.client_only),
+            ("engine only", self.engine_only.len(), &self.engine_only),
+            ("repeated ids", self.repeated_ids, &[]),
+        ] {
+            let shown = ids
+                .iter()
+                .take(5)
+                .map(|id| format!("  {}", Value::Text(id.clone())));
+            let more = if ids.len() > 5 { "  ..." } else { "" };
+            out += &format!(
+                "  {name:<12}{count:>8}{}{more}\n",
+                shown.collect::<String>()
+            );
+        }
+        if self.matched == 0 {
+            return out
+                + "No trace id is on both sides. Does the client's `id` need --trace-prefix?\n";
+        }
+        out += &self.gap.table("Client minus engine, in ms");
+        out.extend(self.lag_s.iter().map(|lag| lag.line("client's lag")));
+        out
+    }
+}

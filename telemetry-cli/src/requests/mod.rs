@@ -1,0 +1,47 @@
+//! `telemetry requests`: reads the rows that an engine wrote, one for each request.
+//!
+//! `folder` walks the files with `jsonl` and `sqlite`, and holds each row to `rules`. `check` and
+//! `summary` print what it finds.
+
+mod check;
+mod client;
+mod folder;
+mod join;
+mod jsonl;
+mod quantiles;
+mod row;
+mod rules;
+pub(crate) mod schema;
+mod sqlite;
+mod summary;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+#[allow(unused_imports, reason = "for `telemetry run`")]
+pub(crate) use self::check::{Findings, check_folder};
+
+/// Check or summarise an engine's request rows
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  telemetry requests check rows/
+  telemetry requests summary rows/ --client client_rows.jsonl")]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Check(check::Args),
+    Summary(summary::Args),
+}
+
+pub(crate) fn run(args: &Args) -> Result<ExitCode> {
+    match &args.command {
+        Command::Check(args) => check::run(args),
+        Command::Summary(args) => summary::run(args),
+    }
+}

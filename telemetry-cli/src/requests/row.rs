@@ -1,0 +1,117 @@
+//! A row or a meta as a file holds it, whatever its format, before any rule is applied.
+
+use std::fmt;
+use std::ops::Index;
+
+use telemetry_ops::requests::__contract::{COLUMNS, Column, META_KEYS};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) enum Value {
+    #[default]
+    Missing,
+    Null,
+    Integer(i128),
+    /// Always finite.
+    Number(f64),
+    Text(String),
+    /// What no column may hold, in words.
+    Other(&'static str),
+}
+
+impl Value {
+    pub(super) fn integer(&self) -> Option<i128> {
+        match *self {
+            Self::Integer(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// Many tools write 2.0 as `2`.
+    pub(super) fn number(&self) -> Option<f64> {
+        match *self {
+            Self::Integer(value) => Some(value as f64),
+            Self::Number(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub(super) fn text(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+}
+
+/// For a message: short, and with nothing that a terminal would act on.
+impl fmt::Display for Value {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Missing => out.write_str("missing"),
+            Self::Null => out.write_str("null"),
+            Self::Integer(value) => write!(out, "{value}"),
+            Self::Number(value) => write!(out, "{value:?}"),
+            Self::Text(text) => match text.char_indices().nth(40) {
+                Some((cut, _)) => write!(out, "{:?}...", &text[..cut]),
+                None => write!(out, "{text:?}"),
+            },
+            Self::Other(what) => out.write_str(what),
+        }
+    }
+}
+
+/// The contract's columns, in their order. Any other column is never kept.
+#[derive(Default)]
+pub(super) struct Row(pub(super) [Value; COLUMNS.len()]);
+
+impl Index<Column> for Row {
+    type Output = Value;
+
+    fn index(&self, column: Column) -> &Value {
+        &self.0[column as usize]
+    }
+}
+
+/// The values of [`META_KEYS`], in their order.
+#[derive(Default)]
+pub(super) struct Meta(pub(super) [Value; META_KEYS.len()]);
+
+impl Meta {
+    pub(super) fn position(key: &str) -> Option<usize> {
+        META_KEYS.iter().position(|known| *known == key)
+    }
+
+    fn count(&self, key: &str) -> Option<u64> {
+        self.0[Self::position(key)?].integer()?.try_into().ok()
+    }
+
+    pub(super) fn written(&self) -> Option<u64> {
+        self.count("rows_written")
+    }
+
+    pub(super) fn dropped(&self) -> Option<u64> {
+        self.count("rows_dropped")
+    }
+
+    pub(super) fn closed(&self) -> Option<bool> {
+        (self.count("closed").filter(|closed| *closed <= 1)).map(|closed| closed == 1)
+    }
+}
+
+/// What a reader finds next in a file.
+pub(super) enum Entry<'a> {
+    Row(&'a Row),
+    /// A line that is no row, and why.
+    Garbled(String),
+    /// The same, for a last line that lacks its line break.
+    Unfinished(String),
+}
+
+/// A file in either format.
+pub(super) trait Reader {
+    /// The meta, or why there is none.
+    fn meta(&mut self) -> Result<Meta, String>;
+
+    /// Calls `each` with every entry and its number. An error leaves the rest unread.
+    fn entries(&mut self, each: &mut dyn FnMut(u64, Entry)) -> anyhow::Result<()>;
+}

@@ -1,0 +1,75 @@
+//! The host's own columns, which a type declares.
+
+use telemetry_core::__tools::{Cell, Field, fields_of, visit};
+use telemetry_core::Telemetry;
+
+use super::__contract;
+use super::row::Value;
+
+/// The columns of a host that has none of its own.
+#[derive(Clone, Copy, Debug, Telemetry)]
+pub struct NoColumns {}
+
+pub(super) struct Columns(pub(super) Vec<Field>);
+
+impl Columns {
+    pub(super) fn of<C: Telemetry + ?Sized>() -> Self {
+        Self(fields_of::<C>())
+    }
+
+    /// The contract's, then the host's.
+    pub(super) fn names(&self) -> Vec<&str> {
+        let contract = __contract::COLUMNS.iter().map(|column| column.name);
+        contract
+            .chain(self.0.iter().map(|field| &*field.key))
+            .collect()
+    }
+
+    /// Names that SQLite, which ignores their case, could not tell from another.
+    pub(super) fn faults(&self) -> Vec<String> {
+        let fault = |(position, field): (usize, &Field)| {
+            let key = &field.key;
+            let is_same = |other: &Field| other.key.eq_ignore_ascii_case(key);
+            let owner = if __contract::position(&key.to_ascii_lowercase()).is_some() {
+                "the request-trace contract"
+            } else if self.0[..position].iter().any(is_same) {
+                "another field"
+            } else {
+                return None;
+            };
+            Some(format!(
+                "the column `{key}` is taken by {owner}; give it `#[telemetry(rename = \"..\")]`"
+            ))
+        };
+        self.0.iter().enumerate().filter_map(fault).collect()
+    }
+
+    /// A key that is absent or excluded is null, as all are if the host's code panics.
+    pub(super) fn values<C: Telemetry + ?Sized>(&self, columns: &C) -> Vec<Value> {
+        let mut values = vec![Value::Null; self.0.len()];
+        // Both come in key order.
+        let mut slots = self.0.iter().zip(&mut values);
+        visit(columns, |key, cell| {
+            if let Some((_, slot)) = slots.find(|(field, _)| field.key == key) {
+                *slot = value(cell);
+            }
+        });
+        values
+    }
+}
+
+fn value(cell: &Cell) -> Value {
+    match *cell {
+        Cell::Absent | Cell::Excluded | Cell::Null => Value::Null,
+        Cell::Bool(value) => Value::Bool(value),
+        Cell::Signed(value) => Value::Integer(value),
+        Cell::Unsigned(value) => {
+            (value.try_into()).map_or_else(|_| Value::Text(value.to_string()), Value::Integer)
+        }
+        // Through its digits, `0.9f32` stays 0.9.
+        Cell::F32(value) => value.to_string().parse::<f64>().ok().into(),
+        Cell::F64(value) => Value::Number(value),
+        Cell::Name(name) => Value::Text(name.text.clone()),
+        Cell::Array(_) => Value::Json(cell.to_json()),
+    }
+}

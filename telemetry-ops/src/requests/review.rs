@@ -1,0 +1,80 @@
+//! Keeps `COLUMNS.md`, the list of all that a host's rows can hold, current.
+//!
+//! It works as `telemetry_core::review` does for a manifest. Give the file a folder of its own.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use telemetry_core::__tools::{Folder, markdown_table, run_as_main, run_as_test};
+use telemetry_core::Telemetry;
+
+use super::__contract::{COLUMNS, Kind};
+use super::MAX_TRACE_ID_BYTES;
+use super::columns::Columns;
+
+/// An `xtask`: the argument `generate` writes the list, and `check` compares it.
+///
+/// ```no_run
+/// # #[derive(telemetry_core::Telemetry)] struct Columns {}
+/// fn main() -> std::process::ExitCode {
+///     telemetry_ops::requests::review::main::<Columns>("request-rows")
+/// }
+/// ```
+#[must_use = "return the exit code from `main`, or a failed check passes"]
+pub fn main<C: Telemetry + ?Sized>(folder: impl AsRef<Path>) -> ExitCode {
+    run_as_main(&folder_of::<C>(folder.as_ref()))
+}
+
+/// Fails a test unless the list is current. Outside CI, `TELEMETRY_UPDATE=1` rewrites it.
+///
+/// ```no_run
+/// # #[derive(telemetry_core::Telemetry)] struct Columns {}
+/// // In a `#[test]`:
+/// telemetry_ops::requests::review::assert_current::<Columns>("request-rows");
+/// ```
+///
+/// # Panics
+///
+/// If the list is stale or missing, or a column's name is taken.
+#[track_caller]
+pub fn assert_current<C: Telemetry + ?Sized>(folder: impl AsRef<Path>) {
+    run_as_test(&folder_of::<C>(folder.as_ref()));
+}
+
+#[doc(hidden)]
+pub fn folder_of<C: Telemetry + ?Sized>(path: &Path) -> Folder {
+    let columns = Columns::of::<C>();
+    let package = std::env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
+    Folder {
+        path: package.unwrap_or_default().join(path),
+        files: vec![("COLUMNS.md".to_owned(), page(&columns))],
+        faults: columns.faults(),
+    }
+}
+
+fn page(columns: &Columns) -> String {
+    let own = match &columns.0[..] {
+        [] => "There are none.\n".to_owned(),
+        fields => markdown_table(fields),
+    };
+    let shared = COLUMNS.map(|column| {
+        let kind = match column.kind {
+            Kind::Integer => "integer",
+            Kind::Number => "number",
+            Kind::Duration => "seconds",
+            Kind::Text => "text",
+        };
+        format!("| `{}` | {kind} | {} |\n", column.name, column.meaning)
+    });
+    format!(
+        "# What a request row holds\n\n\
+         <!-- Generated from the source. Edit the doc comments there. -->\n\n\
+         Rows are written only to a folder that is named for them, as by `TELEMETRY_DIR`, and are \
+         sent nowhere. They hold no prompt and no output. The only free text is `trace_id`, which \
+         the client chooses: its first {MAX_TRACE_ID_BYTES} bytes. Null means not measured.\n\n\
+         ## This engine's columns\n\n{own}\n\
+         ## The columns of the request-trace contract\n\n\
+         | Column | Kind | Description |\n|---|---|---|\n{}",
+        shared.concat(),
+    )
+}

@@ -1,0 +1,138 @@
+//! Writes rows as JSON Lines.
+
+use std::fmt::Write as _;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::{Failure, Store};
+use crate::requests::__contract::meta_path;
+use crate::requests::queue::Counts;
+use crate::requests::row::{Row, Value};
+
+/// Room for any counts. Every meta is padded to this, so that one can overwrite another.
+const META_BYTES: usize = 128;
+
+pub(super) struct JsonLines {
+    file: File,
+    meta_path: PathBuf,
+    /// Each column's name as JSON, with what goes before and after it.
+    keys: Vec<String>,
+    /// The length of the rows that are counted as written.
+    length: u64,
+    /// Whether the file may hold more than that.
+    is_torn: bool,
+    text: String,
+}
+
+impl JsonLines {
+    pub(super) fn create(path: &Path, columns: &[&str]) -> io::Result<Self> {
+        let key = |(position, name): (usize, &&str)| {
+            let mut key = String::from(if position == 0 { '{' } else { ',' });
+            push_string(&mut key, name);
+            key + ":"
+        };
+        // The meta comes first, so that no kill leaves rows without one.
+        let meta_path = meta_path(path);
+        replace(&meta_path, &meta_text(Counts::default()))?;
+        Ok(Self {
+            file: File::options().append(true).create_new(true).open(path)?,
+            meta_path,
+            keys: columns.iter().enumerate().map(key).collect(),
+            length: 0,
+            is_torn: false,
+            text: String::new(),
+        })
+    }
+
+    fn mend(&mut self) -> io::Result<()> {
+        if self.is_torn {
+            self.file.set_len(self.length)?;
+            self.is_torn = false;
+        }
+        Ok(())
+    }
+}
+
+impl Store for JsonLines {
+    fn append(&mut self, rows: &[Row]) -> Result<(), Failure> {
+        self.mend().map_err(|cause| Failure { kept: 0, cause })?;
+        self.text.clear();
+        for row in rows {
+            for (key, value) in self.keys.iter().zip(row.values()) {
+                self.text.push_str(key);
+                push_value(&mut self.text, value);
+            }
+            self.text.push_str("}\n");
+        }
+        let Err(cause) = self.file.write_all(self.text.as_bytes()) else {
+            self.length += self.text.len() as u64;
+            return Ok(());
+        };
+        // A full disk takes a part of the text. Its whole lines stay.
+        let reached = self.file.metadata().map_or(0, |file| file.len());
+        let mut kept = 0;
+        for line in self.text.split_inclusive('\n') {
+            if self.length + line.len() as u64 > reached {
+                break;
+            }
+            self.length += line.len() as u64;
+            kept += 1;
+        }
+        self.is_torn = true;
+        let _ = self.mend();
+        Err(Failure { kept, cause })
+    }
+
+    fn record(&mut self, counts: Counts) -> io::Result<()> {
+        if counts.closed {
+            // A power cut must not leave a closed file with fewer rows than it claims.
+            self.mend().and_then(|()| self.file.sync_data())?;
+        }
+        let text = meta_text(counts);
+        replace(&self.meta_path, &text).or_else(|_| {
+            // A full disk has no block for a new file, but the old one has its own.
+            let mut old = File::options().write(true).open(&self.meta_path)?;
+            old.write_all(text.as_bytes())
+        })
+    }
+}
+
+/// A reader sees the old text or the new one, whenever the process is killed.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let next = path.with_extension("tmp");
+    let replaced = fs::write(&next, text).and_then(|()| fs::rename(&next, path));
+    replaced.inspect_err(|_| _ = fs::remove_file(&next))
+}
+
+fn meta_text(counts: Counts) -> String {
+    let pairs = super::meta(counts).map(|(key, value)| format!("\"{key}\":{value}"));
+    let object = format!("{{{}}}", pairs.collect::<Vec<_>>().join(","));
+    format!("{object:<width$}\n", width = META_BYTES - 1)
+}
+
+fn push_value(out: &mut String, value: &Value) {
+    match value {
+        Value::Null => out.push_str("null"),
+        Value::Bool(value) => _ = write!(out, "{value}"),
+        Value::Integer(value) => _ = write!(out, "{value}"),
+        Value::Number(value) => _ = write!(out, "{value:?}"),
+        Value::Text(text) => push_string(out, text),
+        Value::Json(json) => push_ascii(out, json),
+    }
+}
+
+fn push_string(out: &mut String, text: &str) {
+    push_ascii(out, &serde_json::Value::from(text).to_string());
+}
+
+/// Python's `splitlines`, which the contract's own checker reads with, also splits at U+0085 and
+/// U+2028, and decodes by the locale. ASCII reads the same everywhere.
+fn push_ascii(out: &mut String, json: &str) {
+    for unit in json.encode_utf16() {
+        match u8::try_from(unit) {
+            Ok(byte @ ..=b'~') => out.push(byte.into()),
+            _ => _ = write!(out, "\\u{unit:04x}"),
+        }
+    }
+}
