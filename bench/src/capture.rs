@@ -8,8 +8,11 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use telemetry_core::capture;
 
-use crate::config::{Config, Ten};
+use crate::config::{Config, Letters, Short, Ten};
 use crate::measure::{compare, figure, medians, once, per_call, time};
+
+/// The goal for ten times the keys, each of which is also one name longer.
+const ABOUT_TEN: f64 = 12.0;
 
 pub fn run() {
     let (config, large) = (Config::default(), Ten::<Config>::default());
@@ -45,7 +48,34 @@ pub fn run() {
         0.2,
     );
     compare("the same", ours, "`to_vec` and SHA-256", floor, 1.5);
-    compare("capture of 3,000 keys", ours_large, "300 keys", ours, 12.0);
+    compare(
+        "capture of 3,000 keys, cut to 64 KiB",
+        ours_large,
+        "300 keys",
+        ours,
+        ABOUT_TEN,
+    );
+
+    let (short, many) = (Short::default(), Letters::<Short>::default());
+    assert!(
+        capture(&many)
+            .meta_json()
+            .contains(r#""captured_field_count":3000,"#)
+    );
+    let [few, many] = medians(
+        101,
+        [
+            &mut || per_call(200, || capture(black_box(&short))),
+            &mut || per_call(20, || capture(black_box(&many))),
+        ],
+    );
+    compare(
+        "capture of 3,000 short keys, which fit",
+        many,
+        "300 short keys",
+        few,
+        ABOUT_TEN,
+    );
 
     let mut in_new_process = || {
         let mut child = Command::new(std::env::current_exe().unwrap());

@@ -29,6 +29,32 @@ pub struct Ten<T> {
     device: T,
 }
 
+/// 300 keys with names so short that ten of these fit in a config's 64 KiB.
+pub type Short = Letters<Letters<Three>>;
+
+#[derive(Default, Telemetry)]
+#[telemetry(all)]
+pub struct Letters<T> {
+    a: T,
+    b: T,
+    c: T,
+    d: T,
+    e: T,
+    f: T,
+    g: T,
+    h: T,
+    i: T,
+    j: T,
+}
+
+#[derive(Default, Telemetry)]
+#[telemetry(all)]
+pub struct Three {
+    x: u32,
+    y: bool,
+    z: Option<u32>,
+}
+
 #[derive(Serialize, Telemetry)]
 #[serde(rename_all = "snake_case")]
 enum Dtype {

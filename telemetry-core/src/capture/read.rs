@@ -35,7 +35,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    #[inline]
+    #[inline(always)]
     fn set(&mut self, slot: usize, cell: Cell) -> Option<()> {
         *self.cells.get_mut(slot)? = cell;
         Some(())
