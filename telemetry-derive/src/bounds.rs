@@ -26,9 +26,22 @@ pub(crate) fn predicates(container: &Container, private: &TokenStream) -> Vec<To
 /// The other reducers work from the bounds that the author wrote, such as `T: AsRef<str>`.
 fn needed<'a>(field: &Field<'a>, private: &TokenStream) -> Option<(&'a Type, TokenStream)> {
     match field.options.reducers()[..] {
-        [] | ["bucket"] => Some((field.ty(), quote!(#private::Telemetry))),
+        [] | ["bucket"] => Some((pointee(field.ty()), quote!(#private::Telemetry))),
         ["values"] | ["values", "bucket"] => Some((map_value(field.ty())?, quote!(#private::Item))),
         _ => None,
+    }
+}
+
+/// `T` of `&'a T` or `Option<&'a T>`. Two bounds that differ only in a lifetime are ambiguous.
+fn pointee(ty: &Type) -> &Type {
+    match (ty, name_and_arguments(ty)) {
+        (Type::Reference(reference), _) => pointee(&reference.elem),
+        (_, Some((name, inner)))
+            if name == "Option" && matches!(inner[..], [Type::Reference(_)]) =>
+        {
+            pointee(inner[0])
+        }
+        _ => ty,
     }
 }
 

@@ -2,11 +2,14 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use telemetry_core::__tools::text::line;
 use telemetry_core::__tools::{Field, Kind, Scalar};
 
 /// Words in the names of numbers that tend to be the same for one user, and to differ between two.
-const IDENTIFYING: [&str; 22] = [
+const IDENTIFYING: [&str; 24] = [
     "seed",
+    "userid",
+    "hostid",
     "seeds",
     "id",
     "ids",
@@ -33,7 +36,8 @@ const IDENTIFYING: [&str; 22] = [
 /// A reason to look at a key twice.
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Flag {
-    /// `wide_number`, `integer_sequence`, `identifying_name`, `no_description` or `unknown_kind`.
+    /// `wide_number`, `integer_sequence`, `identifying_name`, `computed_number`, `no_description`
+    /// or `not_understood`.
     pub(super) flag: &'static str,
     /// What could go wrong.
     pub(super) risk: String,
@@ -49,7 +53,7 @@ pub(super) fn of(field: &Field, kind: Option<&Kind>) -> Vec<Flag> {
         ],
         None => [
             flag(
-                "unknown_kind",
+                "not_understood",
                 "this program does not know the kind",
                 "update `telemetry`",
             ),
@@ -58,7 +62,11 @@ pub(super) fn of(field: &Field, kind: Option<&Kind>) -> Vec<Flag> {
     };
     by_kind
         .into_iter()
-        .chain([no_description(field)])
+        .chain([
+            computed_number(field, kind),
+            no_description(field),
+            unknown(field.unknown.keys()),
+        ])
         .flatten()
         .collect()
 }
@@ -93,8 +101,12 @@ fn integer_sequence(kind: &Kind) -> Option<Flag> {
         Scalar::Unsigned { .. } | Scalar::Signed { .. } | Scalar::Count
     );
     let risk = "a list of integers can hold tokens of text, or ids";
-    flag("integer_sequence", risk, "`count`, or `bucket = [..]`")
-        .filter(|_| integer && !kind.layers.is_empty())
+    flag(
+        "integer_sequence",
+        risk,
+        "`bucket = [..]`, or `count` on the sequence",
+    )
+    .filter(|_| integer && !kind.layers.is_empty())
 }
 
 /// A key that is reduced to a boolean, a count or a listed value is past this worry.
@@ -109,8 +121,30 @@ fn identifying_name(field: &Field, kind: &Kind) -> Option<Flag> {
     flag(
         "identifying_name",
         &risk,
-        "`presence` or `changed = DEFAULT`",
+        "`changed = DEFAULT`, or `presence` on an `Option`",
     )
+}
+
+/// No manifest shows what a function reads, or that its body has changed.
+fn computed_number(field: &Field, kind: Option<&Kind>) -> Option<Flag> {
+    let number = !matches!(kind?.scalar, Scalar::Bool | Scalar::Enum);
+    let risk = "the host's code computes this number, from anything it can reach";
+    flag(
+        "computed_number",
+        risk,
+        "read the function, and add `bucket = [..]`",
+    )
+    .filter(|_| number && field.reducers().contains(&"with"))
+}
+
+/// Properties that a later release wrote may tell of more that is collected.
+pub(super) fn unknown<'a>(names: impl Iterator<Item = &'a String>) -> Option<Flag> {
+    let names: Vec<String> = names.map(|name| format!("`{}`", line(name))).collect();
+    let risk = format!(
+        "this program does not know {}, so its bound may be too low",
+        names.join(", ")
+    );
+    flag("not_understood", &risk, "update `telemetry`").filter(|_| !names.is_empty())
 }
 
 fn no_description(field: &Field) -> Option<Flag> {
@@ -124,14 +158,18 @@ fn no_description(field: &Field) -> Option<Flag> {
 
 /// The words of a key in any of serde's cases, in lower case.
 fn words(key: &str) -> Vec<String> {
+    let letters: Vec<char> = format!(" {key} ").chars().collect();
     let mut spaced = String::new();
-    for letter in key.chars() {
-        if letter.is_uppercase()
-            && spaced.ends_with(|before: char| before.is_lowercase() || before.is_numeric())
-        {
+    for around in letters.windows(3) {
+        // A capital starts a word in `nodeId`, and the last of several does in `HTTPPort`.
+        if around[1].is_uppercase() && (around[0].is_lowercase() || around[2].is_lowercase()) {
             spaced.push(' ');
         }
-        spaced.push(if letter.is_alphabetic() { letter } else { ' ' });
+        spaced.push(if around[1].is_alphabetic() {
+            around[1]
+        } else {
+            ' '
+        });
     }
     spaced.split_whitespace().map(str::to_lowercase).collect()
 }

@@ -45,6 +45,8 @@ pub(crate) struct Answer<'a> {
     /// The sum of the tables' bits.
     bits: f64,
     tables: Vec<Table<'a>>,
+    /// What this program does not understand of the manifest as a whole.
+    flags: Vec<Flag>,
 }
 
 /// The keys of one part of a report.
@@ -70,7 +72,13 @@ struct Key<'a> {
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let manifest = Manifest::read(&args.manifest)?;
     let tables: Vec<Table> = manifest.tables().into_iter().map(Table::of).collect();
+    let of_events = manifest.events.iter().map(|event| &event.unknown);
+    let of_summaries = manifest.summaries.iter().map(|summary| &summary.unknown);
+    let unknown = of_events.chain(of_summaries).chain([&manifest.unknown]);
     let answer = Answer {
+        flags: Vec::from_iter(flags::unknown(
+            unknown.flat_map(|properties| properties.keys()),
+        )),
         app: &manifest.app,
         bits: sum(tables.iter().map(|table| table.bits)),
         tables,
@@ -119,6 +127,21 @@ impl Answer<'_> {
             "{}: {consent}, every {} s, to {place}",
             self.app, manifest.heartbeat_s
         )) + "\n";
+        let summaries = manifest
+            .summaries
+            .iter()
+            .map(|summary| summary.name.clone())
+            .collect();
+        for (what, names) in [
+            ("roles", &manifest.roles),
+            ("entries", &manifest.entries),
+            ("summaries", &summaries),
+        ] {
+            out.extend(
+                (!names.is_empty()).then(|| format!("{what}: {}\n", line(&names.join(", ")))),
+            );
+        }
+        out.extend(self.flags.iter().map(Flag::text));
         for table in &self.tables {
             let heading = format!("{:>8.1}  bits in {}", table.bits, line(&table.name));
             out += &format!("\n{}\n", paint(output::HEADING, &heading));
@@ -146,12 +169,18 @@ impl Key<'_> {
         );
         let description = line(&self.field.description_with_notes());
         out.extend((!description.is_empty()).then(|| format!("{INDENT}{description}\n")));
-        for Flag { flag, risk, fix } in &self.flags {
-            out += &format!(
-                "{INDENT}{} {risk}; fix: {fix}\n",
-                paint(output::DOUBTFUL, &format!("! {flag}:"))
-            );
-        }
+        out.extend(
+            self.flags
+                .iter()
+                .map(|flag| INDENT.to_owned() + &flag.text()),
+        );
         out
+    }
+}
+
+impl Flag {
+    fn text(&self) -> String {
+        let name = paint(output::DOUBTFUL, &format!("! {}:", self.flag));
+        format!("{name} {}; fix: {}\n", self.risk, self.fix)
     }
 }

@@ -60,6 +60,12 @@ fn a_bad_file_is_named_with_its_cause() {
                 .into_bytes(),
             "`x` is listed twice",
         ),
+        (
+            manifest_of(json!([{"kind": "[".repeat(1 << 20)}]))
+                .to_string()
+                .into_bytes(),
+            "too deep",
+        ),
         (utf16, "not UTF-8"),
         (
             (EXAMPLE.to_owned() + &" ".repeat(16 << 20)).into_bytes(),

@@ -68,6 +68,8 @@ fn one_more_field_of_the_example_is_one_line() {
 fn what_only_looks_narrower_widens() {
     let buckets = |labels: &[&str]| json!({"kind": "enum", "reducer": "bucket", "allowed": labels});
     let allow = |values: &[&str]| json!({"kind": "enum", "reducer": "allow", "allowed": values});
+    let changed = json!({"kind": "bool", "reducer": "changed"});
+    let count = json!({"kind": "count", "reducer": "count"});
     let cases = [
         (
             buckets(&["<8", "8..64", ">=64"]),
@@ -106,6 +108,22 @@ fn what_only_looks_narrower_widens() {
             "kind_widened",
         ),
         (json!({}), json!({"kind": "text"}), "not_understood"),
+        (json!({"kind": "bool"}), changed.clone(), "reducer_changed"),
+        (
+            json!({"kind": "enum", "allowed": ["a"]}),
+            changed,
+            "reducer_changed",
+        ),
+        (
+            json!({"kind": "[bool; 2]"}),
+            count.clone(),
+            "reducer_changed",
+        ),
+        (
+            json!({"kind": "[enum]", "reducer": "allow", "allowed": ["a"]}),
+            count,
+            "reducer_changed",
+        ),
         (json!({}), json!({"reducer": "hash"}), "reducer_changed"),
         (
             json!({}),
@@ -135,6 +153,8 @@ fn every_part_of_a_manifest_is_compared() {
     let edits = [
         ("", "extra_endpoints"),
         ("", "digest"),
+        ("", "schema_digest"),
+        ("/events/0", "expires"),
         ("/events/0", "sampled"),
         ("/events/0/fields/0", "kind"),
         ("/summaries/0", "raw"),
@@ -143,6 +163,7 @@ fn every_part_of_a_manifest_is_compared() {
     ];
     for (object, property) in edits {
         let mut new = old.clone();
+        new["config"][0]["description"] = json!("A neutral change hides no other.");
         new.pointer_mut(object).unwrap()[property] = json!("changed");
         assert_eq!(diff(&old, &new, "text").code, 1, "{object}/{property}");
     }

@@ -59,7 +59,19 @@ fn the_table_has_the_sum_the_notes_and_the_method() {
 
 #[test]
 fn each_flag_comes_with_its_fix() {
-    let cases: [(Value, &[(&str, &str)]); 11] = [
+    let cases: [(Value, &[(&str, &str)]); 14] = [
+        (
+            json!({"kind": "u16", "key": "HTTPPort"}),
+            &[("identifying_name", "changed")],
+        ),
+        (
+            json!({"kind": "u8", "reducer": "with"}),
+            &[("computed_number", "bucket")],
+        ),
+        (
+            json!({"kind": "bool", "raw": true}),
+            &[("not_understood", "update")],
+        ),
         (json!({"kind": "u16"}), &[]),
         (json!({"kind": "u32"}), &[("wide_number", "bucket")]),
         (json!({"kind": "duration"}), &[("wide_number", "bucket")]),
@@ -104,4 +116,17 @@ fn each_flag_comes_with_its_fix() {
             );
         }
     }
+}
+
+#[test]
+fn an_unknown_property_of_the_manifest_is_flagged() {
+    let mut manifest = manifest_of(json!([]));
+    manifest["logs"] = json!(true);
+    let run = telemetry("show m", &[("m", manifest.to_string().as_bytes())]);
+    assert!(
+        run.out
+            .contains("! not_understood: this program does not know `logs`"),
+        "{}",
+        run.out
+    );
 }

@@ -69,8 +69,9 @@ pub(crate) fn page(manifest: &Manifest) -> String {
     }
     for event in &manifest.events {
         parts.push(format!("### {}\n", code(&event.name)));
-        if !event.description.is_empty() {
-            parts.push(format!("Counted when: {}\n", markdown(&event.description)));
+        let description = event.description_with_notes();
+        if !description.is_empty() {
+            parts.push(format!("Counted when: {}\n", markdown(&description)));
         }
         if !event.fields.is_empty() {
             parts.push(table(&event.fields));
@@ -184,21 +185,5 @@ impl Field {
             .iter()
             .map(|values| format!(" of \"{}\"", values.join("\", \"")));
         self.kind_in_words() + &values.collect::<String>()
-    }
-
-    /// The description, followed by the purpose, owner and expiry.
-    pub fn description_with_notes(&self) -> String {
-        let notes = [
-            ("Purpose:", &self.purpose),
-            ("Owner:", &self.owner),
-            ("Expires in version", &self.expires),
-        ];
-        let mut text = self.description.clone();
-        for (label, note) in notes {
-            if let Some(note) = note {
-                text += &format!(" {label} {}.", note.trim_end_matches('.'));
-            }
-        }
-        text.trim_start().to_owned()
     }
 }

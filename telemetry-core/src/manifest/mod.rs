@@ -1,8 +1,10 @@
 //! The list of everything that an app can send, and where.
 
 pub(crate) mod docs;
+pub(crate) mod notes;
 pub mod text;
 
+use self::notes::description;
 use crate::app::Declaration;
 use crate::json::{self, Json};
 use crate::table::{Key, Table};
@@ -124,6 +126,24 @@ pub struct Event {
     pub name: String,
     /// The variant's doc comment.
     pub description: String,
+    /// Why the event is counted.
+    #[cfg_attr(
+        feature = "review",
+        serde(default, skip_serializing_if = "Option::is_none")
+    )]
+    pub purpose: Option<String>,
+    /// Who answers for it.
+    #[cfg_attr(
+        feature = "review",
+        serde(default, skip_serializing_if = "Option::is_none")
+    )]
+    pub owner: Option<String>,
+    /// The version of the host from which the review's check fails.
+    #[cfg_attr(
+        feature = "review",
+        serde(default, skip_serializing_if = "Option::is_none")
+    )]
+    pub expires: Option<String>,
     /// The keys of the event's `fields`.
     pub fields: Vec<Field>,
     /// Properties that this release does not know.
@@ -162,6 +182,9 @@ impl Manifest {
             .map(|event| Event {
                 name: event.variant.name.to_owned(),
                 description: description(event.variant.docs),
+                purpose: app.events.notes.purpose.map(str::to_owned),
+                owner: app.events.notes.owner.map(str::to_owned),
+                expires: app.events.notes.expires.map(str::to_owned),
                 fields: fields(&event.table),
                 #[cfg(feature = "review")]
                 unknown: Unknown::new(),
@@ -295,16 +318,4 @@ impl Field {
 
 pub(crate) fn fields(table: &Table) -> Vec<Field> {
     table.sorted_keys().map(Field::of).collect()
-}
-
-/// Joins the lines of each paragraph, so that neither rewrapping nor CRLF changes a description.
-fn description(docs: &str) -> String {
-    let lines: Vec<&str> = docs.lines().map(str::trim).collect();
-    let paragraphs = lines
-        .split(|line| line.is_empty())
-        .filter(|lines| !lines.is_empty());
-    paragraphs
-        .map(|lines| lines.join(" "))
-        .collect::<Vec<_>>()
-        .join("\n\n")
 }

@@ -13,6 +13,9 @@ use crate::manifest::{Manifest, VERSION, text};
 /// No longer manifest is read.
 pub const MAX_MANIFEST_BYTES: u64 = 16 << 20;
 
+/// Room for a hundred levels of arrays.
+const MAX_KIND_BYTES: usize = 256;
+
 /// Why a manifest cannot be read.
 #[derive(Debug)]
 pub struct ReadError(String);
@@ -63,6 +66,10 @@ impl Manifest {
         }
         let manifest: Self = serde_json::from_str(text)
             .map_err(|error| ReadError(format!("not a valid manifest: {error}")))?;
+        let mut fields = manifest.tables().into_iter().flat_map(|(_, fields)| fields);
+        if let Some(field) = fields.find(|field| field.kind.len() > MAX_KIND_BYTES) {
+            return fail(format!("the kind of `{}` is nested too deep", field.key));
+        }
         match manifest.repeated_name() {
             Some(name) => fail(format!("not a valid manifest: {name} is listed twice")),
             None => Ok(manifest),

@@ -15,6 +15,7 @@ pub(super) fn faults(app: &Declaration, manifest: &Manifest) -> Vec<String> {
     usable_summaries(Table::of(app.config), &mut faults);
     for event in Table::of_events(app.events) {
         distinct_keys(&event.table, &mut faults);
+        no_summaries(&event.table, &mut faults);
     }
     distinct_events(manifest, &mut faults);
     nothing_expired(app, manifest, &mut faults);
@@ -90,6 +91,16 @@ fn usable_summaries(table: &Table, faults: &mut Vec<String>) {
     }
 }
 
+/// A report's `features` come from its config alone.
+fn no_summaries(event: &Table, faults: &mut Vec<String>) {
+    for key in event.keys.iter().filter(|key| key.summary.is_some()) {
+        faults.push(format!(
+            "`{}` is part of an event, and cannot have a summary; remove it",
+            key.origin
+        ));
+    }
+}
+
 /// A report tells events apart by name alone.
 fn distinct_events(manifest: &Manifest, faults: &mut Vec<String>) {
     for same in manifest.events.chunk_by(|one, next| one.name == next.name) {
@@ -107,17 +118,26 @@ fn nothing_expired(app: &Declaration, manifest: &Manifest, faults: &mut Vec<Stri
     let is_reached = |expires: &&String| {
         Version::parse(expires).is_ok_and(|expires| version.cmp_precedence(&expires).is_ge())
     };
-    for (table, fields) in manifest.tables() {
-        for field in fields {
-            if let Some(expires) = field.expires.as_ref().filter(is_reached) {
-                let owner = field.owner.iter().map(|owner| format!(" (owner: {owner})"));
-                faults.push(format!(
-                    "{table} key `{}`{} expired in version {expires}, and this is {version}; \
-                     remove its mark, or set a later `expires`",
-                    field.key,
-                    owner.collect::<String>(),
-                ));
-            }
+    let tables = manifest.tables();
+    let keys = tables.iter().flat_map(|(table, fields)| {
+        fields
+            .iter()
+            .map(move |field| (format!("{table} key `{}`", field.key), field.notes()))
+    });
+    let events = manifest
+        .events
+        .iter()
+        .map(|event| (format!("event `{}`", event.name), event.notes()));
+    for (name, notes) in events.chain(keys) {
+        if let Some(expires) = notes.expires.filter(is_reached) {
+            let owner = notes
+                .owner
+                .map(|owner| format!(" (owner: {owner})"))
+                .unwrap_or_default();
+            faults.push(format!(
+                "{name}{owner} expired in version {expires}, and this is {version}; \
+                 stop reporting it, or set a later `expires`"
+            ));
         }
     }
 }

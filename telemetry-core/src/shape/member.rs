@@ -60,7 +60,7 @@ impl Notes {
         self
     }
 
-    /// These notes, with each missing one taken from `other`.
+    /// These notes, with each missing one taken from `other`. Of two expiries the earlier holds.
     pub(crate) fn or(self, other: Self) -> Self {
         Self {
             docs: if self.docs.is_empty() {
@@ -70,9 +70,20 @@ impl Notes {
             },
             purpose: self.purpose.or(other.purpose),
             owner: self.owner.or(other.owner),
-            expires: self.expires.or(other.expires),
+            expires: self
+                .expires
+                .into_iter()
+                .chain(other.expires)
+                .min_by_key(|version| release(version)),
         }
     }
+}
+
+/// Orders versions, which the derive has checked, by their numbers. A pre-release comes first.
+fn release(version: &str) -> (Vec<u64>, bool, &str) {
+    let (numbers, rest) = version.split_at(version.find(['-', '+']).unwrap_or(version.len()));
+    let numbers = numbers.split('.').filter_map(|number| number.parse().ok());
+    (numbers.collect(), !rest.starts_with('-'), rest)
 }
 
 impl Member {
@@ -165,12 +176,18 @@ impl Member {
                  to bucket the length of a collection, write `count, bucket = [..]`"
             );
             assert!(
+                !self.shape.has_extras(),
+                "`bucket` needs one number, and this newtype has an `extra` too; \
+                 put `bucket` on the newtype's own field"
+            );
+            assert!(
                 Number::ascend(edges),
                 "the edges of `bucket` must be finite and strictly ascending, as in `[8, 64]`"
             );
         }
         let scalar = match sequence {
             Some(item) => item.is_bare_struct(),
+            None if self.flatten => !matches!(self.shape.core().form, Form::Struct),
             None => !self.shape.is_bare_struct(),
         };
         assert!(

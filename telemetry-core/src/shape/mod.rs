@@ -195,10 +195,17 @@ impl Shape {
     #[track_caller]
     pub(crate) const fn require_events(&self) {
         assert!(
-            matches!(self.form, Form::Enum { .. })
-                && !matches!(self.members, [.., last] if last.extra),
+            matches!(self.form, Form::Enum { .. }) && !self.has_extras(),
             "the events of an `App` are an enum without `extra`, with one variant for each event"
         );
+    }
+
+    const fn has_extras(&self) -> bool {
+        match (&self.form, self.members) {
+            (Form::Option(inner) | Form::Sequence { item: inner, .. }, _) => inner.has_extras(),
+            (Form::Newtype, [inner]) => inner.shape.has_extras(),
+            (_, members) => matches!(members, [.., last] if last.extra),
+        }
     }
 
     const fn is_optional(&self) -> bool {

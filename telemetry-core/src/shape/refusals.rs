@@ -5,7 +5,7 @@
 //! `for<'any>` stops the compiler from rejecting the false condition in this file.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ffi::{CStr, CString, OsStr, OsString};
+use std::ffi::{OsStr, OsString};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV4, SocketAddrV6};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
@@ -38,7 +38,7 @@ macro_rules! refuse {
     note = "or report less with another reducer: `presence`, `changed = DEFAULT` or `with = function`"
 )]
 pub trait SafeText<T: ?Sized> {}
-refuse!(SafeText for String, str, char, OsString, OsStr, CString, CStr);
+refuse!(SafeText for String, str, char, OsString, OsStr);
 
 #[diagnostic::on_unimplemented(
     message = "`{T}` cannot be reported, as a path can name a person or a project",

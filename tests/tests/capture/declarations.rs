@@ -245,3 +245,18 @@ fn variants_may_share_a_name() {
     }
     x([Kernel::Flash2, Kernel::Flash3, Kernel::Triton]).is_x(["flash", "flash", "Triton"]);
 }
+
+#[test]
+fn borrowed_fields_of_one_parameter_may_have_different_lifetimes() {
+    #[derive(Telemetry)]
+    #[telemetry(all)]
+    struct Config<'a, 'b, T> {
+        a: &'a T,
+        b: &'b T,
+        c: Option<&'a T>,
+        d: Option<&'b T>,
+    }
+    let (a, b, c, d) = (&1u8, &2, Some(&3), None);
+    let captured = telemetry_core::capture(&Config { a, b, c, d });
+    assert_eq!(captured.config_json(), r#"{"a":1,"b":2,"c":3,"d":null}"#);
+}

@@ -107,3 +107,42 @@ fn the_check_names_the_expired_key() {
     let folder = tempfile::tempdir().unwrap();
     telemetry_core::review::assert_current(&App::<Config>::new("acme", "2.0.1"), folder.path());
 }
+
+#[test]
+fn the_earliest_expiry_on_the_way_to_a_key_holds() {
+    #[derive(Telemetry)]
+    #[telemetry(expires = "10.0.0")]
+    struct Outer {
+        #[telemetry(expires = "11.0.0")]
+        cache: Cache,
+    }
+    let config = &manifest::<Outer>()["config"];
+    assert_eq!(
+        [&config[0]["expires"], &config[1]["expires"]],
+        ["10.0.0", "2.1.0-rc.1"]
+    );
+}
+
+#[test]
+fn an_event_expires_without_a_field_and_takes_no_summary() {
+    #[derive(Telemetry)]
+    #[telemetry(expires = "1.0.0", owner = "core")]
+    #[expect(dead_code)]
+    enum Event {
+        Started,
+    }
+    #[derive(Telemetry)]
+    #[expect(dead_code)]
+    enum Summed {
+        Loaded(#[telemetry(summary = "layers")] u8),
+    }
+    let expired = folder_of(&App::<bool, Event>::new("acme", "1.4.0"), Path::new(""));
+    assert!(expired.faults[0].starts_with("event `Started` (owner: core) expired"));
+    assert!(
+        expired.files[1]
+            .1
+            .contains("Owner: core. Expires in version 1.0.0.")
+    );
+    let summed = folder_of(&App::<bool, Summed>::new("acme", "1.4.0"), Path::new(""));
+    assert!(summed.faults[0].starts_with("`Summed::Loaded` is part of an event"));
+}

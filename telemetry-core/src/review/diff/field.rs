@@ -4,8 +4,6 @@
 
 use std::collections::BTreeSet;
 
-use semver::Version;
-
 use super::{Rule, Spot, described};
 use crate::manifest::Field;
 use crate::shape::Scalar;
@@ -27,33 +25,15 @@ pub(super) fn compare(spot: &mut Spot, old: &Field, new: &Field) {
     } else {
         reducer(spot, old, new);
     }
-    expiry(spot, old, new);
-    spot.text(
-        Rule::DESCRIPTION_CHANGED,
-        "description",
-        Some(&old.description),
-        Some(&new.description),
-    );
-    spot.text(
-        Rule::PURPOSE_CHANGED,
-        "purpose",
-        old.purpose.as_ref(),
-        new.purpose.as_ref(),
-    );
-    spot.text(
-        Rule::OWNER_CHANGED,
-        "owner",
-        old.owner.as_ref(),
-        new.owner.as_ref(),
-    );
+    spot.notes(&old.notes(), &new.notes());
     spot.unknown(&old.unknown, &new.unknown);
 }
 
 fn now_and_before(old: &Field, new: &Field) -> String {
     format!(
         "is now {}, and was {}",
-        new.kind_in_words(),
-        old.kind_in_words()
+        new.kind_and_values(),
+        old.kind_and_values()
     )
 }
 
@@ -170,6 +150,14 @@ fn follows_from(old: &Field, new: &Field) -> Option<bool> {
         .iter()
         .all(|name| ["values", "allow", "count", "bucket"].contains(name));
     let has_length = was.scalar == Scalar::Count || !was.layers.is_empty();
+    // An array of enums or floats can be excluded, and one of a fixed length tells none.
+    let tells_length = was
+        .layers
+        .first()
+        .map_or(was.scalar == Scalar::Count, |outer| {
+            outer.length.is_none()
+                && !matches!(was.scalar, Scalar::Enum | Scalar::F32 | Scalar::F64)
+        });
     let no_new_null = old.nullable || !new.nullable;
     let is_one = |scalar| is.scalar == scalar && is.layers.is_empty();
     let is_bucketed =
@@ -177,24 +165,17 @@ fn follows_from(old: &Field, new: &Field) -> Option<bool> {
     let was_number = !matches!(was.scalar, Scalar::Bool | Scalar::Enum);
     let result_follows = match added {
         ["bucket"] => dropped.is_empty() && was_number && is_bucketed && layers_hold(&was, &is),
-        ["count"] => has_length && is_one(Scalar::Count),
-        ["count", "bucket"] => has_length && is_bucketed && is.layers.is_empty(),
+        ["count"] => tells_length && is_one(Scalar::Count),
+        ["count", "bucket"] => tells_length && is_bucketed && is.layers.is_empty(),
         ["presence"] => {
             (old.nullable || has_length || was.scalar == Scalar::Bool) && is_one(Scalar::Bool)
         }
-        ["changed"] => dropped.is_empty() && was.scalar != Scalar::Count && is_one(Scalar::Bool),
+        // A boolean may be an optional struct, and an enum may have payloads: `!=` sees into both.
+        ["changed"] => {
+            let plain_number = was_number && was.scalar != Scalar::Count && was.layers.is_empty();
+            dropped.is_empty() && plain_number && is_one(Scalar::Bool)
+        }
         _ => false,
     };
     Some(keeps_source && no_new_null && result_follows)
-}
-
-/// No expiry is the latest of all.
-fn expiry(spot: &mut Spot, old: &Field, new: &Field) {
-    let rule = match [old, new].map(|field| field.expires.as_deref().map(Version::parse)) {
-        [Some(Err(_)), _] | [_, Some(Err(_))] => Rule::NOT_UNDERSTOOD,
-        [Some(Ok(before)), Some(Ok(now))] if now < before => Rule::EXPIRY_SOONER,
-        [None, _] => Rule::EXPIRY_SOONER,
-        [Some(_), _] => Rule::EXPIRY_LATER,
-    };
-    spot.text(rule, "expiry", old.expires.as_ref(), new.expires.as_ref());
 }

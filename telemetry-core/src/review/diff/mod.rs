@@ -5,9 +5,11 @@ mod rule;
 
 use std::collections::BTreeMap;
 
+use semver::Version;
 use serde_json::Value;
 
 pub use self::rule::{Effect, Rule};
+use crate::manifest::notes::Notes;
 use crate::manifest::{Consent, Event, Field, Manifest, text};
 
 /// The changes from one manifest to another, with those that widen first.
@@ -41,9 +43,17 @@ impl Diff {
         diff.at("app", "manifest")
             .unknown(&old.unknown, &new.unknown);
         // The digests follow from the rest, so on their own they tell of something unseen.
-        if diff.changes.is_empty()
-            && (&old.digest, &old.schema_digest) != (&new.digest, &new.schema_digest)
-        {
+        let [before, now] = [old, new].map(|manifest| {
+            let rest = Manifest {
+                schema_digest: String::new(),
+                ..manifest.clone()
+            };
+            (
+                rest.compute_digest(),
+                [&manifest.digest, &manifest.schema_digest],
+            )
+        });
+        if before.0 == now.0 && before.1 != now.1 && diff.count(Effect::Widens) == 0 {
             let detail = "changed, though nothing that it covers did";
             diff.at("app", "digest").note(Rule::NOT_UNDERSTOOD, detail);
         }
@@ -120,18 +130,13 @@ impl Diff {
             let mut spot = self.at("event", name);
             match pair {
                 [Some(old), Some(new)] => {
-                    spot.text(
-                        Rule::DESCRIPTION_CHANGED,
-                        "description",
-                        Some(&old.description),
-                        Some(&new.description),
-                    );
+                    spot.notes(&old.notes(), &new.notes());
                     spot.unknown(&old.unknown, &new.unknown);
                 }
                 [None, Some(new)] => {
                     spot.note(
                         Rule::EVENT_ADDED,
-                        described("is now counted", &new.description),
+                        described("is now counted", &new.description_with_notes()),
                     );
                 }
                 [_, None] => spot.note(Rule::EVENT_REMOVED, "is no longer counted"),
@@ -246,6 +251,21 @@ impl Spot<'_> {
                 [old, new].map(|text| text.map_or("none".to_owned(), |text| format!("\"{text}\"")));
             self.note(rule, format!("now has the {what} {new}, and had {old}"));
         }
+    }
+
+    fn notes(&mut self, old: &Notes, new: &Notes) {
+        // No expiry is the latest of all.
+        let expiry = match [old, new].map(|notes| notes.expires.map(|text| Version::parse(text))) {
+            [Some(Err(_)), _] | [_, Some(Err(_))] => Rule::NOT_UNDERSTOOD,
+            [Some(Ok(before)), Some(Ok(now))] if now < before => Rule::EXPIRY_SOONER,
+            [None, _] => Rule::EXPIRY_SOONER,
+            [Some(_), _] => Rule::EXPIRY_LATER,
+        };
+        self.text(expiry, "expiry", old.expires, new.expires);
+        let [before, now] = [old, new].map(|notes| Some(notes.description));
+        self.text(Rule::DESCRIPTION_CHANGED, "description", before, now);
+        self.text(Rule::PURPOSE_CHANGED, "purpose", old.purpose, new.purpose);
+        self.text(Rule::OWNER_CHANGED, "owner", old.owner, new.owner);
     }
 
     fn values(&mut self, [added, removed]: [Rule; 2], old: &[String], new: &[String]) {

@@ -1,5 +1,6 @@
 //! `bucket`: what can be put into one, and what can be an edge.
 
+use std::num::NonZero;
 use std::time::Duration;
 
 use crate::shape::{self, Form, Recorder, Scalar, Shape, Telemetry};
@@ -31,13 +32,13 @@ impl<T: Telemetry + ?Sized> Number<()> for T {
 pub struct Wide;
 
 macro_rules! wide {
-    ($($ty:ty)*) => {$(
+    ($($ty:ty: $integer:ty),*) => {$(
         #[diagnostic::do_not_recommend]
         impl Number<Wide> for $ty {
             const SHAPE: &'static Shape = &Shape::new("", Form::Scalar(Scalar::F64));
 
             fn record(&self, out: &mut Recorder) {
-                out.wide(i128::try_from(*self).unwrap_or(i128::MAX));
+                out.wide(i128::try_from(<$integer>::from(*self)).unwrap_or(i128::MAX));
             }
         }
 
@@ -52,7 +53,7 @@ macro_rules! wide {
     )*};
 }
 
-wide!(u128 i128);
+wide!(u128: u128, i128: i128, NonZero<u128>: u128, NonZero<i128>: i128);
 
 /// Converts an edge of any numeric type, which a trait could not do in a const.
 pub struct EdgeOf<T>(pub T);
@@ -68,9 +69,20 @@ macro_rules! edges {
 }
 
 edges! {
-    u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize => Integer;
+    u8 u16 u32 u64 usize i8 i16 i32 i64 i128 isize => Integer;
     f32 => F32;
     f64 => F64;
+}
+
+impl EdgeOf<u128> {
+    #[track_caller]
+    pub const fn edge(self) -> shape::Number {
+        assert!(
+            self.0 <= i128::MAX as u128,
+            "an edge of `bucket` must be below 2^127"
+        );
+        shape::Number::Integer(self.0 as i128)
+    }
 }
 
 impl EdgeOf<Duration> {
