@@ -8,11 +8,21 @@ mod diff;
 mod lines;
 mod output;
 mod requests;
+mod check;
+mod day;
+mod receive;
+mod report;
 mod show;
+mod sql;
+mod stored;
+mod validate;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+
+#[doc(hidden)]
+pub use self::check::{Checker, Fault, Report};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -27,6 +37,10 @@ Exit codes: 0 fine, 1 a finding, 2 bad usage or unreadable input.";
 enum Command {
     Diff(diff::Args),
     Show(show::Args),
+    Receive(receive::Args),
+    Validate(validate::Args),
+    Report(report::Args),
+    Sql(sql::Args),
     Requests(requests::Args),
     Devices(devices::Args),
 
@@ -40,9 +54,19 @@ enum Command {
 /// Runs the command line. A command returns its exit code, and any error is exit code 2.
 #[doc(hidden)]
 pub fn main() -> ExitCode {
-    let result = match Command::parse() {
+    run(std::env::args_os())
+}
+
+/// Runs these words as the command line, the program's name first.
+#[doc(hidden)]
+pub fn run(words: impl IntoIterator<Item = std::ffi::OsString>) -> ExitCode {
+    let result = match Command::parse_from(words) {
         Command::Diff(args) => diff::run(&args),
         Command::Show(args) => show::run(&args),
+        Command::Receive(args) => receive::run(&args),
+        Command::Validate(args) => validate::run(&args),
+        Command::Report(args) => report::run(&args),
+        Command::Sql(args) => sql::run(&args),
         Command::Requests(args) => requests::run(&args),
         Command::Devices(args) => devices::run(&args),
 
@@ -66,6 +90,8 @@ pub fn schemas() -> Vec<(&'static str, schemars::Schema)> {
         ("requests-check", requests::schema::check()),
         ("requests-summary", requests::schema::summary()),
         ("device-sample", schemars::schema_for!(devices::Sample)),
+        ("validate", schemars::schema_for!(validate::Answer)),
+        ("usage", schemars::schema_for!(report::Answer)),
     ]
 }
 

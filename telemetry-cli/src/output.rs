@@ -33,6 +33,10 @@ pub(crate) fn print(text: &str) -> Result<()> {
 }
 
 pub(crate) fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    print(&json(value)?)
+}
+
+pub(crate) fn json(value: &impl serde::Serialize) -> Result<String> {
     // JSON leaves DEL, the C1 controls and the marks that turn text as they are, and a terminal may act on them.
     let escape = |letter: char| match letter {
         '\u{7f}'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
@@ -41,7 +45,7 @@ pub(crate) fn print_json(value: &impl serde::Serialize) -> Result<()> {
         _ => letter.to_string(),
     };
     let json = serde_json::to_string_pretty(value)?;
-    print(&(json.chars().map(escape).collect::<String>() + "\n"))
+    Ok(json.chars().map(escape).collect::<String>() + "\n")
 }
 
 pub(crate) fn error(error: &anyhow::Error) {

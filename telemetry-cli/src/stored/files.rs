@@ -1,0 +1,50 @@
+//! Finds the files that paths stand for.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use telemetry_core::__tools::text;
+use walkdir::{DirEntry, WalkDir};
+
+/// Each file itself, and each folder's files of reports at any depth, by name.
+pub(super) fn list(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        let before = files.len();
+        let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
+        let is_shown = |entry: &DirEntry| entry.depth() == 0 || !name(entry).starts_with('.');
+        for entry in walk.into_iter().filter_entry(is_shown) {
+            let entry = entry.with_context(|| format!("cannot read {}", path.display()))?;
+            let name = name(&entry);
+            if entry.file_type().is_dir() {
+                continue;
+            } else if [".jsonl", ".ndjson", ".gz"]
+                .iter()
+                .any(|end| name.ends_with(end))
+            {
+                files.push(entry.into_path());
+            } else {
+                let path = text::line(&entry.path().to_string_lossy());
+                let _ = writeln!(
+                    std::io::stderr(),
+                    "note: {path} is not read; name it to read it"
+                );
+            }
+        }
+        ensure!(
+            files.len() > before,
+            "{} holds no .jsonl, .ndjson or .gz file",
+            path.display()
+        );
+    }
+    Ok(files)
+}
+
+fn name(entry: &DirEntry) -> String {
+    entry.file_name().to_string_lossy().to_ascii_lowercase()
+}

@@ -1,0 +1,152 @@
+//! A host with awkward keys and values, its reports, and a folder to run the program in.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use telemetry_core::__tools::folder_of;
+use telemetry_core::testing::TestReporter;
+use telemetry_core::{App, Telemetry};
+use tempfile::TempDir;
+
+pub(crate) const CANARY: &str = "CANARY";
+pub(crate) const MARKUP: &str = "=1+1,\"<script>'\\";
+
+#[derive(Default, Telemetry)]
+#[telemetry(all)]
+pub(crate) struct Config {
+    /// The <b>kernel</b>.
+    #[telemetry(allow = ["triton", "other", "rarest", MARKUP], summary = "attention")]
+    pub(crate) backend: &'static str,
+    pub(crate) gpus: u16,
+    pub(crate) bytes: u64,
+    pub(crate) offset: i8,
+    pub(crate) ratio: f32,
+    pub(crate) timeout: Option<Duration>,
+    #[telemetry]
+    pub(crate) sizes: Vec<u32>,
+    #[telemetry]
+    pub(crate) pair: [u16; 2],
+    pub(crate) draft: Option<Draft>,
+    #[telemetry(with = |fails: &bool| if *fails { panic!("on purpose") } else { false })]
+    pub(crate) fails: bool,
+    // UTF-8 and UTF-16 put these in different orders.
+    #[telemetry(rename = "\u{ff21}")]
+    pub(crate) wide: bool,
+    #[telemetry(rename = "\u{1f600}\"")]
+    pub(crate) manifest_digest: bool,
+}
+
+#[derive(Telemetry)]
+#[telemetry(all)]
+pub(crate) struct Draft {
+    pub(crate) tokens: u8,
+}
+
+#[derive(Telemetry)]
+#[telemetry(all, rename_all = "snake_case")]
+pub(crate) enum Event {
+    Loaded { layers: u16, name: bool },
+    Crashed,
+}
+
+pub(crate) const APP: App<Config, Event> = App::new("acme", "1.4.0").roles(&["decode", "prefill"]);
+/// An earlier release, with another config.
+pub(crate) const OLD: App<Draft> = App::new("acme", "0.9.0");
+
+pub(crate) fn usual() -> Config {
+    Config {
+        backend: "triton",
+        gpus: 4,
+        bytes: u64::MAX,
+        offset: i8::MIN,
+        ratio: 0.9,
+        timeout: Some(Duration::from_millis(1500)),
+        sizes: vec![1, 2],
+        ..Config::default()
+    }
+}
+
+/// The start and stop of a new session, on 2026-03-01 and with one event.
+pub(crate) fn session(config: &Config) -> Vec<Value> {
+    let reporter = TestReporter::start(&APP, config);
+    reporter.record(&Event::Loaded {
+        layers: 32,
+        name: true,
+    });
+    parse(reporter.stop())
+}
+
+pub(crate) fn parse(reports: Vec<String>) -> Vec<Value> {
+    let parse = |report: &String| {
+        let mut report: Value = serde_json::from_str(report).unwrap();
+        report["time"] = json!(1_772_323_200);
+        report["uptime_s"] = json!(report["seq"].as_u64().unwrap() * 600);
+        report
+    };
+    reports.iter().map(parse).collect()
+}
+
+pub(crate) fn lines(reports: &[Value]) -> String {
+    reports.iter().map(|report| format!("{report}\n")).collect()
+}
+
+pub(crate) fn assert_fits(schema: &str, values: impl IntoIterator<Item = Value>) {
+    let path = format!(
+        "{}/../schemas/{schema}.schema.json",
+        env!("CARGO_MANIFEST_DIR")
+    );
+    let schema = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+    let validator = jsonschema::validator_for(&schema).unwrap();
+    for value in values {
+        validator.validate(&value).unwrap();
+    }
+}
+
+/// Holds `new.json` and `old.json`, the two manifests.
+pub(crate) struct Place(TempDir);
+
+pub(crate) struct Ran {
+    pub(crate) code: i32,
+    pub(crate) out: String,
+    pub(crate) err: String,
+}
+
+impl Place {
+    pub(crate) fn new() -> Self {
+        let this = Self(TempDir::new().unwrap());
+        this.write("new.json", &folder_of(&APP, this.0.path()).files[0].1);
+        this.write("old.json", &folder_of(&OLD, this.0.path()).files[0].1);
+        this
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub(crate) fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), bytes).unwrap();
+    }
+
+    /// The first word is the command, which is given `new.json`.
+    pub(crate) fn command(&self, words: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_telemetry"));
+        command
+            .args(words.split(' '))
+            .args(["--manifest", "new.json"]);
+        command.env_clear().current_dir(self.0.path());
+        command
+    }
+
+    pub(crate) fn run(&self, words: &str) -> Ran {
+        let output = self.command(words).output().unwrap();
+        Ran {
+            code: output.status.code().unwrap(),
+            out: String::from_utf8(output.stdout).unwrap(),
+            err: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+}

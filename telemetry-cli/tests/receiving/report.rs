@@ -1,0 +1,266 @@
+//! What `telemetry report` counts, and what it holds back.
+
+use serde_json::{Value, json};
+use telemetry_core::testing::TestReporter;
+
+use crate::host::{
+    APP, Config, Draft, Event, MARKUP, OLD, Place, assert_fits, lines, parse, session, usual,
+};
+
+const FORMATS: [&str; 4] = ["text", "json", "csv", "html"];
+
+/// Six sessions with triton, five with the value "other", and one that is rare in every way.
+fn fleet() -> Place {
+    let mut reports: Vec<Value> = (0..6).flat_map(|_| session(&usual())).collect();
+    reports.extend((0..5).flat_map(|_| {
+        session(&Config {
+            backend: "other",
+            gpus: 8,
+            ..usual()
+        })
+    }));
+    let rare = Config {
+        backend: "rarest",
+        gpus: 7777,
+        ratio: f32::NAN,
+        sizes: vec![7777],
+        draft: Some(Draft { tokens: 3 }),
+        ..usual()
+    };
+    let reporter = TestReporter::start(&APP, &rare);
+    reporter.record(&Event::Crashed);
+    reporter.record(&Event::Loaded {
+        layers: 7777,
+        name: true,
+    });
+    for mut report in parse(reporter.stop()) {
+        report["version"] = json!("7777.0.0");
+        report["role"] = json!("prefill");
+        report["time"] = json!(60);
+        report["uptime_s"] = json!(7777);
+        // Repeats must not lift it over the minimum.
+        reports.extend(vec![report; 5]);
+    }
+    let place = Place::new();
+    place.write("a.jsonl", lines(&reports));
+    place
+}
+
+fn usage(place: &Place, options: &str) -> Value {
+    let ran = place.run(format!("report a.jsonl --format json {options}").trim());
+    assert_eq!(ran.code, 0, "{}", ran.err);
+    serde_json::from_str::<Value>(&ran.out).unwrap()["usage"].take()
+}
+
+fn key<'a>(usage: &'a Value, section: &str, key: &str) -> &'a Value {
+    let mut keys = usage["keys"].as_array().unwrap().iter();
+    keys.find(|found| found["section"] == section && found["key"] == key)
+        .unwrap()
+}
+
+/// Each value with its sessions, and then the sessions of the fold.
+fn counts(usage: &Value, section: &str, name: &str) -> Value {
+    let key = key(usage, section, name);
+    let values = key["values"].as_array().unwrap().iter();
+    let pairs = values.map(|named| json!([named["value"], named["sessions"]]));
+    pairs.chain([key["other"]["sessions"].clone()]).collect()
+}
+
+#[test]
+fn the_counts_are_the_known_ones() {
+    let place = fleet();
+    let usage = usage(&place, "");
+    assert_eq!(
+        usage["totals"],
+        json!({"sessions": 12, "deployments": 12, "sessions_with_config": 12, "reports": 24, "repeats": 8, "events_dropped": 0})
+    );
+    assert_eq!(
+        usage["days"],
+        json!([{"day": "2026-03-01", "sessions": 11, "deployments": 11}])
+    );
+    assert_eq!(
+        usage["other_days"],
+        json!({"sessions": 1, "deployments": 1})
+    );
+    for (section, name, expected) in [
+        (
+            "features",
+            "attention",
+            json!([["triton", 6], ["other", 5], 1]),
+        ),
+        ("config", "gpus", json!([[4, 6], [8, 5], 1])),
+        (
+            "config",
+            "bytes",
+            json!([["18446744073709551615", 12], null]),
+        ),
+        ("config", "ratio", json!([[0.9, 11], null])),
+        ("config", "sizes", json!([[[1, 2], 11], 1])),
+        ("session", "version", json!([["1.4.0", 11], 1])),
+        ("meta", "excluded_keys", json!([1])),
+        ("events", "name", json!([["loaded", 12], 1])),
+        ("events", "loaded.layers", json!([[32, 11], 1])),
+    ] {
+        assert_eq!(counts(&usage, section, name), expected, "{name}");
+    }
+    assert_eq!(
+        key(&usage, "features", "attention")["values"][0]["share"],
+        0.5
+    );
+    assert_eq!(key(&usage, "events", "name")["values"][0]["count"], 12);
+    assert_eq!(
+        key(&usage, "session", "uptime_s")["quantiles"][2],
+        json!({"percent": 50, "value": 600.0})
+    );
+    assert_fits(
+        "usage",
+        [serde_json::from_str(&place.run("report a.jsonl --format json").out).unwrap()],
+    );
+}
+
+#[test]
+fn nothing_rare_shows_in_any_format_or_under_any_filter() {
+    let place = fleet();
+    let rare = [
+        "rarest",
+        "7777",
+        "7800",
+        "8000",
+        "prefill",
+        "crashed",
+        "1970",
+        "draft.tokens",
+    ];
+    for format in FORMATS {
+        let shown = |options: &str| {
+            let out = place
+                .run(&format!("report a.jsonl --format {format} {options}"))
+                .out;
+            rare.into_iter()
+                .filter(|word| out.contains(word))
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(shown("--min-count 1").len(), rare.len() - 2, "{format}");
+        for options in ["--min-count 2", "--where offset=-128", "--where draft=true"] {
+            assert_eq!(shown(options), [""; 0], "{format} {options}");
+        }
+    }
+    // Neither does a filter tell one session from none.
+    assert_eq!(usage(&place, "--where gpus=7777"), Value::Null);
+    assert_eq!(usage(&place, "--where gpus=7778"), Value::Null);
+}
+
+#[test]
+fn the_value_other_is_not_the_fold() {
+    let place = fleet();
+    let text = place.run("report a.jsonl").out;
+    assert!(text.contains("\n    \"other\"  ") && text.contains("\n    (other, rare)  "));
+    let csv = place.run("report a.jsonl --format csv").out;
+    assert!(
+        csv.contains(
+            "\nconfig,backend,value,other,5,0.416667,\nconfig,backend,other,,1,0.083333,\n"
+        )
+    );
+}
+
+#[test]
+fn a_filter_takes_values_as_they_are_typed() {
+    let place = fleet();
+    for (condition, sessions) in [
+        ("backend=Triton", 6),
+        ("attention=\"other\"", 5),
+        ("config.gpus=8.0", 5),
+        ("draft=FALSE", 11),
+        ("bytes=18446744073709551615", 12),
+        ("sizes=[1,2]", 11),
+        ("role=null", 11),
+        ("version=1.4.0 --where gpus=4", 6),
+    ] {
+        let usage = usage(&place, &format!("--where {condition}"));
+        assert_eq!(usage["totals"]["sessions"], sessions, "{condition}");
+    }
+    for (condition, cause) in [
+        ("gpu=4", "no manifest has"),
+        ("backend=tritn", "triton"),
+        ("gpus", "KEY=VALUE"),
+        ("gpus=4 --where gpus=8", "once"),
+    ] {
+        let ran = place.run(&format!("report a.jsonl --where {condition}"));
+        assert!(ran.code == 2 && ran.err.contains(cause), "{}", ran.err);
+    }
+}
+
+#[test]
+fn the_last_config_counts_in_any_order() {
+    let mut reporter = TestReporter::start(&APP, &usual());
+    for _ in 0..130 {
+        reporter.record(&Event::Crashed);
+        reporter.heartbeat();
+    }
+    reporter.update(&Config {
+        gpus: 2,
+        backend: "unlisted",
+        ..usual()
+    });
+    let changed = parse(reporter.stop());
+    let lacks_start = session(&usual()).split_off(1);
+    let lacks_stop = &session(&Config {
+        fails: true,
+        ..usual()
+    })[..1];
+    let old = parse(TestReporter::start(&OLD, &Draft { tokens: 3 }).stop());
+    let mut reports = [&changed[..], &changed, &lacks_start, lacks_stop, &old].concat();
+
+    let place = Place::new();
+    for seed in 0..3 {
+        fastrand::Rng::with_seed(seed).shuffle(&mut reports);
+        place.write("a.jsonl", lines(&reports));
+        let usage = usage(&place, "--min-count 1 --manifest old.json");
+        assert_eq!(usage["totals"]["sessions_with_config"], 3);
+        assert_eq!(usage["totals"]["repeats"], 132);
+        assert_eq!(counts(&usage, "config", "gpus"), json!([[2, 1], null]));
+        assert_eq!(counts(&usage, "config", "tokens"), json!([[3, 1], null]));
+        assert_eq!(
+            counts(&usage, "meta", "excluded_keys"),
+            json!([["backend", 1], null])
+        );
+        assert_eq!(
+            counts(&usage, "meta", "capture_succeeded"),
+            json!([[true, 2], [false, 1], null])
+        );
+        assert_eq!(
+            counts(&usage, "session", "stopped"),
+            json!([[true, 3], [false, 1], null])
+        );
+        assert_eq!(key(&usage, "events", "name")["values"][0]["count"], 130);
+    }
+}
+
+#[test]
+fn text_stays_text() {
+    let place = Place::new();
+    place.write(
+        "a.jsonl",
+        lines(&session(&Config {
+            backend: MARKUP,
+            ..usual()
+        })),
+    );
+    let print = |format| {
+        place
+            .run(&format!(
+                "report a.jsonl --min-count 1 --note <u> --format {format}"
+            ))
+            .out
+    };
+    let page = print("html");
+    assert!(page.contains("=1+1,&quot;&lt;script&gt;'\\") && page.contains("The &lt;b&gt;kernel"));
+    assert!(page.matches("<script").count() == 1 && !page.contains("<u>"));
+    let csv = print("csv");
+    assert!(
+        csv.contains(r#",value,"'=1+1,""<script>'\",1,"#) && csv.contains(",value,-128,1,"),
+        "{csv}"
+    );
+    let sql = place.run("sql --cluster a'b").out;
+    assert!(sql.contains(r"ON CLUSTER 'a\'b'") && sql.contains("`config/%F0%9F%98%80%22`"));
+}
