@@ -1,7 +1,9 @@
 //! The project's own tasks, run as `cargo xtask`.
 
 mod bench;
+mod demo;
 mod e2e;
+mod fleet;
 mod generated;
 mod schemas;
 
@@ -17,6 +19,8 @@ enum Task {
     Generate,
     /// Fail if a generated file is stale, missing or left over
     Check,
+    /// Turn a simulated fleet of the example engine into a page
+    Demo(demo::Args),
     /// Measure costs beside their alternatives, and print the ratios
     Bench {
         /// The suite to run; without one, all of them
@@ -35,6 +39,7 @@ fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Generate => generated::generate(root()),
         Task::Check => Ok(generated::check(root())),
+        Task::Demo(args) => demo::run(root(), &args),
         Task::Bench { suite, groups } => bench::run(root(), suite, &groups),
         Task::E2e { filters } => e2e::run(root(), &filters),
     };

@@ -1,4 +1,5 @@
 //! The tests that need other programs. Run them with `cargo xtask e2e`.
 
+mod fleet;
 mod release;
 mod reporter;

@@ -1,5 +1,6 @@
 //! The benchmarks. Each suite prints a table of ratios that were measured side by side.
 
+mod fleet;
 mod host;
 
 use std::path::Path;
@@ -11,6 +12,8 @@ use clap::ValueEnum;
 pub(crate) enum Suite {
     /// What telemetry-core costs a host
     Host,
+    /// The receiver, and `telemetry report` beside DuckDB
+    Fleet,
 }
 
 pub(crate) fn run(root: &Path, suite: Option<Suite>, groups: &[String]) -> Result<u8> {
@@ -20,6 +23,7 @@ pub(crate) fn run(root: &Path, suite: Option<Suite>, groups: &[String]) -> Resul
     {
         match suite {
             Suite::Host => host::run(root, groups)?,
+            Suite::Fleet => fleet::run(root)?,
         }
     }
     Ok(0)

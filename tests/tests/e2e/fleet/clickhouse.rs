@@ -1,0 +1,212 @@
+//! `telemetry sql` on the real engine, beside `telemetry report`.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::{Value, json};
+use telemetry_core::__tools::folder_of;
+use telemetry_core::testing::TestReporter;
+use telemetry_core::{App, Telemetry};
+use telemetry_tests::everything::Everything;
+use telemetry_tests::programs::{installed, scrubbed};
+use tempfile::TempDir;
+
+use super::{demo, engine_manifest, stdout, telemetry, usage};
+
+/// Runs the statements of a file, and prints the rows of all as JSON arrays.
+const RUNNER: &str = r#"
+import sys
+from chdb import session
+engine = session.Session("database")
+engine.query("SET max_threads = 2")
+for statement in open(sys.argv[1]).read().split(";\n"):
+    if statement.strip():
+        result = engine.query(statement, "JSONCompactEachRow")
+        sys.stdout.buffer.write(result.bytes() if result else b"")
+engine.close()
+"#;
+
+fn clickhouse(folder: &Path, sql: &str) -> Vec<Value> {
+    fs::write(folder.join("statements.sql"), sql).unwrap();
+    let mut python = scrubbed(installed("python3"), folder);
+    let rows = stdout(
+        python
+            .current_dir(folder)
+            .args(["-c", RUNNER, "statements.sql"]),
+    );
+    rows.lines()
+        .map(|row| serde_json::from_str(row).unwrap())
+        .collect()
+}
+
+/// One spelling for what the two programs write differently: `1.0`, and large integers.
+fn plain(value: &Value) -> String {
+    match value {
+        Value::Array(items) => format!(
+            "[{}]",
+            items.iter().map(plain).collect::<Vec<_>>().join(",")
+        ),
+        Value::String(text) if text.parse::<i128>().is_ok() => text.clone(),
+        Value::Number(number) if number.is_f64() => number.as_f64().unwrap().to_string(),
+        other => other.to_string(),
+    }
+}
+
+/// The rows that the queries should give.
+fn rows_of(usage: &Value) -> BTreeSet<String> {
+    let list = |value: &Value| value.as_array().unwrap().clone();
+    let totals = [
+        "sessions",
+        "deployments",
+        "sessions_with_config",
+        "reports",
+        "events_dropped",
+    ];
+    let mut rows = vec![json!(totals.map(|name| &usage["totals"][name]))];
+    let days = list(&usage["days"])
+        .into_iter()
+        .chain([usage["other_days"].clone()]);
+    rows.extend(
+        days.filter(Value::is_object)
+            .map(|day| json!([day["day"], day["sessions"], day["deployments"]])),
+    );
+    for key in list(&usage["keys"]) {
+        let row = |value: Value, share: &Value| {
+            json!([
+                key["section"],
+                key["key"],
+                value,
+                share["sessions"],
+                share["share"],
+                share["count"]
+            ])
+        };
+        rows.extend(
+            list(&key["values"])
+                .iter()
+                .map(|named| row(json!([named["value"]]), named)),
+        );
+        rows.extend(
+            key["other"]
+                .is_object()
+                .then(|| row(Value::Null, &key["other"])),
+        );
+        let quantiles = list(&key["quantiles"]).into_iter();
+        rows.extend(
+            quantiles.map(|at| json!([key["section"], key["key"], at["percent"], at["value"]])),
+        );
+    }
+    rows.iter().map(plain).collect()
+}
+
+fn assert_same_numbers(folder: &Path, program: impl Fn(&[&str]) -> Command, min_count: &str) {
+    // Everything runs twice: neither the tables nor the load may mind.
+    let sql = ["tables", "load"]
+        .map(|part| stdout(&mut program(&["sql", "--only", part])))
+        .concat()
+        + &stdout(&mut program(&["sql", "--min-count", min_count]));
+    let mut rows = clickhouse(folder, &sql);
+    for row in &mut rows {
+        if let (Some(json), Some(_)) = (row[2].as_str(), row.get(5)) {
+            row[2] = json!([serde_json::from_str::<Value>(json).unwrap()]);
+        }
+    }
+    let found: BTreeSet<String> = rows.iter().map(plain).collect();
+    let expected = rows_of(&usage(&mut program(&[
+        "report",
+        "reports",
+        "--min-count",
+        min_count,
+    ])));
+    let (missing, extra): (Vec<_>, Vec<_>) = (
+        expected.difference(&found).take(9).collect(),
+        found.difference(&expected).take(9).collect(),
+    );
+    assert!(
+        missing.is_empty() && extra.is_empty(),
+        "missing {missing:#?}, extra {extra:#?}"
+    );
+    assert!(rows.len() == expected.len() && rows.len() > 100);
+}
+
+#[test]
+fn the_fleet_gives_the_same_numbers() {
+    let folder = TempDir::new().unwrap();
+    let folder = folder.path();
+    demo(folder);
+    stdout(Command::new(installed("gzip")).arg(folder.join("reports/simulated-2026-03-10.jsonl")));
+    assert_same_numbers(
+        folder,
+        |words| telemetry(folder, &engine_manifest(), words),
+        "12",
+    );
+}
+
+#[test]
+fn awkward_keys_and_changed_types_give_the_same_numbers() {
+    #[derive(Telemetry)]
+    struct Earlier {
+        /// It's `quoted`; \ and ends a statement;
+        #[telemetry]
+        backend: u8,
+    }
+    const NEW: App<Everything> = App::new("it's", "2.0.0");
+    const OLD: App<Earlier> = App::new("it's", "1.0.0");
+
+    let folder = TempDir::new().unwrap();
+    let folder = folder.path();
+    fs::write(folder.join("new.json"), &folder_of(&NEW, folder).files[0].1).unwrap();
+    fs::write(folder.join("old.json"), &folder_of(&OLD, folder).files[0].1).unwrap();
+    let mut reports = TestReporter::start(&OLD, &Earlier { backend: 7 }).stop();
+    for seed in 0..30 {
+        let reporter = TestReporter::start(&NEW, &Everything::from_seed(seed));
+        reporter.update(&Everything::from_seed(seed + 100));
+        reports.extend(reporter.stop());
+    }
+    fs::create_dir(folder.join("reports")).unwrap();
+    fs::write(
+        folder.join("reports/a.jsonl"),
+        format!("\u{feff}{}", reports.join("\r\n\r\n")),
+    )
+    .unwrap();
+    let program = |words: &[&str]| {
+        telemetry(
+            folder,
+            "new.json".as_ref(),
+            &[words, &["--manifest", "old.json"]].concat(),
+        )
+    };
+    assert_same_numbers(folder, program, "1");
+}
+
+/// One process is no cluster, so this goes as far as the engine's parser.
+#[test]
+fn the_statements_for_a_cluster_parse() {
+    let folder = TempDir::new().unwrap();
+    let words = ["sql", "--only", "tables", "--cluster", "it's"];
+    let sql = stdout(&mut telemetry(folder.path(), &engine_manifest(), &words));
+    let parse = |statement: &str| format!("SELECT formatQuerySingleLine($sql${statement}$sql$);\n");
+    let parsed = clickhouse(
+        folder.path(),
+        &sql.trim_end()
+            .trim_end_matches(';')
+            .split(";\n")
+            .map(parse)
+            .collect::<String>(),
+    );
+    assert_eq!(parsed.len(), 7);
+    assert!(
+        parsed
+            .iter()
+            .all(|row| row[0].as_str().unwrap().contains(" ON CLUSTER `it's` ")),
+        "{parsed:?}"
+    );
+    assert!(
+        parsed[0]
+            .to_string()
+            .contains("ReplicatedReplacingMergeTree")
+            && parsed[1].to_string().contains("Distributed")
+    );
+}

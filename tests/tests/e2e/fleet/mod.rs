@@ -1,0 +1,47 @@
+//! From hosts through the receiver to the answer, on one machine and on ClickHouse.
+
+mod clickhouse;
+mod page;
+mod receiver;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use telemetry_tests::programs::{built, root, scrubbed};
+
+fn engine_manifest() -> PathBuf {
+    root().join("examples/engine/telemetry/manifest.json")
+}
+
+fn telemetry(folder: &Path, manifest: &Path, words: &[&str]) -> Command {
+    let mut command = scrubbed(built("telemetry"), folder);
+    command
+        .current_dir(folder)
+        .args(words)
+        .arg("--manifest")
+        .arg(manifest);
+    command
+}
+
+fn stdout(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    let [out, err] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    assert!(output.status.success(), "{command:?}: {out}{err}");
+    out
+}
+
+fn usage(report: &mut Command) -> Value {
+    serde_json::from_str::<Value>(&stdout(report.args(["--format", "json"]))).unwrap()["usage"]
+        .take()
+}
+
+/// Fills the folder with `reports` and `report.html`.
+fn demo(folder: &Path) -> String {
+    stdout(
+        scrubbed(built("xtask"), folder)
+            .args(["demo", "--sessions", "900", "--out"])
+            .arg(folder),
+    )
+}

@@ -1,0 +1,271 @@
+//! `telemetry report` beside DuckDB, and the receiver's durable reports beside its health route.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+use telemetry_core::__tools::{Kind, Manifest, Scalar};
+
+use crate::{e2e, fleet};
+
+const SESSIONS: u32 = 200_000;
+const RUNS: usize = 3;
+const TOOLS: [(&str, &str); 3] = [
+    ("duckdb", "conda-forge's duckdb-cli"),
+    ("wrk", "Debian's wrk"),
+    ("time", "Debian's time"),
+];
+
+pub(super) fn run(root: &Path) -> Result<()> {
+    for (tool, package) in TOOLS {
+        (Command::new(tool).arg("--version").output())
+            .with_context(|| format!("`{tool}` is not on PATH; install {package}"))?;
+    }
+    let build = [
+        "build",
+        "--release",
+        "--package",
+        "telemetry-cli",
+        "--target-dir",
+        "target",
+    ];
+    ensure!(
+        e2e::cargo(root)?.args(build).status()?.success(),
+        "the build failed"
+    );
+    // Not the system's folder for temporary files, which may be memory, where a sync is free.
+    let scratch = tempfile::tempdir_in(root.join("target"))?;
+    let bench = Bench {
+        telemetry: &root.join("target/release/telemetry"),
+        manifest: &fleet::manifest_path(root),
+        folder: scratch.path(),
+    };
+    fleet::write(root, &bench.folder.join("large"), SESSIONS, 1)?;
+    fleet::write(root, &bench.folder.join("small"), SESSIONS / 10, 1)?;
+    // Writing these back must not compete with what is measured.
+    Command::new("sync").status()?;
+    bench.report()?;
+    bench.receive()
+}
+
+struct Bench<'a> {
+    telemetry: &'a Path,
+    manifest: &'a Path,
+    folder: &'a Path,
+}
+
+struct Run {
+    seconds: f64,
+    megabytes: f64,
+    answer: Value,
+}
+
+impl Bench<'_> {
+    fn report(&self) -> Result<()> {
+        let ours = |files: &str| {
+            let words = [
+                "report",
+                files,
+                "--format",
+                "json",
+                "--min-count",
+                "1",
+                "--manifest",
+            ];
+            self.fastest(
+                self.telemetry,
+                &[&words.map(OsStr::new)[..], &[self.manifest.as_ref()]].concat(),
+            )
+        };
+        let query = duckdb_query(&Manifest::read(self.manifest)?)?;
+        let (small, large) = (ours("small")?, ours("large")?);
+        let duckdb = self.fastest("duckdb".as_ref(), &["-json", "-c", &query].map(OsStr::new))?;
+        let compared = compare(&large.answer, &duckdb.answer)?;
+
+        println!("\n| Simulated sessions | Program | Seconds | Peak MB |\n|---|---|---|---|");
+        for (sessions, program, run) in [
+            (SESSIONS / 10, "telemetry report", &small),
+            (SESSIONS, "telemetry report", &large),
+            (SESSIONS, "DuckDB", &duckdb),
+        ] {
+            println!(
+                "| {sessions} | {program} | {:.2} | {:.0} |",
+                run.seconds, run.megabytes
+            );
+        }
+        println!(
+            "\nFastest of {RUNS} runs; {compared} distributions agree. `report` takes {:.2} of \
+             DuckDB's time, and {:.1} times as long for ten times the input.",
+            large.seconds / duckdb.seconds,
+            large.seconds / small.seconds
+        );
+        Ok(())
+    }
+
+    fn fastest(&self, program: &Path, arguments: &[&OsStr]) -> Result<Run> {
+        let run = |_| {
+            let started = Instant::now();
+            let mut time = Command::new("time");
+            time.args(["--format", "%M", "--output", "peak"])
+                .arg(program)
+                .args(arguments);
+            let output = time
+                .current_dir(self.folder)
+                .stderr(Stdio::inherit())
+                .output()?;
+            let seconds = started.elapsed().as_secs_f64();
+            ensure!(output.status.success(), "{} failed", program.display());
+            let kibibytes: f64 = fs::read_to_string(self.folder.join("peak"))?
+                .trim()
+                .parse()?;
+            Ok(Run {
+                seconds,
+                megabytes: kibibytes * 1024.0 / 1e6,
+                answer: serde_json::from_slice(&output.stdout)?,
+            })
+        };
+        let runs = (0..RUNS).map(run).collect::<Result<Vec<_>>>()?.into_iter();
+        runs.min_by(|one, other| one.seconds.total_cmp(&other.seconds))
+            .context("no run")
+    }
+
+    fn receive(&self) -> Result<()> {
+        let day = fs::read_to_string(self.folder.join("small/simulated-2026-03-01.jsonl"))?;
+        let report = day.lines().next().context("the first day is empty")?;
+        let script = format!("wrk.method = 'POST'\nwrk.body = [==[{report}]==]\n");
+        fs::write(self.folder.join("post.lua"), script)?;
+
+        let mut receiver = Command::new(self.telemetry)
+            .args([
+                "receive",
+                "--out",
+                "received",
+                "--listen",
+                "127.0.0.1:0",
+                "--manifest",
+            ])
+            .arg(self.manifest)
+            .current_dir(self.folder)
+            .stdout(Stdio::piped())
+            .spawn()?;
+        let mut measure = || {
+            let mut line = String::new();
+            BufReader::new(receiver.stdout.take().context("no stdout")?).read_line(&mut line)?;
+            let url = line
+                .trim()
+                .strip_prefix("listening on ")
+                .context("the receiver did not start")?;
+            println!(
+                "\n| Connections | Health checks a second | Durable reports a second | Ratio |\n|---|---|---|---|"
+            );
+            for connections in ["64", "256"] {
+                let health = self.wrk(connections, &[&format!("{url}/health")])?;
+                let reports = self.wrk(
+                    connections,
+                    &["--script", "post.lua", &format!("{url}/v1/reports")],
+                )?;
+                println!(
+                    "| {connections} | {health:.0} | {reports:.0} | {:.2} |",
+                    reports / health
+                );
+            }
+            println!("\nEach is a start report of {} bytes.", report.len());
+            Ok(())
+        };
+        let measured = measure();
+        receiver.kill()?;
+        receiver.wait()?;
+        measured
+    }
+
+    /// Requests a second.
+    fn wrk(&self, connections: &str, arguments: &[&str]) -> Result<f64> {
+        let mut wrk = Command::new("wrk");
+        wrk.args([
+            "--threads",
+            "1",
+            "--duration",
+            "4s",
+            "--connections",
+            connections,
+        ]);
+        let output = String::from_utf8(
+            wrk.args(arguments)
+                .current_dir(self.folder)
+                .output()?
+                .stdout,
+        )?;
+        ensure!(
+            !output.contains("Non-2xx"),
+            "requests were refused:\n{output}"
+        );
+        let rate = output
+            .lines()
+            .find_map(|line| line.strip_prefix("Requests/sec:"));
+        Ok(rate.context("wrk gave no rate")?.trim().parse()?)
+    }
+}
+
+/// Each config key's distribution over each session's last config. DuckDB is told the types, and
+/// is spared the check, the events and the days.
+fn duckdb_query(manifest: &Manifest) -> Result<String> {
+    let (mut types, mut histograms) = (Vec::new(), Vec::new());
+    for field in &manifest.config {
+        let kind = Kind::parse(&field.kind).context("unknown kind")?;
+        let scalar = match kind.scalar {
+            Scalar::Bool => "BOOLEAN",
+            Scalar::Enum => "VARCHAR",
+            Scalar::F32 | Scalar::F64 | Scalar::Duration => "DOUBLE",
+            _ => "BIGINT",
+        };
+        let key = &field.key;
+        types.push(format!(
+            r#""{key}" {scalar}{}"#,
+            "[]".repeat(kind.layers.len())
+        ));
+        histograms.push(format!(
+            r#"to_json(map_values(histogram(config."{key}"))) AS "{key}""#
+        ));
+    }
+    Ok(format!(
+        "SELECT {} FROM (SELECT arg_max(config, seq) AS config FROM read_ndjson('large/*.jsonl', \
+         columns = {{session: 'VARCHAR', seq: 'UINTEGER', config: 'STRUCT({})'}}) \
+         WHERE config IS NOT NULL GROUP BY session)",
+        histograms.join(", "),
+        types.join(", ")
+    ))
+}
+
+/// Fails unless both counted the same, and says for how many keys.
+fn compare(ours: &Value, duckdb: &Value) -> Result<usize> {
+    let keys = ours["usage"]["keys"].as_array().context("no keys")?;
+    let config: Vec<_> = keys
+        .iter()
+        .filter(|key| key["section"] == "config")
+        .collect();
+    for key in &config {
+        let name = key["key"].as_str().context("no name")?;
+        let values = key["values"].as_array().into_iter().flatten();
+        // DuckDB's histogram passes over NULL.
+        let values = values.filter(|named| !named["value"].is_null());
+        let mut one: Vec<_> = values.map(|named| named["sessions"].as_u64()).collect();
+        let mut other: Vec<_> = duckdb[0][name]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(Value::as_u64)
+            .collect();
+        one.sort_unstable();
+        other.sort_unstable();
+        ensure!(
+            one == other,
+            "DuckDB counts `{name}` as {other:?}, not {one:?}"
+        );
+    }
+    Ok(config.len())
+}

@@ -1,0 +1,49 @@
+//! Turns the simulated fleet into a page.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+
+use crate::fleet;
+
+const NOTE: &str = "Simulated data: a made-up fleet of the example engine. No real usage is shown.";
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The folder for the reports and the page [default: target/demo]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// The size of the fleet
+    #[arg(long, value_name = "N", default_value_t = 6000)]
+    sessions: u32,
+    /// The same seed gives the same reports
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+}
+
+pub(crate) fn run(root: &Path, args: &Args) -> Result<u8> {
+    let out = (args.out.clone()).unwrap_or_else(|| root.join("target/demo"));
+    let (reports, page) = (out.join("reports"), out.join("report.html"));
+    fleet::write(root, &reports, args.sessions, args.seed)?;
+    println!(
+        "simulated {} sessions in {}",
+        args.sessions,
+        reports.display()
+    );
+
+    let words = ["telemetry", "report", "--format", "html", "--note", NOTE].map(OsString::from);
+    let paths = [
+        ("--manifest", &fleet::manifest_path(root)),
+        ("--out", &page),
+        ("--", &reports),
+    ];
+    let paths = paths
+        .into_iter()
+        .flat_map(|(option, path)| [option.into(), path.into()]);
+    let code = telemetry_cli::run(words.into_iter().chain(paths));
+    ensure!(code == ExitCode::SUCCESS, "`telemetry report` failed");
+    println!("open {}", page.display());
+    Ok(0)
+}
