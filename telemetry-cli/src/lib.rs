@@ -3,15 +3,15 @@
 
 #![forbid(unsafe_code)]
 
+mod check;
+mod day;
 mod devices;
 mod diff;
 mod lines;
 mod output;
-mod requests;
-mod check;
-mod day;
 mod receive;
 mod report;
+mod requests;
 mod show;
 mod sql;
 mod stored;
