@@ -107,9 +107,11 @@ fn mend(path: &Path) -> io::Result<()> {
         }
         step = MAX_BYTES as u64;
     }
+    // An editor may have saved the file with a BOM, and without its last line break.
+    let tail = tail.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&tail);
     if start == length {
         Ok(())
-    } else if serde_json::from_slice::<IgnoredAny>(&tail).is_ok() {
+    } else if serde_json::from_slice::<IgnoredAny>(tail).is_ok() {
         open(path)?.write_all(b"\n")
     } else {
         cut(path, start)?;
@@ -153,6 +155,7 @@ mod tests {
             ("{}\n", "{}\n"),
             ("{}\n{\"a\":", "{}\n"),
             ("{}\n{\"a\":1}", "{}\n{\"a\":1}\n"),
+            ("\u{feff}{}", "\u{feff}{}\n"),
             (&zeros, "{}\n"),
         ] {
             fs::write(&path, before).unwrap();
