@@ -61,7 +61,7 @@ mod tests {
 
     #[test]
     fn a_rare_value_is_rounded_until_it_is_shared() {
-        let spread = |step| (0..5).map(move |position| (7001 + position * step, 1));
+        let spread = |step: u32| (0..5_u32).map(move |position| (7001 + position * step, 1));
         assert_eq!(shown(spread(1), 5)[2], (50, 7000.0));
         assert_eq!(
             shown(spread(1).map(|(number, _)| (number + 300, 1)), 5)[2],
