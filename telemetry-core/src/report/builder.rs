@@ -128,12 +128,17 @@ impl Options {
             invalid_http_option: self.http.invalid,
         };
         let mut snapshot = Snapshot::of_opt_outs(app);
-        if consent::opt_out(host, &snapshot).is_some() && !consent::is_inspecting(&snapshot) {
+        let is_settled = |snapshot: &Snapshot| {
+            consent::opt_out(host, snapshot).is_some() && !consent::is_inspecting(snapshot)
+        };
+        if is_settled(&snapshot) {
             return (consent::decide(host, &snapshot), snapshot, None);
         }
-        snapshot.read_the_rest();
         let mut files = OptOutFiles::of(app.name);
         snapshot.opt_out_file = files.find();
+        if !is_settled(&snapshot) {
+            snapshot.read_the_rest();
+        }
         let mut decision = consent::decide(host, &snapshot);
         if decision.status.reason.is_on() && files.add_account_home(app.name) {
             snapshot.opt_out_file = files.find();
