@@ -5,6 +5,22 @@ use super::Span;
 /// The largest integer that is reported as a JSON number.
 pub(super) const MAX_EXACT: u64 = (1 << 53) - 1;
 
+/// `==`, by words. Keys and values are so short that calling `memcmp` costs more than comparing.
+#[inline(always)]
+pub(crate) fn same(one: &[u8], other: &[u8]) -> bool {
+    #[inline(always)]
+    fn by_words<const N: usize>(one: &[u8], other: &[u8]) -> bool {
+        let mut words = one.as_chunks::<N>().0.iter().zip(other.as_chunks::<N>().0);
+        words.all(|(one, other)| one == other) && one.last_chunk::<N>() == other.last_chunk::<N>()
+    }
+    one.len() == other.len()
+        && match one.len() {
+            8.. => by_words::<8>(one, other),
+            4.. => by_words::<4>(one, other),
+            _ => by_words::<1>(one, other),
+        }
+}
+
 /// After a step that gave `None`, its position means nothing.
 pub(super) struct Cursor<'a> {
     json: &'a str,
@@ -30,16 +46,17 @@ impl<'a> Cursor<'a> {
     }
 
     /// Steps over `literal`, if it comes next.
-    #[inline]
+    #[inline(always)]
     pub(super) fn eat(&mut self, literal: &str) -> bool {
-        let found = self.rest().starts_with(literal.as_bytes());
+        let next = self.rest().get(..literal.len());
+        let found = next.is_some_and(|next| same(next, literal.as_bytes()));
         if found {
             self.at += literal.len();
         }
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn expect(&mut self, literal: &str) -> Option<()> {
         self.eat(literal).then_some(())
     }

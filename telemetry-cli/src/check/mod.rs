@@ -18,6 +18,7 @@ use anyhow::{Context, Result};
 use memchr::memmem::Finder;
 use telemetry_core::__tools::Manifest;
 
+pub(crate) use self::cursor::same;
 pub use self::fault::Fault;
 pub(crate) use self::fault::Reason;
 use self::rules::Rules;

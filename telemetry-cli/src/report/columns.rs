@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 
 use super::answer::Section;
-use crate::check::Checker;
 use crate::check::rules::{Key, Table};
+use crate::check::{Checker, same};
 
 /// One value of one column: a position in [`Columns::owners`].
 pub(super) type ValueId = u32;
@@ -46,6 +46,8 @@ pub(super) struct Column<'a> {
     pub(super) declared: Vec<&'a Key>,
     /// By canonical JSON.
     pub(super) values: HashMap<Box<str>, ValueId>,
+    /// The first few values again. Most keys have no more, and a scan beats a hash.
+    first_values: Vec<(Box<str>, ValueId)>,
 }
 
 /// The column of each key in one manifest's tables.
@@ -103,10 +105,23 @@ impl<'a> Columns<'a> {
 
     #[inline]
     pub(super) fn id(&mut self, column: usize, json: &str) -> ValueId {
-        let values = &mut self.all[column].values;
+        let mut first = self.all[column].first_values.iter();
+        match first.find(|(known, _)| same(known.as_bytes(), json.as_bytes())) {
+            Some((_, id)) => *id,
+            None => self.look_up(column, json),
+        }
+    }
+
+    fn look_up(&mut self, column: usize, json: &str) -> ValueId {
+        let Column {
+            values,
+            first_values,
+            ..
+        } = &mut self.all[column];
         values.get(json).copied().unwrap_or_else(|| {
             let id = ValueId::try_from(self.owners.len()).expect("memory runs out long before");
             values.insert(json.into(), id);
+            first_values.extend((first_values.len() < 4).then(|| (json.into(), id)));
             self.owners.push(column);
             id
         })
@@ -125,6 +140,7 @@ impl<'a> Column<'a> {
             description,
             declared: Vec::new(),
             values: HashMap::default(),
+            first_values: Vec::new(),
         }
     }
 

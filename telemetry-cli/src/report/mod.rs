@@ -103,6 +103,8 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         bad_lines,
         usage: tally::usage(&selected, &columns, min_count),
     };
+    // The process is about to end, and freeing each session would only delay that.
+    std::mem::forget(sessions);
     let text = match args.format {
         Format::Text => text::render(&answer),
         Format::Json => output::json(&answer)?,

@@ -26,9 +26,10 @@ pub(super) struct Session {
     pub(super) deployment: u128,
     pub(super) uptime_s: u32,
     envelope: [ValueId; 5],
-    /// From the report with the highest `seq` among those with a config, as is the next.
+    /// From the report with the highest `seq` among those with a config, as are the next two.
     pub(super) config_seq: Option<u32>,
     config: Box<[ValueId]>,
+    excluded: Box<[ValueId]>,
     /// Each event's name and each value of its fields, sorted, with the sum of their counts.
     pub(super) events: Vec<(ValueId, u64)>,
     /// Sorted.
@@ -65,10 +66,15 @@ impl Sessions {
 }
 
 impl Session {
-    /// All its values, each once.
+    /// Its values in the columns where it has at most one.
     pub(super) fn values(&self) -> impl Iterator<Item = ValueId> {
+        self.envelope.iter().chain(&self.config).copied()
+    }
+
+    /// Its values in the columns where it may have several, each once.
+    pub(super) fn listed_values(&self) -> impl Iterator<Item = ValueId> {
         let events = self.events.iter().map(|(id, _)| id);
-        (self.envelope.iter().chain(&self.config).chain(events)).copied()
+        self.excluded.iter().chain(events).copied()
     }
 
     fn add(&mut self, report: &Report, columns: &mut Columns) {
@@ -98,6 +104,10 @@ impl Session {
         {
             self.config_seq = Some(parts.seq);
             self.config = config_values(report, capture, columns);
+            let keys = &columns.checker.manifests[parts.manifest].config.keys;
+            self.excluded = (capture.meta.excluded.iter())
+                .map(|key| columns.id(Builtin::ExcludedKeys as usize, &keys[*key].name))
+                .collect();
         }
         for event in &parts.events {
             let name = &columns.checker.manifests[parts.manifest].event_names[event.name];
@@ -130,7 +140,7 @@ fn config_values(report: &Report, capture: &Capture, columns: &mut Columns) -> B
         columns.flag(Builtin::PayloadTruncated, meta.payload_truncated),
         columns.flag(Builtin::SequenceTruncated, meta.sequence_truncated),
     ];
-    let length = flags.len() + config.len() + features.len() + system.len() + meta.excluded.len();
+    let length = flags.len() + config.len() + features.len() + system.len();
     let mut ids = Vec::with_capacity(length);
     ids.extend(flags);
     let mut add = |cells: &Cells, table: fn(&Layout) -> &[usize]| {
@@ -142,9 +152,5 @@ fn config_values(report: &Report, capture: &Capture, columns: &mut Columns) -> B
     add(config, |layout| &layout.config);
     add(features, |layout| &layout.features);
     add(system, |layout| &layout.system);
-    for key in &meta.excluded {
-        let name = &columns.checker.manifests[manifest].config.keys[*key].name;
-        ids.push(columns.id(Builtin::ExcludedKeys as usize, name));
-    }
     ids.into()
 }

@@ -79,19 +79,31 @@ impl Counts {
         let mut values = vec![Count::default(); known.owners.len()];
         let mut columns = vec![Count::default(); known.all.len()];
         let mut folds = columns.clone();
+        for session in sessions {
+            session
+                .values()
+                .for_each(|id| values[id as usize].sessions += 1);
+        }
+        let is_rare = |count: &Count| count.sessions < min_count;
+        // Where a session has one value, a column's sessions are the sum of its values'.
+        for (count, column) in values.iter().zip(&known.owners) {
+            columns[*column].sessions += count.sessions;
+            folds[*column].sessions += if is_rare(count) { count.sessions } else { 0 };
+        }
         for (position, session) in sessions.iter().enumerate() {
-            session.values().for_each(|id| {
+            for id in session.listed_values() {
                 values[id as usize].sessions += 1;
                 columns[known.owners[id as usize]].add_session(position);
-            });
+            }
             for (id, count) in &session.events {
                 let events = &mut values[*id as usize].events;
                 *events = events.saturating_add(*count);
             }
         }
-        let is_rare = |count: &Count| count.sessions < min_count;
         for (position, session) in sessions.iter().enumerate() {
-            let rare = session.values().filter(|id| is_rare(&values[*id as usize]));
+            let rare = session
+                .listed_values()
+                .filter(|id| is_rare(&values[*id as usize]));
             rare.for_each(|id| folds[known.owners[id as usize]].add_session(position));
         }
         for (count, column) in values

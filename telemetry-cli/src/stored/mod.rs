@@ -91,7 +91,8 @@ impl Paths {
                 });
             }
         };
-        let threads = thread::available_parallelism().map_or(1, NonZero::get);
+        // One more than cores, to fill the time in which another waits for its turn.
+        let threads = thread::available_parallelism().map_or(1, NonZero::get) + 1;
         thread::scope(|scope| {
             let others: Vec<_> = (1..threads.min(MAX_THREADS))
                 .map(|_| scope.spawn(work))
