@@ -12,6 +12,8 @@ mod output;
 mod receive;
 mod report;
 mod requests;
+#[cfg(unix)]
+mod run;
 mod show;
 mod sql;
 mod stored;
@@ -43,6 +45,11 @@ enum Command {
     Sql(sql::Args),
     Requests(requests::Args),
     Devices(devices::Args),
+    #[cfg(unix)]
+    Run(run::Args),
+    #[cfg(unix)]
+    #[command(hide = true)]
+    RunWatch(run::watch::Args),
 
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(telemetry completions bash)")]
@@ -69,6 +76,10 @@ pub fn run(words: impl IntoIterator<Item = std::ffi::OsString>) -> ExitCode {
         Command::Sql(args) => sql::run(&args),
         Command::Requests(args) => requests::run(&args),
         Command::Devices(args) => devices::run(&args),
+        #[cfg(unix)]
+        Command::Run(args) => run::run(&args),
+        #[cfg(unix)]
+        Command::RunWatch(args) => run::watch::run(&args),
 
         Command::Completions { shell } => completions(shell),
     };
@@ -83,6 +94,10 @@ pub fn run(words: impl IntoIterator<Item = std::ffi::OsString>) -> ExitCode {
 pub fn schemas() -> Vec<(&'static str, schemars::Schema)> {
     vec![
         ("diff", schemars::schema_for!(diff::Answer)),
+        #[cfg(unix)]
+        ("job", schemars::schema_for!(run::Config)),
+        #[cfg(unix)]
+        ("profile", schemars::schema_for!(run::ProfileSettings)),
         ("show", schemars::schema_for!(show::Answer)),
         ("request-row", requests::schema::row()),
         ("request-meta", requests::schema::meta()),

@@ -1,0 +1,215 @@
+//! Decides which collector runs and how, and starts it.
+
+mod addresses;
+mod archive;
+mod backend;
+mod custom;
+pub(super) mod health;
+mod otelcol;
+mod scrape;
+mod yaml;
+
+use std::collections::BTreeMap;
+use std::net::{SocketAddr, TcpListener};
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use self::addresses::{Addresses, LOOPBACK, authority};
+use self::archive::Archive;
+use self::backend::Backend;
+use self::health::Health;
+use super::config::Config;
+use super::folder::{self, Folder};
+use super::plan::{Identity, TURN_OFF};
+use super::process::{Sidecar, Signals};
+use super::slurm::{self, Allocation};
+use super::token;
+
+/// The kinds of data in OTLP.
+const SIGNALS: [&str; 3] = ["traces", "metrics", "logs"];
+
+pub(super) struct Collector {
+    /// The program and its arguments.
+    pub(super) command: Vec<String>,
+    /// Its variables, where the token is still a reference.
+    env: BTreeMap<String, String>,
+    pub(super) yaml: String,
+    pub(super) backend: Backend,
+    pub(super) grpc: SocketAddr,
+    pub(super) http: SocketAddr,
+    pub(super) health: Health,
+    /// Where the job sends OTLP/HTTP.
+    pub(super) url: String,
+    pub(super) scrapes: bool,
+    /// Whether it takes the arguments of `otelcol-contrib`.
+    is_otelcol: bool,
+    archive: Option<Archive>,
+}
+
+impl Collector {
+    pub(super) fn new(
+        config: &Config,
+        folder: &Folder,
+        identity: &Identity,
+        slurm: Option<&Allocation>,
+    ) -> Result<Self> {
+        let backend = Backend::new(config)?;
+        let spread = slurm.filter(|slurm| slurm.has_other_nodes());
+        let addresses = Addresses::new(config, spread.is_some())?;
+        let targets = scrape::targets(&config.scrape, spread.map(|slurm| &slurm.nodes[..]))?;
+        // Another run's collector, should it win the port, does not answer on this path.
+        let health_path = format!("/health/{:016x}", fastrand::u64(..));
+        let document = otelcol::Document {
+            config,
+            folder,
+            identity,
+            backend: &backend,
+            addresses: &addresses,
+            health_path: &health_path,
+            targets: &targets,
+        };
+        let yaml = document.render()?;
+
+        let mut values = custom::Values::new(folder, &backend, &addresses);
+        let settings = &config.collector;
+        let (command, health) = match &settings.command {
+            Some(command) => values.command(command, settings)?,
+            None => {
+                ensure!(
+                    settings.health.is_none(),
+                    "`collector.health` goes with `collector.command`; remove one or add the other"
+                );
+                let binary = settings.binary.as_deref();
+                let binary = find(binary.unwrap_or(Path::new("otelcol-contrib")), "binary")?;
+                let [flag, file] = otelcol::config_arguments(&folder.collector_config());
+                let health = format!("http://{}{health_path}", addresses.health);
+                (vec![binary, flag, file], Health::parse(&health)?)
+            }
+        };
+        let env = values.env(&settings.env)?;
+        let archive = values.into_archive();
+
+        let written = || command.iter().chain(env.values()).chain([&yaml]);
+        ensure!(
+            !(backend.token.iter()).any(|token| written().any(|text| token.is_in(text))),
+            "the config holds the token itself, which would then be written or shown; remove it"
+        );
+        let host = match addresses.http.ip() {
+            any if any.is_unspecified() && spread.is_some() => slurm::node_name(),
+            any if any.is_unspecified() => LOOPBACK.to_string(),
+            fixed => fixed.to_string(),
+        };
+        Ok(Self {
+            url: format!("http://{}", authority(&host, addresses.http.port())),
+            scrapes: !targets.is_empty() || config.scrape.interval_s.is_some(),
+            is_otelcol: settings.command.is_none(),
+            grpc: addresses.grpc,
+            http: addresses.http,
+            command,
+            env,
+            yaml,
+            backend,
+            health,
+            archive,
+        })
+    }
+
+    /// Checks that the ports are free and that the binary accepts its config, in a scratch folder.
+    pub(super) fn check(&self, config: &Config, signals: &mut Signals) -> Result<()> {
+        if self.is_otelcol {
+            let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
+            let (file, log) = (
+                scratch.path().join("collector.yaml"),
+                scratch.path().join("log"),
+            );
+            folder::write(&file, &self.yaml)?;
+            let mut keeper = self.keeper(config)?;
+            keeper
+                .arg("validate")
+                .args(otelcol::config_arguments(&file));
+            let mut validator = Sidecar::start("the collector", keeper, &log)?;
+            match signals.poll(config.health_timeout(), || Ok(validator.outcome()))? {
+                Some(true) => {}
+                Some(false) => return Err(validator.fail("refused its config in `validate`")),
+                None => return Err(validator.fail("did not finish `validate` in time")),
+            }
+        }
+        for (key, address) in [("grpc", self.grpc), ("http", self.http)] {
+            TcpListener::bind(address).with_context(|| {
+                format!("cannot listen on {address}; set another `ports.{key}`, or 0 for any")
+            })?;
+        }
+        ensure!(
+            !self.health.port_is_taken(),
+            "another process would answer the health check {}; set another `{}`",
+            self.health,
+            if self.is_otelcol {
+                "ports.health"
+            } else {
+                "collector.health"
+            }
+        );
+        Ok(())
+    }
+
+    /// Returns once the collector is healthy.
+    pub(super) fn start(
+        &self,
+        config: &Config,
+        folder: &Folder,
+        signals: &mut Signals,
+    ) -> Result<Sidecar> {
+        let (file, log) = (folder.collector_config(), folder.collector_log());
+        folder::create(&folder.otel())?;
+        folder::set_aside(&file)?;
+        folder::set_aside(&log)?;
+        folder::write(&file, &self.yaml)?;
+        if let Some(archive) = &self.archive {
+            archive.serve(folder)?;
+        }
+        let mut keeper = self.keeper(config)?;
+        keeper.args(&self.command[1..]);
+        let mut collector = Sidecar::start("the collector", keeper, &log)?;
+
+        let patience = config.health_timeout();
+        let alive = signals.poll(patience, || {
+            let healthy = self.health.passes();
+            let alive = collector.outcome().is_none();
+            Ok((healthy || !alive).then_some(alive))
+        })?;
+        match alive {
+            Some(true) => Ok(collector),
+            Some(false) => Err(collector.fail("ended before it was healthy")),
+            None => Err(collector.fail(&format!(
+                "was not healthy at {} within {patience:?} (`collector.health_timeout_s`)",
+                self.health
+            ))),
+        }
+    }
+
+    /// A keeper for the collector's program, with its variables and no arguments yet.
+    fn keeper(&self, config: &Config) -> Result<Command> {
+        let mut keeper = Sidecar::keeper(config.stop_timeout())?;
+        keeper.arg(&self.command[0]).envs(&self.env);
+        if let Some(token) = &self.backend.token {
+            for (name, value) in &self.env {
+                keeper.env(name, value.replace(token::REFERENCE, token.expose()));
+            }
+            keeper.env(token::VARIABLE, token.expose());
+        }
+        Ok(keeper)
+    }
+}
+
+fn find(program: &Path, key: &str) -> Result<String> {
+    let path = which::which(program).map_err(|_| {
+        anyhow!(
+            "no collector: `{}` is not an executable file, nor one on PATH. Install it, or set \
+             `collector.{key}`, {TURN_OFF}",
+            program.display()
+        )
+    })?;
+    Ok(path.display().to_string())
+}

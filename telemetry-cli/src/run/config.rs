@@ -1,0 +1,216 @@
+//! The format of `job.toml`.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
+use std::net::IpAddr;
+use std::num::NonZeroU16;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+const MAX_BYTES: u64 = 1 << 20;
+
+/// The TOML file that `telemetry run --config` reads.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Job")]
+pub(crate) struct Config {
+    /// `false` runs the job alone, and needs no other key.
+    #[serde(default = "yes")]
+    pub(super) enabled: bool,
+    /// `false` runs the job even if the collector does not start.
+    #[serde(default = "yes")]
+    pub(super) required: bool,
+    /// The folder for all that the run leaves. A relative one starts at the working directory.
+    pub(super) job_dir: Option<PathBuf>,
+    /// The job's `service.name`.
+    pub(super) service_name: Option<String>,
+    /// `false` keeps the data in `job_dir` only, and needs no endpoint or token.
+    #[serde(default = "yes")]
+    pub(super) export: bool,
+    /// The base URL of an OTLP/HTTP backend.
+    pub(super) endpoint: Option<String>,
+    /// The variable that holds the backend's bearer token; empty for a backend without one.
+    #[serde(default = "token_env")]
+    pub(super) token_env: String,
+    /// Resource attributes, stamped as text on all data.
+    #[serde(default)]
+    pub(super) attributes: BTreeMap<String, Attribute>,
+    #[serde(default)]
+    pub(super) collector: Collector,
+    #[serde(default)]
+    pub(super) ports: Ports,
+    #[serde(default)]
+    pub(super) scrape: Scrape,
+}
+
+/// A value, or the table that TOML makes of a dotted key.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "an attribute is text; put its value in quotes")]
+pub(super) enum Attribute {
+    Text(String),
+    Integer(i64),
+    Boolean(bool),
+    Dotted(BTreeMap<String, Attribute>),
+}
+
+/// Which collector runs, and how long it is waited for.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Collector {
+    /// The path or name of `otelcol-contrib`, which is the default.
+    pub(super) binary: Option<PathBuf>,
+    /// Another collector's program and arguments, instead of `binary`.
+    pub(super) command: Option<Vec<String>>,
+    /// How to tell that `command` is ready: `http://HOST:PORT/PATH` or `tcp://HOST:PORT`. The
+    /// default is that the OTLP/HTTP port takes a connection.
+    pub(super) health: Option<String>,
+    /// More variables for the collector.
+    pub(super) env: BTreeMap<String, String>,
+    /// The address to take OTLP on. The default is loopback, or 0.0.0.0 where Slurm puts the job
+    /// on other nodes than the collector's.
+    pub(super) listen: Option<IpAddr>,
+    /// How long the collector may take to become healthy; 300 by default.
+    pub(super) health_timeout_s: Option<Seconds>,
+    /// How long a process has between SIGTERM and SIGKILL; 30 by default.
+    pub(super) stop_timeout_s: Option<Seconds>,
+}
+
+/// The ports that the run listens on. 0 takes a free one.
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Ports {
+    /// OTLP over gRPC.
+    pub(super) grpc: u16,
+    /// OTLP over HTTP.
+    pub(super) http: u16,
+    /// The collector's health check.
+    pub(super) health: u16,
+    /// Where the tasks of `srun telemetry run` find the first one.
+    pub(super) tasks: NonZeroU16,
+}
+
+/// The Prometheus endpoints to scrape.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Scrape {
+    /// The time between scrapes; 15 by default.
+    pub(super) interval_s: Option<Seconds>,
+    /// Scrape dcgm-exporter on each node; `true` is port 9400.
+    pub(super) dcgm_exporter: Option<Exporter>,
+    /// Scrape node_exporter on each node; `true` is port 9100.
+    pub(super) node_exporter: Option<Exporter>,
+    pub(super) services: Vec<Service>,
+}
+
+/// On, off, or on at another port.
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected true, false or a port")]
+pub(super) enum Exporter {
+    On(bool),
+    Port(NonZeroU16),
+}
+
+/// One of the job's own services.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Service {
+    /// The scrape job's name, which its metrics get as `service.name`.
+    pub(super) name: String,
+    pub(super) port: NonZeroU16,
+    #[serde(default = "metrics_path")]
+    pub(super) path: String,
+    /// The default is each of the job's nodes.
+    #[serde(default)]
+    pub(super) hosts: Vec<String>,
+}
+
+/// Seconds, from 0.001 to a day.
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(try_from = "f64")]
+#[schemars(extend("minimum" = 0.001, "maximum" = 86_400))]
+pub(super) struct Seconds(pub(super) Duration);
+
+impl TryFrom<f64> for Seconds {
+    type Error = &'static str;
+
+    fn try_from(seconds: f64) -> Result<Self, Self::Error> {
+        let valid = (0.001..=86_400.0).contains(&seconds);
+        let milliseconds = (seconds * 1000.0).round() as u64;
+        let duration = valid.then_some(Self(Duration::from_millis(milliseconds)));
+        duration.ok_or("expected seconds, from 0.001 to 86400")
+    }
+}
+
+impl Default for Ports {
+    fn default() -> Self {
+        Self {
+            grpc: 4317,
+            http: 4318,
+            health: 13133,
+            tasks: const { NonZeroU16::new(4319).unwrap() },
+        }
+    }
+}
+
+fn yes() -> bool {
+    true
+}
+
+fn token_env() -> String {
+    super::token::VARIABLE.to_owned()
+}
+
+pub(super) fn metrics_path() -> String {
+    "/metrics".to_owned()
+}
+
+impl Config {
+    pub(super) fn read(path: &Path) -> Result<Self> {
+        let mut text = String::new();
+        File::open(path)
+            .and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text))
+            .with_context(|| format!("cannot read {}", path.display()))?;
+        ensure!(
+            text.len() as u64 <= MAX_BYTES,
+            "{} is past the limit of 1 MiB",
+            path.display()
+        );
+        // The parser's own report quotes the line, which may hold a token that was pasted in.
+        toml::from_str(&text).map_err(|error| {
+            let place = place(&text, error.span().map_or(0, |span| span.start));
+            anyhow!("{}:{place}: {}", path.display(), error.message())
+        })
+    }
+
+    pub(super) fn stop_timeout(&self) -> Duration {
+        or_default(self.collector.stop_timeout_s, 30)
+    }
+
+    pub(super) fn health_timeout(&self) -> Duration {
+        or_default(self.collector.health_timeout_s, 300)
+    }
+
+    pub(super) fn scrape_interval(&self) -> Duration {
+        or_default(self.scrape.interval_s, 15)
+    }
+}
+
+fn or_default(setting: Option<Seconds>, default: u64) -> Duration {
+    setting.map_or(Duration::from_secs(default), |seconds| seconds.0)
+}
+
+/// The line at this offset, and its key if the offset is in the value.
+fn place(text: &str, offset: usize) -> String {
+    let before = text.get(..offset).unwrap_or_default();
+    let number = before.split('\n').count();
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    match line.split_once('=') {
+        Some((key, _)) => format!("{number}: `{}`", key.trim()),
+        None => number.to_string(),
+    }
+}

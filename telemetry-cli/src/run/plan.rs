@@ -1,0 +1,200 @@
+//! Checks the config against this machine and decides what will run. It changes nothing.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use nix::unistd::{User, getuid};
+
+use super::collector::Collector;
+use super::config::{Attribute, Config};
+use super::folder::Folder;
+use super::profile::Profile;
+use super::slurm::{Allocation, Step};
+use super::token::Token;
+use super::variables::{self, variable};
+use super::{Args, sampler};
+
+const RUN_ID: &str = "job.run_id";
+pub(super) const TURN_OFF: &str = "or set `enabled = false` to run the job alone";
+
+pub(super) struct Plan {
+    pub(super) config: Config,
+    pub(super) folder: Folder,
+    pub(super) identity: Identity,
+    pub(super) role: Role,
+    pub(super) job: Vec<OsString>,
+    pub(super) profile: Option<Profile>,
+    /// The folder for this machine's GPU samples.
+    pub(super) devices: Option<PathBuf>,
+}
+
+/// What is stamped on the job's data.
+pub(super) struct Identity {
+    pub(super) service_name: String,
+    pub(super) attributes: BTreeMap<String, String>,
+}
+
+/// This process's part in giving the job one collector.
+pub(super) enum Role {
+    /// It runs the collector, for the other tasks of its step too.
+    Lead(Box<Collector>, Option<Step>),
+    /// The first task of its step runs it, on this host.
+    Follow(Step, String),
+    /// A `telemetry run` around this one has seen to it, under this run id.
+    Nested(String),
+}
+
+impl Plan {
+    pub(super) fn new(args: &Args, config: Config) -> Result<Self> {
+        let job_dir = args.job_dir.as_ref().or(config.job_dir.as_ref());
+        let job_dir = job_dir
+            .filter(|path| !path.as_os_str().is_empty())
+            .with_context(|| format!("no folder for the job: set `job_dir`, {TURN_OFF}"))?;
+        let folder = Folder::new(job_dir)?;
+        let slurm = Allocation::current()?;
+        let identity = Identity::new(&config, slurm.as_ref())?;
+        let step = slurm.as_ref().and_then(|slurm| slurm.step.clone());
+
+        let role = if let Some(outer) = variable(variables::NESTED) {
+            Role::Nested(outer)
+        } else {
+            // Every task checks the collector, so that a mistake stops them all at once.
+            let collector = Collector::new(&config, &folder, &identity, slurm.as_ref())?;
+            match step.clone() {
+                Some(step) if step.task > 0 => {
+                    let host = step.lead_host(config.collector.listen);
+                    Role::Follow(step, host)
+                }
+                step => Role::Lead(Box::new(collector), step),
+            }
+        };
+
+        find_job(&args.command)?;
+        let node = super::slurm::node_name();
+        let task = step.as_ref().map(|step| format!("task{}", step.task));
+        let profile = args.profile.map(|profiler| {
+            let name = format!("{profiler}-{}", task.as_ref().unwrap_or(&node));
+            Profile::new(
+                profiler,
+                &args.profile_option,
+                folder.unused("profile", &name),
+            )
+        });
+        let profile = profile.transpose()?;
+        let samples_here = args.devices && step.is_none_or(|step| step.first_on_node);
+        let samples = samples_here && sampler::finds_gpu(config.required)?;
+        Ok(Self {
+            profile,
+            devices: samples.then(|| folder.unused("devices", &node)),
+            job: args.command.clone(),
+            config,
+            folder,
+            identity,
+            role,
+        })
+    }
+
+    /// The run's id. Inside another run, that one's.
+    pub(super) fn run_id(&self) -> &str {
+        match &self.role {
+            Role::Nested(outer) => outer,
+            _ => &self.identity.attributes[RUN_ID],
+        }
+    }
+
+    /// The job's words as they may be shown or stored.
+    pub(super) fn job_without_token(&self) -> Vec<String> {
+        let token = Token::in_variable(self.config.token_env.trim());
+        let words = self.job.iter().map(|word| word.to_string_lossy());
+        let hide = |word: std::borrow::Cow<str>| match &token {
+            Some(token) if token.is_in(&word) => token.hide(&word),
+            _ => word.into_owned(),
+        };
+        words.map(hide).collect()
+    }
+}
+
+pub(super) fn find_job(command: &[OsString]) -> Result<PathBuf> {
+    which::which(&command[0]).map_err(|_| {
+        let name = command[0].display();
+        anyhow!("cannot run the job: `{name}` is not an executable file, nor one on PATH")
+    })
+}
+
+impl Identity {
+    fn new(config: &Config, slurm: Option<&Allocation>) -> Result<Self> {
+        let service_name = config.service_name.as_deref().unwrap_or_default().trim();
+        ensure!(
+            !service_name.is_empty(),
+            "no service name: set `service_name`, {TURN_OFF}"
+        );
+        ensure!(!service_name.contains('\0'), "`service_name` holds a NUL");
+
+        let found = [
+            ("user.name", Some(user())),
+            (RUN_ID, Some(run_id(slurm))),
+            ("slurm.job.id", slurm.map(|slurm| slurm.job_id.clone())),
+            (
+                "slurm.cluster.name",
+                slurm.and_then(|it| it.cluster.clone()),
+            ),
+        ];
+        let mut attributes: BTreeMap<_, _> = found
+            .into_iter()
+            .filter_map(|(key, value)| Some((key.to_owned(), value?)))
+            .collect();
+        let mut configured = BTreeMap::new();
+        flatten("", &config.attributes, &mut configured)?;
+        attributes.extend(configured);
+        Ok(Self {
+            service_name: service_name.to_owned(),
+            attributes,
+        })
+    }
+}
+
+fn user() -> String {
+    let account = || Some(User::from_uid(getuid()).ok()??.name);
+    variable("SLURM_JOB_USER")
+        .or_else(|| variable("USER"))
+        .or_else(account)
+        .unwrap_or_else(|| getuid().to_string())
+}
+
+/// Under Slurm each task must come to the same id by itself.
+fn run_id(slurm: Option<&Allocation>) -> String {
+    if let Some(slurm) = slurm {
+        let cluster = slurm.cluster.as_deref().unwrap_or("slurm");
+        return format!("{cluster}-{}", slurm.job_id);
+    }
+    let now = SystemTime::now().duration_since(UNIX_EPOCH);
+    let seconds = now.unwrap_or_default().as_secs();
+    format!("{seconds}-{:08x}", fastrand::u32(..))
+}
+
+fn flatten(
+    prefix: &str,
+    table: &BTreeMap<String, Attribute>,
+    flat: &mut BTreeMap<String, String>,
+) -> Result<()> {
+    for (name, attribute) in table {
+        ensure!(!name.trim().is_empty(), "`attributes` has an empty key");
+        let key = format!("{prefix}{name}");
+        let value = match attribute {
+            Attribute::Text(text) => text.clone(),
+            Attribute::Integer(number) => number.to_string(),
+            Attribute::Boolean(flag) => flag.to_string(),
+            Attribute::Dotted(table) => {
+                flatten(&format!("{key}."), table, flat)?;
+                continue;
+            }
+        };
+        if flat.insert(key.clone(), value).is_some() {
+            bail!("`attributes` sets {key:?} twice");
+        }
+    }
+    Ok(())
+}

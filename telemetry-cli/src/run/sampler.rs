@@ -1,0 +1,36 @@
+//! Runs `telemetry devices` beside the job.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+use super::process::{Sidecar, this_program};
+use super::{folder, warn};
+
+/// Takes one sample, in a process of its own, since a driver's library may crash.
+pub(super) fn finds_gpu(required: bool) -> Result<bool> {
+    let trial = Command::new(this_program()?)
+        .args(["devices", "--count", "1", "--out", "/dev/null"])
+        .output()
+        .context("cannot start the GPU sampler")?;
+    if !trial.status.success() {
+        let cause = String::from_utf8_lossy(&trial.stderr);
+        let cause = cause.trim().trim_start_matches("error: ");
+        ensure!(
+            !required,
+            "{cause}\nLeave out --devices to run the job without samples."
+        );
+        warn(&format!("going on without --devices: {cause}"));
+    }
+    Ok(trial.status.success())
+}
+
+pub(super) fn start(folder: &Path, patience: Duration) -> Result<Sidecar> {
+    folder::create(folder)?;
+    let mut keeper = Sidecar::keeper(patience)?;
+    keeper.arg(this_program()?).args(["devices", "--out"]);
+    keeper.arg(folder.join("samples.jsonl"));
+    Sidecar::start("the GPU sampler", keeper, &folder.join("sampler.log"))
+}

@@ -1,0 +1,96 @@
+//! Reads what Slurm says about the job in the environment.
+
+mod hostlist;
+pub(super) mod tasks;
+
+use std::net::{IpAddr, Ipv4Addr};
+
+use anyhow::{Context, Result};
+
+use super::variables::variable;
+
+pub(super) struct Allocation {
+    pub(super) job_id: String,
+    pub(super) cluster: Option<String>,
+    pub(super) nodes: Vec<String>,
+    /// Set if `srun` started this process as one task of several.
+    pub(super) step: Option<Step>,
+}
+
+#[derive(Clone)]
+pub(super) struct Step {
+    /// Tells this step from any other on the cluster.
+    id: String,
+    pub(super) task: u32,
+    tasks: u32,
+    pub(super) first_on_node: bool,
+    /// The node of task 0, unless it is this one.
+    lead_node: Option<String>,
+}
+
+impl Allocation {
+    pub(super) fn current() -> Result<Option<Self>> {
+        let Some(job_id) = variable("SLURM_JOB_ID") else {
+            return Ok(None);
+        };
+        let nodes = hosts("SLURM_JOB_NODELIST")?;
+        Ok(Some(Self {
+            step: Step::current(&job_id, &nodes)?,
+            cluster: variable("SLURM_CLUSTER_NAME"),
+            job_id,
+            nodes,
+        }))
+    }
+
+    /// Whether the job has a node that cannot reach this one's loopback. That is also so under
+    /// `salloc`, which leaves its user on the login node.
+    pub(super) fn has_other_nodes(&self) -> bool {
+        let here = node_name();
+        self.nodes.iter().any(|node| *node != here)
+    }
+}
+
+impl Step {
+    fn current(job_id: &str, job_nodes: &[String]) -> Result<Option<Self>> {
+        // A batch script is task 0 of SLURM_NTASKS too, but it is in no step.
+        let task = number("SLURM_PROCID")?.unwrap_or(0);
+        let tasks = number("SLURM_STEP_NUM_TASKS")?.unwrap_or(1);
+        if task == 0 && tasks == 1 {
+            return Ok(None);
+        }
+        let step_nodes = hosts("SLURM_STEP_NODELIST")?;
+        let first = step_nodes.first().or(job_nodes.first());
+        Ok(Some(Self {
+            id: format!("{job_id}.{}", number("SLURM_STEP_ID")?.unwrap_or(0)),
+            task,
+            tasks,
+            first_on_node: number("SLURM_LOCALID")?.unwrap_or(task) == 0,
+            lead_node: first.filter(|node| **node != node_name()).cloned(),
+        }))
+    }
+
+    /// Where this task reaches task 0, given the configured address to listen on.
+    pub(super) fn lead_host(&self, listen: Option<IpAddr>) -> String {
+        let fixed = listen.filter(|address| !address.is_unspecified());
+        let fixed = fixed.map(|address| address.to_string());
+        let host = fixed.or_else(|| self.lead_node.clone());
+        host.unwrap_or_else(|| Ipv4Addr::LOCALHOST.to_string())
+    }
+}
+
+/// This machine's name, as Slurm has it if it is a node.
+pub(super) fn node_name() -> String {
+    let host = || nix::unistd::gethostname().ok()?.into_string().ok();
+    let name = variable("SLURMD_NODENAME").or_else(host);
+    name.unwrap_or_else(|| "localhost".to_owned())
+}
+
+fn number(name: &str) -> Result<Option<u32>> {
+    let number = variable(name).map(|text| text.parse()).transpose();
+    number.with_context(|| format!("{name} is not a number"))
+}
+
+fn hosts(name: &str) -> Result<Vec<String>> {
+    hostlist::expand(&variable(name).unwrap_or_default())
+        .with_context(|| format!("cannot read the nodes in {name}"))
+}

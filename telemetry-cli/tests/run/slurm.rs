@@ -1,0 +1,117 @@
+//! One collector for a job, given the variables that Slurm would set.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::render::stamp;
+use crate::site::{Run, Site, run};
+
+fn task(site: &Site, number: &str, job: &str) -> Run {
+    Run::start(site.command(&[], job).envs([
+        ("SLURM_JOB_ID", "77"),
+        ("SLURM_STEP_ID", "0"),
+        ("SLURM_STEP_NUM_TASKS", "3"),
+        ("SLURM_PROCID", number),
+    ]))
+}
+
+#[test]
+fn a_job_on_one_node_stays_on_loopback() {
+    let site = Site::new("");
+    let config = site.rendered(&[
+        ("SLURM_JOB_ID", "0077"),
+        ("SLURM_JOB_NODELIST", "gpu08"),
+        ("SLURMD_NODENAME", "gpu08"),
+        ("SLURM_PROCID", "0"),
+        ("SLURM_NTASKS", "8"),
+    ]);
+    assert!(!config.to_string().contains("0.0.0.0"));
+    assert_eq!(stamp(&config, "slurm.job.id"), "0077");
+    assert_eq!(stamp(&config, "job.run_id"), "slurm-0077");
+}
+
+#[test]
+fn a_job_on_several_nodes_is_reached_and_scraped_by_name() {
+    let site = Site::new("scrape.dcgm_exporter = true");
+    let nodes = [
+        ("SLURM_JOB_ID", "77"),
+        ("SLURM_JOB_NODELIST", "gpu[09-10]"),
+        ("SLURMD_NODENAME", "gpu09"),
+    ];
+    let receivers = &site.rendered(&nodes)["receivers"];
+    let port = site.ports[1];
+    assert_eq!(
+        receivers["otlp"]["protocols"]["http"]["endpoint"],
+        format!("0.0.0.0:{port}")
+    );
+    let targets = &receivers["prometheus"]["config"]["scrape_configs"][0]["static_configs"];
+    assert_eq!(
+        *targets,
+        json!([{ "targets": ["gpu09:9400", "gpu10:9400"] }])
+    );
+    let plan = run(site.command(&["--dry-run"], "true").envs(nodes))
+        .exited(0)
+        .stdout;
+    assert!(
+        plan.contains(&format!("ENDPOINT=http://gpu09:{port}\n")),
+        "{plan}"
+    );
+}
+
+#[test]
+fn the_tasks_of_a_step_share_a_collector_until_the_last_has_ended() {
+    let site = Site::new("");
+    let report = "echo $OTEL_EXPORTER_OTLP_ENDPOINT $OTEL_RESOURCE_ATTRIBUTES";
+    let early = task(&site, "1", &format!("{report}; exit 3"));
+    let first = task(&site, "0", &format!("{report}; echo >first"));
+    let early = early.finish().exited(3);
+    site.wait_for("first");
+    let late = task(
+        &site,
+        "2",
+        &format!("{report}; sleep 0.5; echo late >>events"),
+    );
+    let (first, late) = (first.finish().exited(0), late.finish().exited(0));
+    assert_eq!(site.events(), "validated ready late flushed");
+    assert!(first.stdout.starts_with("http://127.0.0.1:"));
+    assert_eq!([&early.stdout, &late.stdout], [&first.stdout; 2]);
+}
+
+#[test]
+fn a_collector_that_fails_stops_every_task() {
+    let site = Site::new("");
+    site.collector("sleep 0.5; exit 1");
+    let [one, two, first] = ["1", "2", "0"].map(|number| task(&site, number, "touch ran"));
+    first.finish().exited(2).said("ended before it was healthy");
+    for other in [one, two] {
+        other.finish().exited(2).said("task 0 could not start");
+    }
+    assert!(!site.path("ran").exists());
+}
+
+#[test]
+fn a_task_that_finds_no_first_task_gives_up() {
+    let site = Site::new("collector.health_timeout_s = 0.2");
+    task(&site, "1", "true")
+        .finish()
+        .exited(2)
+        .said("task 0 did not answer");
+    assert_eq!(site.events(), "");
+}
+
+#[test]
+fn a_run_inside_a_run_uses_the_same_collector() {
+    let site = Site::new("");
+    fs::write(
+        site.path("report"),
+        "echo $OTEL_RESOURCE_ATTRIBUTES $OTEL_EXPORTER_OTLP_ENDPOINT",
+    )
+    .unwrap();
+    let telemetry = env!("CARGO_BIN_EXE_telemetry");
+    let job = format!("sh report; '{telemetry}' run --config job.toml -- sh report");
+    let printed = site.run(&job).exited(0).stdout;
+    let (outer, inner) = printed.split_once('\n').unwrap();
+    assert_eq!(outer, inner.trim_end());
+    assert_eq!(site.events(), "validated ready flushed");
+}
