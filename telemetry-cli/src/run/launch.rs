@@ -10,6 +10,7 @@ use super::plan::{Plan, Role};
 use super::process::{self, Ending, Interrupted, Job, Sidecar, Signals};
 use super::slurm::tasks::{Roll, Seat};
 use super::{folder, note, sampler, variables, warn};
+use crate::requests;
 
 /// The checks that need a process, for a dry run.
 pub(super) fn rehearse(plan: &Plan) -> Result<ExitCode> {
@@ -137,5 +138,19 @@ fn run_job(
 }
 
 fn check_requests(plan: &Plan) {
-    let _ = plan;
+    match requests::check_folder(&plan.folder.requests()) {
+        // A job need not write any.
+        Ok(findings) if findings.totals.files == 0 => {}
+        Ok(findings) if findings.breaches.is_empty() => {
+            note(&format!(
+                "request rows: {}",
+                findings.to_string().trim_end()
+            ));
+        }
+        Ok(findings) => warn(&format!(
+            "the request rows break their contract:\n{}",
+            findings.to_string().trim_end()
+        )),
+        Err(error) => warn(&format!("cannot check the request rows: {error:#}")),
+    }
 }

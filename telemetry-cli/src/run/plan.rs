@@ -49,8 +49,10 @@ pub(super) enum Role {
 
 impl Plan {
     pub(super) fn new(args: &Args, config: Config) -> Result<Self> {
-        let job_dir = args.job_dir.as_ref().or(config.job_dir.as_ref());
-        let job_dir = job_dir
+        let (outer_id, outer_folder) = variables::outer_run().unzip();
+        let job_dir = [&args.job_dir, &outer_folder, &config.job_dir]
+            .into_iter()
+            .find_map(Option::as_ref)
             .filter(|path| !path.as_os_str().is_empty())
             .with_context(|| format!("no folder for the job: set `job_dir`, {TURN_OFF}"))?;
         let folder = Folder::new(job_dir)?;
@@ -58,8 +60,8 @@ impl Plan {
         let identity = Identity::new(&config, slurm.as_ref())?;
         let step = slurm.as_ref().and_then(|slurm| slurm.step.clone());
 
-        let role = if let Some(outer) = variable(variables::NESTED) {
-            Role::Nested(outer)
+        let role = if let Some(id) = outer_id {
+            Role::Nested(id)
         } else {
             // Every task checks the collector, so that a mistake stops them all at once.
             let collector = Collector::new(&config, &folder, &identity, slurm.as_ref())?;
