@@ -1,5 +1,6 @@
 //! The tests that need other programs. Run them with `cargo xtask e2e`.
 
 mod fleet;
+mod jobs;
 mod release;
 mod reporter;
