@@ -93,7 +93,8 @@ fn tolerate<T>(plan: &Plan, result: Result<T>) -> Result<Option<T>> {
         Ok(value) => Ok(Some(value)),
         Err(error) if error.is::<Interrupted>() => Err(error),
         Err(error) if plan.config.required => Err(anyhow::anyhow!(
-            "{error:#}\nThe job was not started. With `required = false` it runs without a collector."
+            "{error:#}\nThe job was not started. With `required = false` it runs without a \
+             collector."
         )),
         Err(error) => {
             warn(&format!("going on without a collector: {error:#}"));

@@ -102,7 +102,7 @@ impl Profiler {
     }
 
     /// Checks a user's `NAME[=VALUE]`, and spells it as the profiler does.
-    fn option<'a>(self, option: &'a str) -> Result<(&'a str, String)> {
+    fn option(self, option: &str) -> Result<(&str, String)> {
         let option = option.trim().trim_start_matches("--");
         let (name, value) = match option.split_once('=') {
             Some((name, value)) => (name.trim(), Some(value.trim())),

@@ -32,7 +32,13 @@ fn the_whole_config_is_as_the_collector_documents_it() {
     };
     let set = |action, key, value| json!({ "action": action, "key": key, "value": value });
     let file = |name| json!({ "append": true, "path": site.path("job/otel").join(name) });
-    let plain = |file| json!({ "receivers": ["otlp"], "processors": ["resource", "batch"], "exporters": [file, "otlphttp"] });
+    let plain = |file| {
+        json!({
+            "receivers": ["otlp"],
+            "processors": ["resource", "batch"],
+            "exporters": [file, "otlphttp"],
+        })
+    };
     let expected = json!({
         "extensions": { "health_check": { "endpoint": health, "path": null } },
         "receivers": {

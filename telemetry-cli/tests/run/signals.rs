@@ -67,8 +67,12 @@ fn what_the_job_leaves_running_is_stopped() {
 #[test]
 fn killing_telemetry_run_stops_the_job_and_then_the_collector() {
     let site = Site::new("");
-    let job = "sleep 600 & echo $! >child.pid; trap 'sleep 0.3; echo got >>events; exit' TERM";
-    let run = started(&site, &format!("{job}; {WAIT}"));
+    let child = "trap '' USR1; sleep 600 & echo $! >child.pid";
+    let job = format!("{child}; trap 'sleep 0.3; echo got >>events; exit' TERM");
+    // A signal that is passed on shows that the job's start is complete.
+    let run = started(&site, &format!("{job}; trap 'echo >passed' USR1; {WAIT}"));
+    run.signal(SIGUSR1);
+    site.wait_for("passed");
     run.signal(SIGKILL);
     for process in ["job.pid", "child.pid", "collector.pid"] {
         wait_until(process, || site.is_gone(process));

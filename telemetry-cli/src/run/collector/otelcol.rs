@@ -76,7 +76,6 @@ impl Document<'_> {
     }
 
     fn processors(&self) -> Value {
-        let stamp = |action, key, value| json!({ "action": action, "key": literal(key), "value": literal(value) });
         // A process or scrape job that has a name of its own keeps it.
         let name = stamp("insert", "service.name", &self.identity.service_name);
         let attributes = self.identity.attributes.iter();
@@ -116,6 +115,10 @@ impl Document<'_> {
         exporters.extend(self.backend.url.is_some().then(|| BACKEND.to_owned()));
         json!({ "receivers": receivers, "processors": processors, "exporters": exporters })
     }
+}
+
+fn stamp(action: &str, key: &str, value: &str) -> Value {
+    json!({ "action": action, "key": literal(key), "value": literal(value) })
 }
 
 /// The Collector expands `${...}` in every value, and reads `$$` as `$`.
