@@ -1,5 +1,6 @@
 //! `telemetry run` around the example, with Rotel as the collector.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -9,6 +10,7 @@ use std::process::{Command, Output};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::{env, thread};
 
+use flate2::read::GzDecoder;
 use serde_json::Value;
 use telemetry_tests::programs::{built, installed, root, scrubbed};
 use tempfile::TempDir;
@@ -80,7 +82,7 @@ fn attribute<'a>(resource: &'a Value, key: &str) -> &'a Value {
     &attributes.find(|it| it["key"] == key).expect(key)["value"]["stringValue"]
 }
 
-/// An OTLP/HTTP backend: its URL, and the head and body of each request.
+/// An OTLP/HTTP backend: its URL, and the head and unzipped body of each request.
 fn backend() -> (String, Receiver<(String, String)>) {
     fn serve(stream: &TcpStream, requests: &Sender<(String, String)>) -> Option<()> {
         let mut reader = BufReader::new(stream);
@@ -92,7 +94,9 @@ fn backend() -> (String, Receiver<(String, String)>) {
                 .find_map(|line| line.strip_prefix("content-length: "))?;
             let mut body = vec![0; length.parse().ok()?];
             reader.read_exact(&mut body).ok()?;
-            let body = String::from_utf8_lossy(&body).into_owned();
+            let mut plain = Vec::new();
+            GzDecoder::new(&body[..]).read_to_end(&mut plain).ok()?;
+            let body = String::from_utf8_lossy(&plain).into_owned();
             requests.send((head.join("\n"), body)).ok()?;
             let answer = b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n";
             reader.get_mut().write_all(answer).ok()?;
@@ -130,20 +134,13 @@ fn the_documented_command_leaves_traces_and_request_rows() {
             attribute(&resources[0], "job.run_id")
         );
     }
-    let telemetry = || desk.command(built("telemetry"));
-    let goodput = [
-        "goodput",
-        "target/job/otel/traces.jsonl",
-        "--format",
-        "json",
-    ];
-    let goodput: Value =
-        serde_json::from_slice(&exited(0, telemetry().args(goodput)).stdout).unwrap();
-    assert!(goodput["ranks"].as_array().unwrap().len() > 1, "{goodput}");
-    exited(
-        0,
-        telemetry().args(["requests", "check", "target/job/requests"]),
-    );
+    let processes = resources
+        .iter()
+        .map(|it| attribute(it, "service.instance.id").as_str());
+    assert_eq!(processes.collect::<BTreeSet<_>>().len(), 3);
+    assert!(String::from_utf8_lossy(&output.stderr).contains("request rows: "));
+    let check = ["requests", "check", "target/job/requests"];
+    exited(0, desk.command(built("telemetry")).args(check));
 }
 
 #[test]
@@ -158,7 +155,7 @@ fn spans_reach_the_backend_with_the_token_however_the_job_ends() {
         fs::write(desk.path("job.toml"), config).unwrap();
         let job = format!("example-engine serve && env >$TELEMETRY_DIR/../env && {ending}");
         let mut command = desk.run(&desk.path("job.toml"), &["--", "sh", "-c", &job]);
-        let output = exited(code, command.env("ROTEL_OTLP_EXPORTER_COMPRESSION", "none"));
+        let output = exited(code, &mut command);
         assert!(!format!("{output:?}").contains(TOKEN));
 
         let traces: Vec<_> = (requests.try_iter())
