@@ -14,7 +14,7 @@ use telemetry_core::__tools::{Kind, Manifest, Scalar};
 use crate::{e2e, fleet};
 
 const SESSIONS: u32 = 200_000;
-const RUNS: usize = 3;
+const RUNS: usize = 7;
 const TOOLS: [(&str, &str); 3] = [
     ("duckdb", "conda-forge's duckdb-cli"),
     ("wrk", "Debian's wrk"),
@@ -77,14 +77,24 @@ impl Bench<'_> {
                 "1",
                 "--manifest",
             ];
-            self.fastest(
+            self.time(
                 self.telemetry,
                 &[&words.map(OsStr::new)[..], &[self.manifest.as_ref()]].concat(),
             )
         };
         let query = duckdb_query(&Manifest::read(self.manifest)?)?;
-        let (small, large) = (ours("small")?, ours("large")?);
-        let duckdb = self.fastest("duckdb".as_ref(), &["-json", "-c", &query].map(OsStr::new))?;
+        let theirs = || self.time("duckdb".as_ref(), &["-json", "-c", &query].map(OsStr::new));
+        // In turns, so that a busy spell of the machine slows all alike.
+        let round = || anyhow::Ok([ours("small")?, ours("large")?, theirs()?]);
+        let mut fastest = round()?;
+        for _ in 1..RUNS {
+            for (best, run) in fastest.iter_mut().zip(round()?) {
+                if run.seconds < best.seconds {
+                    *best = run;
+                }
+            }
+        }
+        let [small, large, duckdb] = fastest;
         let compared = compare(&large.answer, &duckdb.answer)?;
 
         println!("\n| Simulated sessions | Program | Seconds | Peak MB |\n|---|---|---|---|");
@@ -107,31 +117,26 @@ impl Bench<'_> {
         Ok(())
     }
 
-    fn fastest(&self, program: &Path, arguments: &[&OsStr]) -> Result<Run> {
-        let run = |_| {
-            let started = Instant::now();
-            let mut time = Command::new("time");
-            time.args(["--format", "%M", "--output", "peak"])
-                .arg(program)
-                .args(arguments);
-            let output = time
-                .current_dir(self.folder)
-                .stderr(Stdio::inherit())
-                .output()?;
-            let seconds = started.elapsed().as_secs_f64();
-            ensure!(output.status.success(), "{} failed", program.display());
-            let kibibytes: f64 = fs::read_to_string(self.folder.join("peak"))?
-                .trim()
-                .parse()?;
-            Ok(Run {
-                seconds,
-                megabytes: kibibytes * 1024.0 / 1e6,
-                answer: serde_json::from_slice(&output.stdout)?,
-            })
-        };
-        let runs = (0..RUNS).map(run).collect::<Result<Vec<_>>>()?.into_iter();
-        runs.min_by(|one, other| one.seconds.total_cmp(&other.seconds))
-            .context("no run")
+    fn time(&self, program: &Path, arguments: &[&OsStr]) -> Result<Run> {
+        let started = Instant::now();
+        let mut time = Command::new("time");
+        time.args(["--format", "%M", "--output", "peak"])
+            .arg(program)
+            .args(arguments);
+        let output = time
+            .current_dir(self.folder)
+            .stderr(Stdio::inherit())
+            .output()?;
+        let seconds = started.elapsed().as_secs_f64();
+        ensure!(output.status.success(), "{} failed", program.display());
+        let kibibytes: f64 = fs::read_to_string(self.folder.join("peak"))?
+            .trim()
+            .parse()?;
+        Ok(Run {
+            seconds,
+            megabytes: kibibytes * 1024.0 / 1e6,
+            answer: serde_json::from_slice(&output.stdout)?,
+        })
     }
 
     fn receive(&self) -> Result<()> {
