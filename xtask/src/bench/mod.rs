@@ -2,6 +2,7 @@
 
 mod fleet;
 mod host;
+mod spans;
 
 use std::path::Path;
 
@@ -14,6 +15,8 @@ pub(crate) enum Suite {
     Host,
     /// The receiver, and `telemetry report` beside DuckDB
     Fleet,
+    /// What a span of telemetry-ops costs, off and on
+    Spans,
 }
 
 pub(crate) fn run(root: &Path, suite: Option<Suite>, groups: &[String]) -> Result<u8> {
@@ -24,6 +27,7 @@ pub(crate) fn run(root: &Path, suite: Option<Suite>, groups: &[String]) -> Resul
         match suite {
             Suite::Host => host::run(root, groups)?,
             Suite::Fleet => fleet::run(root)?,
+            Suite::Spans => spans::run(root)?,
         }
     }
     Ok(0)

@@ -298,3 +298,6 @@ fn unknown<'a>(
         format!("{name:?} is unknown; use one of: {}", known.join(", ")),
     )
 }
+
+#[cfg(test)]
+mod tests;

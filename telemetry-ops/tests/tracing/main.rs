@@ -1,0 +1,11 @@
+//! Spans and metrics, as a host uses them.
+
+mod catalog;
+mod collector;
+mod context;
+mod cost;
+mod host;
+mod metrics;
+mod setup;
+mod spans;
+mod subscriber;
