@@ -7,6 +7,7 @@ mod check;
 mod day;
 mod devices;
 mod diff;
+mod goodput;
 mod lines;
 mod output;
 mod receive;
@@ -50,6 +51,7 @@ enum Command {
     #[cfg(unix)]
     #[command(hide = true)]
     RunWatch(run::watch::Args),
+    Goodput(goodput::Args),
 
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(telemetry completions bash)")]
@@ -80,6 +82,7 @@ pub fn run(words: impl IntoIterator<Item = std::ffi::OsString>) -> ExitCode {
         Command::Run(args) => run::run(&args),
         #[cfg(unix)]
         Command::RunWatch(args) => run::watch::run(&args),
+        Command::Goodput(args) => goodput::run(&args),
 
         Command::Completions { shell } => completions(shell),
     };
@@ -98,6 +101,7 @@ pub fn schemas() -> Vec<(&'static str, schemars::Schema)> {
         ("job", schemars::schema_for!(run::Config)),
         #[cfg(unix)]
         ("profile", schemars::schema_for!(run::ProfileSettings)),
+        ("goodput", schemars::schema_for!(goodput::Answer)),
         ("show", schemars::schema_for!(show::Answer)),
         ("request-row", requests::schema::row()),
         ("request-meta", requests::schema::meta()),

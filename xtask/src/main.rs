@@ -5,6 +5,7 @@ mod demo;
 mod e2e;
 mod fleet;
 mod generated;
+mod goodput;
 mod schemas;
 
 use std::path::Path;
@@ -28,6 +29,8 @@ enum Task {
         /// For `host`: only these of capture, start, record, footprint, derive and build
         groups: Vec<String>,
     },
+    /// Run the example with tracing on, and print its goodput
+    Goodput,
     /// Run the tests that need other programs, which `.ci/install` installs
     E2e {
         /// Run only the tests whose names hold one of these words
@@ -41,6 +44,7 @@ fn main() -> ExitCode {
         Task::Check => Ok(generated::check(root())),
         Task::Demo(args) => demo::run(root(), &args),
         Task::Bench { suite, groups } => bench::run(root(), suite, &groups),
+        Task::Goodput => goodput::run(root()),
         Task::E2e { filters } => e2e::run(root(), &filters),
     };
     result.map_or_else(

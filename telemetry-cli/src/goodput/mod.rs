@@ -1,0 +1,180 @@
+//! `telemetry goodput`: where each rank's wall time went.
+
+mod account;
+mod read;
+
+use std::collections::BTreeMap;
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use schemars::JsonSchema;
+use serde::Serialize;
+use telemetry_core::__tools::text;
+
+use self::read::{Rank, Spans};
+use crate::output::{self, DOUBTFUL, Format, HEADING, paint};
+
+/// In the order in which they are printed. Another tool's buckets follow them.
+const BUCKETS: [&str; 4] = ["productive", "overhead", "idle", "wasted"];
+
+const AFTER_HELP: &str = "\
+A span's bucket is its attribute `goodput.bucket`, and its rank the resource attribute `job.rank`.
+Nothing counts twice: where spans with a bucket overlap, the one that started last has the time.
+
+Examples:
+  telemetry goodput traces.jsonl
+  telemetry goodput job/otel/*.jsonl --format json";
+
+/// Tell where each rank's wall time went, by bucket and span
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub(crate) struct Args {
+    /// OTLP JSON Lines, from the `file` exporter or a collector; a `.gz` is decompressed
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Count only the spans with this `job.run_id`
+    #[arg(long, value_name = "ID")]
+    run_id: Option<String>,
+    /// How to print the answer
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
+}
+
+/// What `telemetry goodput --format json` prints.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Goodput")]
+pub(crate) struct Answer {
+    /// Numbered ranks in order, then named ones, then the spans that have no rank.
+    ranks: Vec<OfRank>,
+    /// Spans that are left out, because they lack a time or end before they start.
+    skipped_spans: u64,
+}
+
+/// One rank's wall time. The buckets and `unaccounted_s` add up to `wall_s`.
+#[derive(Serialize, JsonSchema)]
+struct OfRank {
+    /// `job.rank`: a number where it reads as one, and null where there is none.
+    rank: Rank,
+    /// Seconds from the first start to the last end, of spans with a bucket or without.
+    wall_s: f64,
+    /// Seconds by name. `productive`, `overhead`, `idle` and `wasted` are always there.
+    buckets: BTreeMap<String, f64>,
+    /// Seconds in which no span with a bucket was open.
+    unaccounted_s: f64,
+    /// The same time by span, the largest first.
+    spans: Vec<OfSpan>,
+}
+
+/// The spans of one name in one bucket.
+#[derive(Serialize, JsonSchema)]
+struct OfSpan {
+    name: String,
+    bucket: String,
+    /// How many there were. A span that was exported twice counts once.
+    count: u64,
+    /// Their seconds, less those that went to spans which started later.
+    time_s: f64,
+}
+
+pub(crate) fn run(args: &Args) -> Result<ExitCode> {
+    let mut spans = Spans::new(args.run_id.as_deref().map(str::trim));
+    args.files.iter().try_for_each(|path| spans.read(path))?;
+    let runs = || {
+        let ids: Vec<_> = spans
+            .runs
+            .iter()
+            .take(10)
+            .map(|id| text::line(id))
+            .collect();
+        ids.join(", ") + if spans.runs.len() > 10 { ", …" } else { "" }
+    };
+    if let Some(id) = &args.run_id {
+        let id = id.trim();
+        ensure!(
+            spans.runs.contains(id),
+            "no span has the run id {id:?}; the files hold: {}",
+            runs()
+        );
+    } else if spans.runs.len() > 1 {
+        warn(&format!(
+            "several runs are counted as one; pick one with --run-id: {}",
+            runs()
+        ));
+    }
+    if spans.skipped > 0 {
+        warn(&format!(
+            "{} span(s) lack a time or end before they start",
+            spans.skipped
+        ));
+    }
+    if spans.ranks.is_empty() {
+        warn("the files hold no spans");
+    }
+
+    let of_rank = |(rank, own)| account::of_rank(rank, own, &spans.labels);
+    let answer = Answer {
+        ranks: spans.ranks.into_iter().map(of_rank).collect(),
+        skipped_spans: spans.skipped,
+    };
+    match args.format {
+        Format::Json => output::print_json(&answer)?,
+        Format::Text => output::print(
+            &answer
+                .ranks
+                .iter()
+                .map(table)
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn warn(message: &str) {
+    let _ = writeln!(
+        anstream::stderr(),
+        "{} {message}",
+        paint(DOUBTFUL, "warning:")
+    );
+}
+
+fn table(rank: &OfRank) -> String {
+    let others = rank
+        .buckets
+        .keys()
+        .map(String::as_str)
+        .filter(|name| !BUCKETS.contains(name));
+    let mut rows = Vec::new();
+    for bucket in BUCKETS.into_iter().chain(others) {
+        rows.push((text::line(bucket), rank.buckets[bucket]));
+        let spans = rank.spans.iter().filter(|span| span.bucket == bucket);
+        rows.extend(spans.map(|span| {
+            (
+                format!("  {} ×{}", text::line(&span.name), span.count),
+                span.time_s,
+            )
+        }));
+    }
+    rows.push(("unaccounted".to_owned(), rank.unaccounted_s));
+
+    let title = match &rank.rank {
+        Rank::Number(number) => format!("rank {number}"),
+        Rank::Name(name) => format!("rank {}", text::line(name)),
+        Rank::None => "no rank".to_owned(),
+    };
+    let mut table = format!("{}: {:.3} s\n", paint(HEADING, &title), rank.wall_s);
+    let width =
+        (rows.iter().map(|(label, _)| label.chars().count()).max()).map_or(0, |most| most.min(60));
+    for (label, seconds) in rows {
+        let share = if rank.wall_s > 0.0 {
+            100.0 * seconds / rank.wall_s
+        } else {
+            0.0
+        };
+        let _ = writeln!(table, "  {label:width$} {seconds:10.3} s {share:5.1}%");
+    }
+    table
+}

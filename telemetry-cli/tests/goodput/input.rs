@@ -1,0 +1,128 @@
+//! Files as other tools write them, and files that are broken.
+
+use serde_json::{Value, json};
+
+use crate::{answer, line, line_of, run, span, stderr};
+
+fn clean() -> String {
+    line(
+        1,
+        &[
+            span(1, "step", "productive", 0, 4),
+            span(2, "wait", "idle", 1, 2),
+        ],
+    )
+}
+
+#[test]
+fn other_spellings_give_the_same_answer() {
+    let (clean, expected) = (clean(), answer(&[&clean()]));
+    let others =
+        "{\"resourceMetrics\":[{}]}\n{\"resourceLogs\":[]}\n{}\n{\"resourceSpans\":null}\n";
+    let spellings = [
+        format!("\u{feff}\r\n{}\r\n\r\n", clean.trim_end()),
+        format!("{others}{clean}{others}"),
+        clean.repeat(3),
+        clean.clone()
+            + &clean.replace(
+                "0af7651916cd43dd8448eb211c80319c",
+                "0AF7651916CD43DD8448EB211C80319C",
+            ),
+        clean.replace(r#"{"intValue":"1"}"#, r#"{"intValue":1}"#),
+        clean.replace(r#"{"intValue":"1"}"#, r#"{"stringValue":" 01"}"#),
+        clean.replace(r#"{"intValue":"1"}"#, r#"{"doubleValue":1.0}"#),
+        clean
+            .replace("\"1790", "1790")
+            .replace("000000000\"", "000000000"),
+        clean.replace("\"1790000000000000000\"", "1.79e18"),
+        clean
+            .replace("\"0000000000000001\"", "1")
+            .replace("\"0000000000000002\"", "2")
+            .repeat(2),
+        clean.replace("\"idle\"", "\" Idle\""),
+        (clean
+            .replace("resourceSpans", "resource_spans")
+            .replace("scopeSpans", "scope_spans"))
+        .replace("TimeUnixNano", "_time_unix_nano")
+        .replace("stringValue", "string_value"),
+    ];
+    for text in spellings {
+        assert_ne!(text, clean);
+        assert_eq!(answer(&[&text]), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_missing_rank_is_null_and_another_tools_bucket_is_kept() {
+    let named = json!([{"key": "job.rank", "value": {"stringValue": "driver"}}]);
+    let spans = [span(1, "save", "checkpoint", 0, 3)];
+    let answer = answer(&[
+        &line_of(Value::Null, &spans),
+        &line_of(named, &spans),
+        &clean(),
+    ]);
+    let ranks: Vec<_> = (0..3)
+        .map(|index| answer["ranks"][index]["rank"].clone())
+        .collect();
+    assert_eq!(ranks, [json!(1), json!("driver"), Value::Null]);
+    assert_eq!(answer["ranks"][2]["buckets"]["checkpoint"], 3.0);
+}
+
+#[test]
+fn a_span_without_sound_times_is_counted_and_left_out() {
+    let mut open = span(4, "open", "idle", 0, 9);
+    open["endTimeUnixNano"] = Value::Null;
+    let text = clean() + &line(1, &[span(3, "backwards", "idle", 9, 8), open]);
+    assert_eq!(answer(&[&text])["skipped_spans"], 2);
+    assert_eq!(answer(&[&text])["ranks"], answer(&[&clean()])["ranks"]);
+    assert!(stderr(&run(&[&text], &[])).contains("2 span(s)"));
+}
+
+#[test]
+fn a_broken_line_is_named() {
+    let cut = &clean()[..80];
+    let dated = clean().replace("1790000000000000000", "2026-09-21");
+    for bad in [cut, "[]", "plain text", "{\"level\":\"info\"}", &dated] {
+        let output = run(&[&clean(), &format!("{}\n{bad}", clean())], &[]);
+        assert_eq!(output.status.code(), Some(2), "{bad}");
+        assert!(
+            stderr(&output).contains("1.jsonl:3: "),
+            "{}",
+            stderr(&output)
+        );
+        assert!(output.stdout.is_empty());
+    }
+    assert!(stderr(&run(&[], &["absent.jsonl"])).contains("cannot read absent.jsonl"));
+}
+
+#[test]
+fn a_file_without_spans_says_so() {
+    assert_eq!(answer(&[""])["ranks"], json!([]));
+    assert!(stderr(&run(&[""], &[])).contains("no spans"));
+}
+
+#[test]
+fn one_of_several_runs_can_be_picked() {
+    let of_run = |id, start| {
+        let resource = json!([{"key": "job.run_id", "value": {"stringValue": id}}]);
+        line_of(resource, &[span(1, "step", "productive", start, start + 2)])
+    };
+    let text = of_run("a", 0) + &of_run("b", 50);
+    assert!(stderr(&run(&[&text], &[])).contains("--run-id: a, b"));
+    assert!(
+        run(&[&text], &["--run-id", "b"])
+            .stdout
+            .starts_with(b"no rank: 2.000 s")
+    );
+    assert_eq!(run(&[&text], &["--run-id", "c"]).status.code(), Some(2));
+}
+
+#[test]
+fn a_name_cannot_command_the_terminal() {
+    let output = run(&[&line(0, &[span(1, "a\u{1b}[2J\nb", "idle", 0, 1)])], &[]);
+    assert!(
+        str::from_utf8(&output.stdout)
+            .unwrap()
+            .contains(r"a\u{1b}[2J b")
+    );
+}
