@@ -84,6 +84,18 @@ impl Context {
         Traced::new(inner, self, None)
     }
 
+    /// Making the SDK's form allocates, so the thread keeps the last one for the next sibling.
+    pub(super) fn with_sdk<T>(self, work: impl FnOnce(&opentelemetry::Context) -> T) -> Option<T> {
+        thread_local! {
+            static LAST: RefCell<Option<(Option<Parent>, opentelemetry::Context)>> = const { RefCell::new(None) };
+        }
+        let result = LAST.try_with(|last| match &mut *last.borrow_mut() {
+            Some((parent, context)) if *parent == self.parent => work(context),
+            last => work(&last.insert((self.parent, self.to_sdk())).1),
+        });
+        result.ok()
+    }
+
     pub(super) fn to_sdk(self) -> opentelemetry::Context {
         let empty = opentelemetry::Context::new();
         match self.parent {

@@ -268,27 +268,31 @@ impl Declaration {
             running::refuse(self.name);
             return None;
         }
-        let mut context = Context::current();
+        let context = Context::current();
         let bucket = match self.role {
             Role::Leaf(own) => Some(context.bucket.unwrap_or(own)),
             Role::Wait => Some(Bucket::Idle),
             Role::Umbrella => None,
         };
-        let mut span = running::with(|running| {
+        let mut live = running::with(|running| {
             let (tracer, builder) = (running.tracer.as_ref()?, SpanBuilder::from_name(self.name));
-            Some(tracer.build_with_context(builder, &context.to_sdk()))
+            context.with_sdk(|parent| {
+                Box::new(Live {
+                    span: tracer.build_with_context(builder, parent),
+                    context,
+                    mirror: tracing::Span::none(),
+                    frame: None,
+                    unwinding: std::thread::panicking(),
+                })
+            })
         })??;
         if let Some(bucket) = bucket {
-            span.set_attribute(KeyValue::new(BUCKET_KEY, bucket.name()));
+            live.span
+                .set_attribute(KeyValue::new(BUCKET_KEY, bucket.name()));
         }
-        context.parent = Parent::of(span.span_context());
-        Some(Box::new(Live {
-            span,
-            context,
-            mirror: self.mirror.open(context),
-            frame: None,
-            unwinding: std::thread::panicking(),
-        }))
+        live.context.parent = Parent::of(live.span.span_context());
+        live.mirror = self.mirror.open(live.context);
+        Some(live)
     }
 }
 
