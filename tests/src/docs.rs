@@ -13,4 +13,5 @@ pages! {
     reporting "docs/reporting.md"
     requests "docs/requests.md"
     reviewing "docs/reviewing.md"
+    tracing "docs/tracing.md"
 }
