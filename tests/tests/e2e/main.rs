@@ -4,3 +4,4 @@ mod fleet;
 mod jobs;
 mod release;
 mod reporter;
+mod traces;
