@@ -16,6 +16,9 @@ fn folders(root: &Path) -> Vec<Folder> {
             &example_engine::signals::CATALOG,
             &root.join("examples/engine/signals"),
         ),
+        telemetry_ops::requests::review::folder_of::<example_engine::rows::Columns>(
+            &root.join("examples/engine/request-rows"),
+        ),
         Folder {
             path: root.join("schemas"),
             files: crate::schemas::files(),

@@ -2,6 +2,7 @@
 
 pub mod config;
 mod event;
+pub mod rows;
 pub mod signals;
 
 use telemetry_core::App;

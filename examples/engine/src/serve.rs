@@ -5,10 +5,12 @@ use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use example_engine::rows::Columns;
 use example_engine::signals::{self, Output, Prompt};
 use example_engine::{EngineConfig, Event};
 use telemetry_core::Reporter;
 use telemetry_ops::Tracing;
+use telemetry_ops::requests::{Format, Outcome, Request, RequestLog};
 
 use crate::Settings;
 use crate::message::{Job, Reply, receive, send};
@@ -32,6 +34,15 @@ pub(crate) struct Load {
     /// Milliseconds for each further token
     #[arg(long, default_value_t = Self::DEFAULT.tpot_ms)]
     tpot_ms: u64,
+    /// How to store a row for each request, if TELEMETRY_DIR names a folder
+    #[arg(long, value_enum, default_value_t = Self::DEFAULT.rows_format, ignore_case = true)]
+    rows_format: RowsFormat,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum RowsFormat {
+    Jsonl,
+    Sqlite,
 }
 
 impl Load {
@@ -40,6 +51,7 @@ impl Load {
         tokens: 8,
         ttft_ms: 20,
         tpot_ms: 5,
+        rows_format: RowsFormat::Jsonl,
     };
 }
 
@@ -51,6 +63,14 @@ pub(crate) fn run(
 ) -> Result<()> {
     let reporter = settings.reporter().entry("serve").start(config);
     let _serve = signals::SERVE.enter();
+    let rows = RequestLog::builder()
+        .format(match load.rows_format {
+            RowsFormat::Jsonl => Format::JsonLines,
+            RowsFormat::Sqlite => Format::Sqlite,
+        })
+        .config(config)
+        .columns::<Columns>()
+        .start()?;
 
     let mut startup = signals::START.enter();
     let [mut prefill, mut decode] =
@@ -61,9 +81,19 @@ pub(crate) fn run(
         let prompt_tokens = 64 << (request % 4);
         let span = signals::REQUEST.enter_with(|| Prompt { prompt_tokens });
         let arrival = Instant::now();
-        prefill.generate(1, load.ttft_ms)?;
-        signals::TTFT.record(arrival.elapsed());
-        decode.generate(load.tokens - 1, load.tpot_ms)?;
+        // A real engine passes the client's X-Trace-Id.
+        let mut row = rows.begin_at(&format!("example-{request}"), arrival);
+        row.prompt_tokens(prompt_tokens as usize)
+            .columns(&Columns {
+                cold_start: request == 0,
+            })
+            .prefill_started();
+        let served = prefill.generate(1, load.ttft_ms, &mut row).and_then(|()| {
+            signals::TTFT.record(arrival.elapsed());
+            decode.generate(load.tokens - 1, load.tpot_ms, &mut row)
+        });
+        row.finish(served.as_ref().map_or(Outcome::Error, |()| Outcome::Ok));
+        served?;
         span.end_with(|| Output {
             output_tokens: load.tokens,
         });
@@ -126,7 +156,12 @@ impl Worker {
         })
     }
 
-    fn generate(&mut self, tokens: u32, milliseconds_each: u64) -> Result<()> {
+    fn generate(
+        &mut self,
+        tokens: u32,
+        milliseconds_each: u64,
+        row: &mut Request<Columns>,
+    ) -> Result<()> {
         let job = Job {
             tokens,
             milliseconds_each,
@@ -134,7 +169,11 @@ impl Worker {
         };
         send(&mut self.jobs, &job)?;
         let _waiting = signals::AWAIT_TOKENS.enter_with(|| self.role.attributes());
-        (0..tokens).try_for_each(|_| self.expect(&Reply::Token))
+        for _ in 0..tokens {
+            self.expect(&Reply::Token)?;
+            row.tokens(1);
+        }
+        Ok(())
     }
 
     fn expect(&mut self, wanted: &Reply) -> Result<()> {
