@@ -1,7 +1,9 @@
 //! The tests that need other programs. Run them with `cargo xtask e2e`.
 
+mod devices;
 mod fleet;
 mod jobs;
 mod release;
 mod reporter;
+mod requests;
 mod traces;
