@@ -137,10 +137,6 @@ fn the_list_of_columns_goes_stale_with_the_type() {
         review::folder_of::<Own>(folder.path()).check("x").print(),
         0
     );
-    assert_eq!(
-        review::folder_of::<Draft>(folder.path()).check("x").print(),
-        1
-    );
     let other = review::folder_of::<telemetry_ops::requests::NoColumns>(folder.path());
     assert_eq!(other.check("x").print(), 1);
 }

@@ -123,7 +123,7 @@ fn with_a_full_disk_the_counts_add_up() {
     }
     for (format, blocks) in FORMATS
         .into_iter()
-        .flat_map(|format| [(format, 201), (format, 333)])
+        .flat_map(|format| [(format, 601), (format, 777)])
     {
         let folder = Folder::new();
         let limit = format!("trap '' XFSZ; ulimit -f {blocks};");
