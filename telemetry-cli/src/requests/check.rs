@@ -36,7 +36,6 @@ pub(super) struct Answer {
 }
 
 /// The result of a check, small enough to keep and to show after a job.
-#[allow(dead_code, reason = "for `telemetry run`")]
 pub(crate) struct Findings {
     /// The first ten.
     pub(crate) breaches: Vec<Breach>,
@@ -54,7 +53,6 @@ impl fmt::Display for Findings {
 }
 
 /// Fails only if the folder cannot be listed. One without rows has `totals.files == 0`, and a breach.
-#[allow(dead_code, reason = "for `telemetry run`")]
 pub(crate) fn check_folder(dir: &Path) -> Result<Findings> {
     let mut breaches = Vec::new();
     let totals = folder::walk(dir, |found| match found {

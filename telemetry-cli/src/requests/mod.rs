@@ -19,8 +19,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-#[allow(unused_imports, reason = "for `telemetry run`")]
-pub(crate) use self::check::{Findings, check_folder};
+pub(crate) use self::check::check_folder;
 
 /// Check or summarise an engine's request rows
 #[derive(clap::Args)]
