@@ -115,7 +115,7 @@ fn backend() -> (String, Receiver<(String, String)>) {
 }
 
 #[test]
-fn the_documented_command_leaves_traces() {
+fn the_documented_command_leaves_traces_and_request_rows() {
     let command = "telemetry run --config examples/job/rotel.toml -- example-engine serve";
     assert!(include_str!("../../../docs/jobs.md").contains(command));
     let desk = Desk::new();
@@ -138,6 +138,9 @@ fn the_documented_command_leaves_traces() {
         .iter()
         .map(|it| attribute(it, "service.instance.id").as_str());
     assert_eq!(processes.collect::<BTreeSet<_>>().len(), 3);
+    assert!(String::from_utf8_lossy(&output.stderr).contains("request rows: "));
+    let check = ["requests", "check", "target/job/requests"];
+    exited(0, desk.command(built("telemetry")).args(check));
 }
 
 #[test]
