@@ -144,6 +144,21 @@ fn with_a_full_disk_the_counts_add_up() {
     }
 }
 
+/// The limits stop SQLite at its tables, at its index of the log, and at the log's reserve.
+#[test]
+fn a_start_that_fails_leaves_no_file_of_rows() {
+    if log_of_host().is_some() {
+        return;
+    }
+    for blocks in [8, 48, 66] {
+        let folder = Folder::new();
+        let limit = format!("trap '' XFSZ; ulimit -f {blocks};");
+        let answer = Answer::of(&mut host(&limit, &folder, Format::Sqlite));
+        assert!(answer.stderr.contains("Error(Folder("), "{}", answer.stderr);
+        assert_eq!(folder.breaches(), ["no_files"], "{blocks}");
+    }
+}
+
 #[test]
 fn a_meta_is_written_in_place_where_no_new_file_can_be() {
     let folder = Folder::new();

@@ -25,8 +25,8 @@
 //! A thread of its own writes the rows, from a bounded queue. When the queue or the disk is full,
 //! a row is dropped and counted in the file's meta; no request waits.
 
+// Public for the `telemetry` program alone.
 #[doc(hidden)]
-#[allow(missing_docs, reason = "public for the `telemetry` program alone")]
 #[path = "contract.rs"]
 pub mod __contract;
 mod builder;

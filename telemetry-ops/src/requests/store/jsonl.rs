@@ -35,8 +35,9 @@ impl JsonLines {
         // The meta comes first, so that no kill leaves rows without one.
         let meta_path = meta_path(path);
         replace(&meta_path, &meta_text(Counts::default()))?;
+        let file = File::options().append(true).create_new(true).open(path);
         Ok(Self {
-            file: File::options().append(true).create_new(true).open(path)?,
+            file: file.inspect_err(|_| _ = fs::remove_file(&meta_path))?,
             meta_path,
             keys: columns.iter().enumerate().map(key).collect(),
             length: 0,

@@ -25,19 +25,21 @@ impl Sqlite {
         let made = make_tables(&next, columns).map_err(io::Error::other);
         (made.and_then(|()| fs::rename(&next, &path)))
             .inspect_err(|_| _ = fs::remove_file(&next))?;
+        // Left behind, the database would pass for that of an engine that was killed.
+        let opened = Self::open(&path, columns).map_err(io::Error::other);
+        opened.inspect_err(|_| _ = fs::remove_file(&path))
+    }
 
+    fn open(path: &Path, columns: &[&str]) -> Result<Self> {
         let mut store = Self {
-            connection: Connection::open(path).map_err(io::Error::other)?,
+            connection: Connection::open(path)?,
             insert: format!(
                 "INSERT INTO requests VALUES ({})",
                 vec!["?"; columns.len()].join(",")
             ),
         };
-        (store
-            .connection
-            .execute_batch("PRAGMA synchronous = NORMAL"))
-        .map_err(io::Error::other)?;
-        store.record(Counts::default())?;
+        (store.connection).execute_batch("PRAGMA synchronous = NORMAL")?;
+        store.update(Counts::default())?;
         Ok(store)
     }
 
