@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::jsonl::{MAX_LINE_BYTES, cause, too_long};
+use super::python;
 use super::quantiles::Times;
 use crate::lines::Lines;
 
@@ -64,7 +65,8 @@ impl Row {
         if !line.starts_with(b"{") {
             return Err("the line is no JSON object; give one for each request".to_owned());
         }
-        match serde_json::from_slice::<Self>(line).map_err(|error| cause(&error))? {
+        let row = python::parse(line, "null", |line| serde_json::from_slice(line));
+        match row.map_err(|error| cause(&error))? {
             Self {
                 trace_id: None,
                 id: None,

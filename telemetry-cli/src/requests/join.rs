@@ -55,7 +55,12 @@ impl Join {
         group.engine.push((arrival, times));
     }
 
-    pub(super) fn with(mut self, client: &[client::Row], prefix: Option<&str>) -> Joined {
+    pub(super) fn with(
+        mut self,
+        client: &[client::Row],
+        prefix: Option<&str>,
+        notes: &mut Vec<String>,
+    ) -> Joined {
         let prefix = prefix.unwrap_or_else(|| self.prefix_of(client));
         for (position, row) in client.iter().enumerate() {
             let prefixed = || Some(format!("{prefix}{}", row.id.as_ref()?.text()));
@@ -63,7 +68,7 @@ impl Join {
             let group = self.0.entry(trace_id.unwrap_or_default()).or_default();
             group.client.push(position);
         }
-        let (mut gaps, mut lags) = (Samples::default(), Vec::new());
+        let (mut gaps, mut lags, mut disputed) = (Samples::default(), Vec::new(), 0);
         let (mut client_only, mut engine_only, mut repeated_ids) = (Vec::new(), Vec::new(), 0);
         for (trace_id, mut group) in self.0 {
             let (engines, clients) = (group.engine.len(), group.client.len());
@@ -71,7 +76,9 @@ impl Join {
             group.engine.sort_by(|one, other| one.0.total_cmp(&other.0));
             // From the last back: a client that retries often keeps only its last attempt.
             for (engine, &position) in group.engine.iter().rev().zip(group.client.iter().rev()) {
-                if let Some((inside, outside)) = engine.1.zip(client[position].times()) {
+                let outside = client[position].times();
+                disputed += usize::from(engine.1.is_some() && outside.is_none());
+                if let Some((inside, outside)) = engine.1.zip(outside) {
                     gaps.add(std::array::from_fn(|time| {
                         Some(outside[time]? - inside[time]?)
                     }));
@@ -80,6 +87,11 @@ impl Join {
             }
             client_only.extend(repeat_n(&trace_id, clients.saturating_sub(engines)).cloned());
             engine_only.extend(repeat_n(&trace_id, engines.saturating_sub(clients)).cloned());
+        }
+        if disputed > 0 {
+            notes.push(format!(
+                "pairs left out of the gap only because the client's `status` is not `ok`: {disputed}"
+            ));
         }
         Joined {
             rows: client.len(),

@@ -8,10 +8,11 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Deserializer as _;
 use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, Visitor};
-use serde_json::Value as Json;
+use serde_json::value::RawValue;
 use telemetry_core::__tools::text;
 use telemetry_ops::requests::__contract as contract;
 
+use super::python;
 use super::row::{Entry, Meta, Reader, Row, Value};
 use crate::lines::Lines;
 
@@ -88,9 +89,11 @@ type Position = fn(&str) -> Option<usize>;
 
 /// Fills `values` from the keys that have a position. The other keys' values are never built.
 fn read_object(json: &[u8], position: Position, values: &mut [Value]) -> serde_json::Result<()> {
-    let mut parser = serde_json::Deserializer::from_slice(json);
-    parser.deserialize_map(Object { position, values })?;
-    parser.end()
+    python::parse(json, "1e999", |json| {
+        let mut parser = serde_json::Deserializer::from_slice(json);
+        parser.deserialize_map(Object { position, values })?;
+        parser.end()
+    })
 }
 
 struct Object<'a> {
@@ -138,15 +141,23 @@ impl Visitor<'_> for Key {
     }
 }
 
-fn value(json: Json) -> Value {
-    match json {
-        Json::Null => Value::Null,
-        Json::Number(number) => (number.as_i128().map(Value::Integer))
-            .or_else(|| number.as_f64().map(Value::Number))
-            .unwrap_or(Value::Other("infinite")),
-        Json::String(text) => Value::Text(text),
-        Json::Bool(_) => Value::Other("a boolean"),
-        Json::Array(_) => Value::Other("an array"),
-        Json::Object(_) => Value::Other("an object"),
+/// From its text, so that a value which no Rust type holds is a fault of its column alone.
+fn value(json: &RawValue) -> Value {
+    let json = json.get();
+    match json.bytes().next() {
+        Some(b'n') => Value::Null,
+        Some(b't' | b'f') => Value::Other("a boolean"),
+        Some(b'[') => Value::Other("an array"),
+        Some(b'{') => Value::Other("an object"),
+        Some(b'"') => {
+            serde_json::from_str(json).map_or(Value::Other("half a surrogate pair"), Value::Text)
+        }
+        _ => json.parse().map_or_else(
+            |_| match json.parse::<f64>() {
+                Ok(number) if number.is_finite() => Value::Number(number),
+                _ => Value::Other("NaN or infinite"),
+            },
+            Value::Integer,
+        ),
     }
 }

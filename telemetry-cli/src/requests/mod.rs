@@ -8,6 +8,7 @@ mod client;
 mod folder;
 mod join;
 mod jsonl;
+mod python;
 mod quantiles;
 mod row;
 mod rules;

@@ -143,6 +143,8 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
             "`telemetry requests check` lists the breaches; rows left out for one: {left_out}"
         ));
     }
+    let client = (tally.join.take().zip(client))
+        .map(|(join, client)| join.with(&client, args.trace_prefix.as_deref(), &mut totals.notes));
     let answer = Answer {
         totals,
         outcomes: (OUTCOMES
@@ -152,8 +154,7 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
         .collect(),
         throughput: tally.throughput(),
         latency: tally.samples.latencies(),
-        client: (tally.join.zip(client))
-            .map(|(join, client)| join.with(&client, args.trace_prefix.as_deref())),
+        client,
     };
     match args.format {
         Format::Text => output::print(&answer.text())?,

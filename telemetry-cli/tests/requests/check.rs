@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use telemetry_ops::requests::Format;
 
 use crate::folder::{FORMATS, Folder, lines, meta, requests, row};
@@ -48,6 +48,39 @@ fn a_file_saved_on_windows_reads_the_same() {
     let meta = format!("\u{feff}{:#}\n", meta(3, json!({"run_id": "x"})));
     folder.write("run.1.meta.json", meta.replace('\n', "\r\n"));
     assert_eq!(folder.breaches(), ["trace_id@5"]);
+}
+
+#[test]
+fn pythons_nan_is_a_fault_only_in_a_column_of_the_contract() {
+    let with = |object: Value, pairs: &str| format!("{{{pairs}, {}\n", &object.to_string()[1..]);
+    let good = || row(json!({}));
+    let rows = [
+        with(
+            good(),
+            r#""a\\": NaN, "b": [Infinity, -Infinity], "c": "\"""#,
+        ),
+        with(good(), r#""decode_s": NaN"#),
+        with(good(), r#""decode_s": -Infinity"#),
+        with(row(json!({"terminal_state": "\"NaN"})), r#""a": NaN"#),
+        with(good(), r#""a": 1NaN"#),
+        with(good(), r#""session_id": "\udc80""#),
+    ];
+    let folder = Folder::new();
+    folder.write("a.jsonl", rows.concat());
+    folder.write("a.meta.json", with(meta(6, json!({})), r#""a": NaN"#));
+    assert_eq!(
+        folder.breaches(),
+        [
+            "type@2",
+            "type@3",
+            "terminal_state@4",
+            "unreadable@5",
+            "type@6"
+        ]
+    );
+    let out = requests("check", folder.path(), &[]).stdout;
+    assert!(out.contains("a.jsonl:2: type: `decode_s` is NaN or infinite; it must be a number"));
+    assert!(out.contains(r#"`terminal_state` is "\"NaN";"#), "{out}");
 }
 
 #[test]

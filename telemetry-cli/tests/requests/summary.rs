@@ -179,6 +179,20 @@ fn the_rows_of_the_contracts_own_client_are_understood() {
 }
 
 #[test]
+fn a_clients_nan_is_not_measured_and_its_other_status_is_noted() {
+    let engine = [served("a", 0, 1.0), served("b", 0, 1.0), rejected("c", 0)];
+    let client = r#"{"trace_id": "a", "ttft_s": NaN, "total_s": 2.5, "score": -Infinity}
+        {"trace_id": "b", "status": "success", "ttft_s": 1.5, "total_s": 9}
+        {"trace_id": "c", "status": "error"}"#;
+    let summary = joined(&engine, client, JSON).json();
+    let gap = &summary["client"]["gap"];
+    assert!(gap["ttft_s"].is_null());
+    assert_eq!(gap["total_s"]["max"], 0.5);
+    let note = "pairs left out of the gap only because the client's `status` is not `ok`: 1";
+    assert_eq!(summary["notes"], json!([note]));
+}
+
+#[test]
 fn a_bad_client_file_is_named_with_its_line() {
     for (client, wanted) in [
         ("", "holds no rows"),
