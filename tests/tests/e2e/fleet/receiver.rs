@@ -63,7 +63,7 @@ fn sample(folder: &Path) -> String {
 fn real_hosts_give_the_known_counts() {
     let folder = TempDir::new().unwrap();
     let folder = folder.path();
-    let (_receiver, address) = receive(folder);
+    let (mut receiver, address) = receive(folder);
     fs::write(
         folder.join("a.toml"),
         "tensor_parallel = 2\nattention_backend = 'triton'",
@@ -93,17 +93,11 @@ fn real_hosts_give_the_known_counts() {
         );
         stdout(engine.current_dir(folder));
     }
-    let report = || {
-        telemetry(
-            folder,
-            &engine_manifest(),
-            &["report", "out", "--min-count", "3"],
-        )
-    };
-    // A stop report may still be on its way to the disk.
-    let is_whole = |_| report().output().unwrap().status.success();
-    assert!((0..100).any(is_whole));
-    let usage = usage(&mut report());
+    // A stop report may still be on its way to the disk, and must not be read in half.
+    stdout(Command::new("sh").args(["-c", &format!("kill -TERM {}", receiver.0.id())]));
+    assert!(receiver.0.wait().unwrap().success());
+    let words = ["report", "out", "--min-count", "3"];
+    let usage = usage(&mut telemetry(folder, &engine_manifest(), &words));
 
     assert_eq!(
         [
