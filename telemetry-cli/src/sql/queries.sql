@@ -42,21 +42,30 @@ WHERE base >= {min}
 ORDER BY section, key, sessions DESC, value;
 
 -- Quantiles of numbers and of uptime: exact, or to two digits or one, so that {min} sessions share them.
+-- One that rounding took past a quantile with more digits is left out.
 WITH (x, digits) -> if(x = 0 OR digits = 0, x,
     round(x, toInt16(digits - 1 - floor(log10(if(x = 0, 1, abs(x))))))) AS rounded
-SELECT section, key, percent, arrayFirstOrNull(
-    (candidate, digits) -> arrayCount(x -> rounded(x, digits) = candidate, numbers) >= {min},
-    arrayMap(digits -> rounded(numbers[intDiv(length(numbers) * percent + 99, 100)], digits), [0, 2, 1]),
-    [0, 2, 1]) AS value
+SELECT section, key, percent, value
 FROM (
-    SELECT section, key, arraySort(groupArray(assumeNotNull(number))) AS numbers
+    SELECT *, groupArray((step, percent, value)) OVER (PARTITION BY section, key) AS found
     FROM (
-        SELECT section, key, number FROM session_values WHERE number IS NOT NULL
-        UNION ALL
-        SELECT 'session', 'uptime_s', toFloat64(uptime_s) FROM sessions
+        WITH arrayMap(digits -> rounded(numbers[intDiv(length(numbers) * percent + 99, 100)], digits),
+            [0, 2, 1]) AS candidates
+        SELECT section, key, percent, arrayFirstIndex(
+            (candidate, digits) -> arrayCount(x -> rounded(x, digits) = candidate, numbers) >= {min},
+            candidates, [0, 2, 1]) AS step, candidates[step] AS value
+        FROM (
+            SELECT section, key, arraySort(groupArray(assumeNotNull(number))) AS numbers
+            FROM (
+                SELECT section, key, number FROM session_values WHERE number IS NOT NULL
+                UNION ALL
+                SELECT 'session', 'uptime_s', toFloat64(uptime_s) FROM sessions
+            )
+            GROUP BY section, key
+        )
+        ARRAY JOIN {percents:?} AS percent
     )
-    GROUP BY section, key
+    WHERE step > 0
 )
-ARRAY JOIN {percents:?} AS percent
-WHERE value IS NOT NULL
+WHERE arrayAll(other -> other.1 >= step OR other.3 = value OR (other.2 < percent) = (other.3 < value), found)
 ORDER BY section, key, percent;

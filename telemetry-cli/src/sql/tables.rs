@@ -129,7 +129,9 @@ FROM file({files}, JSONEachRow, '
 WHERE NOT throwIf(
     manifest_digest NOT IN ({digests}),
     'A report names an unknown manifest; add it with --manifest')
-SETTINGS input_format_json_read_objects_as_strings = 1, distributed_foreground_insert = 1;
+SETTINGS input_format_json_read_objects_as_strings = 1, distributed_foreground_insert = 1,
+    -- A sender chooses its `time`, which may be in any of 137 years.
+    max_partitions_per_insert_block = 137;
 ",
         names = list(names),
         maps = list(maps.into_iter()),

@@ -181,6 +181,38 @@ fn awkward_keys_and_changed_types_give_the_same_numbers() {
     assert_same_numbers(folder, program, "1");
 }
 
+#[test]
+fn wrong_clocks_and_rounded_quantiles_give_the_same_numbers() {
+    #[derive(Telemetry)]
+    #[telemetry(all)]
+    struct Config {
+        length: u32,
+        ratio: f64,
+    }
+    const APP: App<Config> = App::new("acme", "1.0.0");
+    const YEAR: u32 = 31_557_600;
+
+    let folder = TempDir::new().unwrap();
+    let folder = folder.path();
+    fs::write(folder.join("app.json"), &folder_of(&APP, folder).files[0].1).unwrap();
+    let mut lines = String::new();
+    for session in 0..10 {
+        // To one digit, the longest falls below the others, and 0.95 is a tie.
+        let length = if session == 0 { 34_000 } else { 32_768 };
+        let ratio = if session < 4 { 0.95 } else { 1.0 };
+        let start = &TestReporter::start(&APP, &Config { length, ratio }).stop()[0];
+        let mut report: Value = serde_json::from_str(start).unwrap();
+        for year in 0..=u32::MAX / YEAR {
+            (report["seq"], report["time"]) = (json!(year), json!(year * YEAR));
+            lines += &format!("{report}\n");
+        }
+    }
+    fs::create_dir(folder.join("reports")).unwrap();
+    fs::write(folder.join("reports/a.jsonl"), lines).unwrap();
+    let program = |words: &[&str]| telemetry(folder, "app.json".as_ref(), words);
+    assert_same_numbers(folder, program, "5");
+}
+
 /// One process is no cluster, so this goes as far as the engine's parser.
 #[test]
 fn the_statements_for_a_cluster_parse() {
