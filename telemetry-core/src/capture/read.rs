@@ -8,30 +8,44 @@ use crate::table::{Node, Sequence, Table};
 
 /// The cells by slot, or `None` if keys collide or the tape is not of this table's type.
 pub(crate) fn cells(table: &'static Table, tape: &[Token]) -> Option<Vec<Cell>> {
-    let first = read(table, tape, Vec::new())?;
-    // An excluded column must not show through the order of the others. A set may have been
-    // sorted by it before a later item excluded it, so the tape is read again knowing that.
-    match first.excluded.is_empty() {
-        true => Some(first.cells),
-        false => read(table, tape, first.excluded).map(|second| second.cells),
-    }
+    let mut cells = Vec::new();
+    fill(table, tape, &mut cells).map(|()| cells)
 }
 
-fn read<'a>(table: &'static Table, tape: &'a [Token], excluded: Vec<usize>) -> Option<Reader<'a>> {
+/// As [`cells`], in place of what `cells` holds.
+pub(super) fn fill(table: &'static Table, tape: &[Token], cells: &mut Vec<Cell>) -> Option<()> {
+    let mut excluded = Vec::new();
+    read(table, tape, cells, &mut excluded)?;
+    // An excluded column must not show through the order of the others. A set may have been
+    // sorted by it before a later item excluded it, so the tape is read again knowing that.
+    if !excluded.is_empty() {
+        read(table, tape, cells, &mut excluded)?;
+    }
+    Some(())
+}
+
+fn read(
+    table: &'static Table,
+    tape: &[Token],
+    cells: &mut Vec<Cell>,
+    excluded: &mut Vec<usize>,
+) -> Option<()> {
+    cells.clear();
+    cells.resize_with(table.keys.len(), Cell::default);
     let mut reader = Reader {
         tape: tape.iter(),
-        cells: table.keys.iter().map(|_| Cell::Absent).collect(),
+        cells,
         excluded,
     };
     reader.node(&table.root)?;
-    (reader.tape.len() == 0 && table.collisions.is_empty()).then_some(reader)
+    (reader.tape.len() == 0 && table.collisions.is_empty()).then_some(())
 }
 
 struct Reader<'a> {
     tape: std::slice::Iter<'a, Token>,
-    cells: Vec<Cell>,
+    cells: &'a mut [Cell],
     /// The slots of the columns in which an item was excluded.
-    excluded: Vec<usize>,
+    excluded: &'a mut Vec<usize>,
 }
 
 impl Reader<'_> {

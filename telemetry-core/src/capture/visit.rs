@@ -1,41 +1,61 @@
 //! Hands a value's cells to `telemetry-ops`, which makes attributes and columns of them.
 
-use std::cell::Cell as LocalCell;
+use std::cell::RefCell;
 
 use super::{Cell, read};
 use crate::manifest::{self, Field};
-use crate::shape::{Recorder, Telemetry, Token};
+use crate::shape::{Recorder, Telemetry};
 use crate::table::Table;
 
 /// The most tokens that a thread keeps room for.
 const MAX_SPARE: usize = 256;
 
-thread_local! {
-    /// The last tape, so that a span does not allocate one of its own.
-    static SPARE: LocalCell<Vec<Token>> = const { LocalCell::new(Vec::new()) };
+/// Room to read a value in, which a thread keeps so that a span allocates none of its own.
+struct Room {
+    recorder: Recorder,
+    cells: Vec<Cell>,
+}
+
+impl Room {
+    const fn new() -> Self {
+        Self {
+            recorder: Recorder::new(),
+            cells: Vec::new(),
+        }
+    }
+
+    fn visit<T: Telemetry + ?Sized>(
+        &mut self,
+        value: &T,
+        each: &mut impl FnMut(&'static str, &Cell),
+    ) -> bool {
+        let (table, Self { recorder, cells }) = (Table::of(T::SHAPE), &mut *self);
+        let readable =
+            recorder.take_down(value) && read::fill(table, &recorder.tape, cells).is_some();
+        if readable {
+            for &slot in table
+                .order
+                .iter()
+                .filter(|&&slot| cells[slot].is_reported())
+            {
+                each(&table.keys[slot].name.text, &cells[slot]);
+            }
+        }
+        // A panic can leave the recorder in the middle of a field.
+        if !readable || recorder.tape.capacity() > MAX_SPARE {
+            *self = Self::new();
+        }
+        readable
+    }
 }
 
 /// Calls `each` with every key that has a value, in key order. It says whether the value could
 /// be read, which it cannot if a `with` function panics or two fields share a key.
 pub fn visit<T: Telemetry + ?Sized>(value: &T, mut each: impl FnMut(&'static str, &Cell)) -> bool {
-    let table = Table::of(T::SHAPE);
-    let mut recorder = Recorder::new();
-    recorder.tape = SPARE.try_with(LocalCell::take).unwrap_or_default();
-    let cells = (recorder.take_down(value)).then(|| read::cells(table, &recorder.tape));
-    if recorder.tape.capacity() <= MAX_SPARE {
-        let _ = SPARE.try_with(|spare| spare.set(recorder.tape));
-    }
-    let Some(cells) = cells.flatten() else {
-        return false;
-    };
-    for &slot in table
-        .order
-        .iter()
-        .filter(|&&slot| cells[slot].is_reported())
-    {
-        each(&table.keys[slot].name.text, &cells[slot]);
-    }
-    true
+    thread_local!(static SPARE: RefCell<Room> = const { RefCell::new(Room::new()) });
+    let spare = SPARE.try_with(|room| Some(room.try_borrow_mut().ok()?.visit(value, &mut each)));
+    // The room is taken if a `with` function starts a span, and gone while the thread ends.
+    (spare.ok().flatten()).unwrap_or_else(|| Room::new().visit(value, &mut each))
 }
 
 /// Every key that [`visit`] can give for a type, in key order. Colliding keys come twice.

@@ -41,3 +41,20 @@ fn a_span_that_is_off_allocates_nothing() {
     record_with("span_groups = 'none'", || assert_eq!(allocations(), 0));
     record(|| assert!(allocations() > 0));
 }
+
+#[test]
+fn reading_attributes_allocates_nothing() {
+    let cost = |work: fn()| {
+        // The fewest, since the first span and a wake-up of the exporter can allocate more.
+        let once = |_| {
+            let before = ALLOCATIONS.get();
+            work();
+            ALLOCATIONS.get() - before
+        };
+        (0..10).map(once).min()
+    };
+    record(|| {
+        let described = cost(|| drop(KERNEL.enter_with(|| Backend { backend: "cuda" })));
+        assert_eq!(described, cost(|| drop(STEP.enter())));
+    });
+}

@@ -149,3 +149,24 @@ fn a_failure_has_no_text() {
     assert_eq!(exported.tree(), ["step<"; 3]);
     assert!(!exported.0.contains("CANARY"));
 }
+
+#[test]
+fn a_span_that_starts_while_attributes_are_read_keeps_its_own() {
+    #[derive(Telemetry)]
+    struct Measured {
+        #[telemetry(with = measure)]
+        depth: u32,
+    }
+    fn measure(depth: &u32) -> u32 {
+        drop(KERNEL.enter_with(|| Backend { backend: "cuda" }));
+        *depth
+    }
+    static OUTER: Span<Measured> = Span::umbrella("outer", &STEPS, "");
+    static BOTH: Catalog = Catalog::new("host").spans(&[&OUTER, &KERNEL]);
+
+    let _turn = turn();
+    let lines = testing::record(&BOTH, || drop(OUTER.enter_with(|| Measured { depth: 7 })));
+    let spans = Exported(lines).spans();
+    assert_eq!(attributes(&spans[0])["backend"], "cuda");
+    assert_eq!(attributes(&spans[1]), json!({"depth": 7}));
+}
