@@ -176,6 +176,8 @@ fn headers_reach_the_collector_and_are_never_printed() {
                 "OTEL_EXPORTER_OTLP_HEADERS",
                 "Authorization=Bearer%20CANARY",
             )
+            .env("OTEL_EXPORTER_OTLP_TRACES_HEADERS", "")
+            .env("OTEL_EXPORTER_OTLP_COMPRESSION", " GZIP ")
             // It cannot be used, and a collector on this machine needs none.
             .env("ALL_PROXY", "socks5://127.0.0.1:1"),
     );
@@ -186,10 +188,36 @@ fn headers_reach_the_collector_and_are_never_printed() {
     for line in [
         "authorization: Bearer CANARY",
         "content-type: application/x-protobuf",
+        "content-encoding: gzip",
     ] {
         assert!(
             heads.iter().all(|head| head.iter().any(|own| own == line)),
             "{heads:?}"
+        );
+    }
+}
+
+#[test]
+fn a_wrong_header_stops_the_start_and_is_not_printed() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let endpoint = format!("http://{}", listener.local_addr().unwrap());
+    for wrong in [
+        "Authorization: Bearer CANARY",
+        "Authorization: Basic CANARY==",
+        "CANARY=",
+        "key=CANARY%0A",
+    ] {
+        let output = engine(&tempdir().unwrap())
+            .env("OTEL_EXPORTER_OTLP_ENDPOINT", &endpoint)
+            .env("OTEL_EXPORTER_OTLP_HEADERS", format!("a=b, {wrong}"))
+            .output()
+            .unwrap();
+        let printed = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(2), "{wrong}");
+        assert!(
+            printed.contains("OTEL_EXPORTER_OTLP_HEADERS): entry 2 ")
+                && !printed.contains("CANARY"),
+            "{printed}"
         );
     }
 }

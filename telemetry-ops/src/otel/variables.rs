@@ -1,6 +1,9 @@
 //! A snapshot of the environment variables that set-up reads.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::SetupError;
 
 /// A launcher's config for its child, as JSON.
 pub(super) const HANDED: &str = "TELEMETRY_TRACING";
@@ -13,6 +16,9 @@ pub(super) const RESOURCE: &str = "OTEL_RESOURCE_ATTRIBUTES";
 pub(super) const SAMPLER: &str = "OTEL_TRACES_SAMPLER";
 pub(super) const SAMPLER_ARG: &str = "OTEL_TRACES_SAMPLER_ARG";
 pub(super) const QUEUE_SIZE: &str = "OTEL_BSP_MAX_QUEUE_SIZE";
+pub(super) const BATCH_SIZE: &str = "OTEL_BSP_MAX_EXPORT_BATCH_SIZE";
+pub(super) const SPAN_DELAY: &str = "OTEL_BSP_SCHEDULE_DELAY";
+pub(super) const METRIC_INTERVAL: &str = "OTEL_METRIC_EXPORT_INTERVAL";
 pub(super) const ENDPOINT: &str = "OTEL_EXPORTER_OTLP_ENDPOINT";
 
 /// The variables of rank and world size, for torchrun, Slurm, Open MPI and other MPIs. A launcher
@@ -32,6 +38,9 @@ pub(super) struct Signal {
     pub(super) protocol: [&'static str; 2],
     pub(super) timeout: [&'static str; 2],
     pub(super) certificate: [&'static str; 2],
+    pub(super) compression: [&'static str; 2],
+    /// These are left out of the snapshot.
+    pub(super) headers: [&'static str; 2],
 }
 
 macro_rules! signal {
@@ -43,6 +52,8 @@ macro_rules! signal {
             protocol: signal!($name "PROTOCOL"),
             timeout: signal!($name "TIMEOUT"),
             certificate: signal!($name "CERTIFICATE"),
+            compression: signal!($name "COMPRESSION"),
+            headers: signal!($name "HEADERS"),
         }
     };
     ($name:literal $option:literal) => {
@@ -78,10 +89,35 @@ impl Variables {
     pub(super) fn of_job() -> impl Iterator<Item = &'static str> {
         let of_signals = [TRACES, METRICS].into_iter().flat_map(|signal| {
             let own = [signal.exporter, signal.endpoint];
-            [own, signal.protocol, signal.timeout, signal.certificate]
+            [
+                own,
+                signal.protocol,
+                signal.timeout,
+                signal.certificate,
+                signal.compression,
+            ]
         });
-        let shared = [FILE, GROUPS, SAMPLER, SAMPLER_ARG, QUEUE_SIZE, ENDPOINT];
-        shared.into_iter().chain(of_signals.flatten())
+        let shared = [FILE, GROUPS, SAMPLER, SAMPLER_ARG, ENDPOINT];
+        let of_pace = [QUEUE_SIZE, BATCH_SIZE, SPAN_DELAY, METRIC_INTERVAL];
+        shared
+            .into_iter()
+            .chain(of_pace)
+            .chain(of_signals.flatten())
+    }
+
+    /// Makes each path absolute, since a child may start in another folder.
+    pub(super) fn anchor(&mut self) -> Result<(), SetupError> {
+        let certificates = [TRACES.certificate, METRICS.certificate].concat();
+        let certificates = certificates.into_iter().map(|name| ("endpoint", name));
+        for (key, name) in certificates.chain([("file", FILE)]) {
+            if let Some(text) = self.0.get_mut(name) {
+                let path = anchored(key, Path::new(text)).map_err(|error| error.set_by(name))?;
+                if let Some(path) = path.to_str() {
+                    path.clone_into(text);
+                }
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn get(&self, name: &str) -> Option<&str> {
@@ -92,4 +128,15 @@ impl Variables {
     pub(super) fn first(&self, names: &[&'static str]) -> Option<(&str, &'static str)> {
         (names.iter()).find_map(|&name| Some((self.get(name)?, name)))
     }
+}
+
+/// The absolute form of a path that the operator gave for `key`.
+pub(super) fn anchored(key: &'static str, path: &Path) -> Result<PathBuf, SetupError> {
+    if path.starts_with("~") {
+        return Err(SetupError::new(
+            key,
+            "only a shell expands `~`; write the whole path",
+        ));
+    }
+    std::path::absolute(path).map_err(|error| SetupError::new(key, error.to_string()))
 }

@@ -1,8 +1,10 @@
 //! Joins the SDK's providers to an exporter, and closes them within a deadline.
 
 mod console;
+mod headers;
 mod lines;
 mod otlp;
+mod pace;
 mod tally;
 
 use std::collections::BTreeMap;
@@ -21,6 +23,7 @@ use opentelemetry_sdk::trace::{SdkTracer, SdkTracerProvider, SpanExporter};
 use self::console::Console;
 pub(super) use self::lines::Lines;
 pub(super) use self::otlp::Collector;
+pub(super) use self::pace::Pace;
 pub use self::tally::Dropped;
 use self::tally::{Queue, Tally};
 use super::plan::{Destination, Plan};
@@ -98,7 +101,7 @@ pub(super) struct Pipeline {
 
 impl Pipeline {
     pub(super) fn open(plan: &Plan, mut registry: Registry) -> Result<Self, SetupError> {
-        let tally = Arc::new(Tally::new(plan.queue_size));
+        let tally = Arc::new(Tally::new(plan.pace));
         let unopened = |name: &str, error| {
             SetupError::new("exporter", format!("{name:?} cannot be opened: {error}"))
         };

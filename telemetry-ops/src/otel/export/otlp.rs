@@ -7,7 +7,7 @@ use std::{fmt, fs};
 
 use opentelemetry_http::{Bytes, HttpClient, HttpError, Request, Response};
 use opentelemetry_otlp::{
-    MetricExporter, Protocol, SpanExporter, WithExportConfig, WithHttpConfig,
+    Compression, MetricExporter, Protocol, SpanExporter, WithExportConfig, WithHttpConfig,
 };
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceResponse;
 use prost::Message;
@@ -17,6 +17,7 @@ use ureq::Agent;
 use ureq::http::Uri;
 use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig};
 
+use super::headers;
 use super::tally::Tally;
 use crate::otel::SetupError;
 use crate::otel::variables::{ENDPOINT, METRICS, Signal, TRACES, Variables};
@@ -25,11 +26,14 @@ const STANDARD_ENDPOINT: &str = "http://localhost:4318";
 const STANDARD_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_ANSWER_BYTES: u64 = 4 << 20;
 
-/// Where one signal goes. The exporter reads the headers itself, so none is ever held here.
+/// Where one signal goes.
 pub(in crate::otel) struct Collector {
     pub(in crate::otel) url: Uri,
     protocol: Protocol,
     timeout: Duration,
+    gzip: bool,
+    /// The variables only, so that no header is ever held here.
+    headers: [&'static str; 2],
     /// A PEM file of roots, and the variable that names it.
     certificate: Option<(String, &'static str)>,
 }
@@ -79,11 +83,26 @@ impl Collector {
                 Err(_) => return Err(wrong(variable, format!("{text:?} is not in milliseconds"))),
             },
         };
+        let gzip = match variables.first(&signal.compression) {
+            None => false,
+            Some((name, variable)) => match &*name.to_ascii_lowercase() {
+                "none" => false,
+                "gzip" => true,
+                _ => {
+                    return Err(wrong(
+                        variable,
+                        format!("{name:?} is not supported; use gzip or none"),
+                    ));
+                }
+            },
+        };
         let certificate = variables.first(&signal.certificate);
         Ok(Self {
             url,
             protocol,
             timeout,
+            gzip,
+            headers: signal.headers,
             certificate: certificate.map(|(path, variable)| (path.to_owned(), variable)),
         })
     }
@@ -113,7 +132,12 @@ impl Collector {
             tally: Arc::clone(tally),
             carries_spans,
         };
+        let builder = match self.gzip {
+            true => builder.with_compression(Compression::Gzip),
+            false => builder,
+        };
         Ok((builder
+            .with_headers(headers::read(self.headers)?)
             .with_http_client(client)
             .with_endpoint(self.url.to_string()))
         .with_protocol(self.protocol)

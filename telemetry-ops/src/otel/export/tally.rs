@@ -10,10 +10,14 @@ use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::error::{OTelSdkError, OTelSdkResult};
 use opentelemetry_sdk::metrics::data::ResourceMetrics;
 use opentelemetry_sdk::metrics::exporter::PushMetricExporter;
-use opentelemetry_sdk::metrics::{MeterProviderBuilder, SdkMeterProvider, Temporality};
+use opentelemetry_sdk::metrics::{
+    MeterProviderBuilder, PeriodicReader, SdkMeterProvider, Temporality,
+};
 use opentelemetry_sdk::trace::{
     BatchConfigBuilder, BatchSpanProcessor, Span, SpanData, SpanExporter, SpanProcessor,
 };
+
+use super::Pace;
 
 /// What did not reach the backend. `Display` gives it as a sentence for the operator.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -61,7 +65,7 @@ impl fmt::Display for Dropped {
 
 #[derive(Debug, Default)]
 pub(super) struct Tally {
-    capacity: u64,
+    pace: Pace,
     started: AtomicU64,
     queued: AtomicU64,
     overflowed: AtomicU64,
@@ -74,16 +78,18 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    pub(super) fn new(capacity: usize) -> Self {
-        let capacity = capacity as u64;
+    pub(super) fn new(pace: Pace) -> Self {
         Self {
-            capacity,
+            pace,
             ..Self::default()
         }
     }
 
     pub(super) fn spans(self: &Arc<Self>, exporter: impl SpanExporter + 'static) -> Queue {
-        let config = BatchConfigBuilder::default().with_max_queue_size(self.capacity as usize);
+        let config = BatchConfigBuilder::default()
+            .with_max_queue_size(self.pace.queue_size)
+            .with_max_export_batch_size(self.pace.batch_size)
+            .with_scheduled_delay(self.pace.span_delay);
         let batches = BatchSpanProcessor::builder(Counted(exporter, Arc::clone(self)));
         Queue(
             batches.with_batch_config(config.build()).build(),
@@ -95,7 +101,9 @@ impl Tally {
         self: &Arc<Self>,
         exporter: impl PushMetricExporter,
     ) -> MeterProviderBuilder {
-        SdkMeterProvider::builder().with_periodic_exporter(Counted(exporter, Arc::clone(self)))
+        let reader = PeriodicReader::builder(Counted(exporter, Arc::clone(self)));
+        SdkMeterProvider::builder()
+            .with_reader(reader.with_interval(self.pace.metric_interval).build())
     }
 
     pub(super) fn reject(&self, spans: u64) {
@@ -165,7 +173,7 @@ impl SpanProcessor for Queue {
 
     fn on_end(&self, span: SpanData) {
         let Self(batches, tally) = self;
-        if tally.queued.fetch_add(1, Relaxed) < tally.capacity {
+        if tally.queued.fetch_add(1, Relaxed) < tally.pace.queue_size as u64 {
             batches.on_end(span);
         } else {
             tally.queued.fetch_sub(1, Relaxed);

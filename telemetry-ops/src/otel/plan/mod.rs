@@ -7,14 +7,10 @@ use std::path::{Path, PathBuf};
 use opentelemetry_sdk::trace::Sampler;
 
 use super::config::split;
-use super::export::Collector;
+use super::export::{Collector, Pace};
 use super::identity::Identity;
-use super::variables::{self, METRICS, Signal, TRACES, Variables};
+use super::variables::{self, METRICS, Signal, TRACES, Variables, anchored};
 use super::{Catalog, Context, Exporter, SetupError, TracingConfig};
-
-/// Spans that may wait for export, as in the standard. Their room is taken at set-up.
-const QUEUE_SIZE: usize = 2048;
-const MAX_QUEUE_SIZE: usize = 1 << 20;
 
 pub(super) enum Destination {
     Otlp(Box<Collector>),
@@ -28,7 +24,7 @@ pub(super) struct Plan {
     pub(super) metrics: Option<Destination>,
     pub(super) sampler: Sampler,
     pub(super) groups: BTreeSet<&'static str>,
-    pub(super) queue_size: usize,
+    pub(super) pace: Pace,
     pub(super) identity: Identity,
     pub(super) inherited: Context,
     config: TracingConfig,
@@ -73,7 +69,7 @@ impl Plan {
         catalog: &Catalog,
         registered: &[&str],
         mut config: TracingConfig,
-        variables: Variables,
+        mut variables: Variables,
     ) -> Result<Self, SetupError> {
         let identity = Identity::resolve(&config, &variables, catalog.name)?;
         let [traces, metrics] =
@@ -82,10 +78,10 @@ impl Plan {
         let fallback = (traces.is_none() && metrics.is_none()).then_some((Exporter::Otlp, None));
         let (traces, metrics) = (traces.or(fallback.clone()), metrics.or(fallback));
 
-        // A child may start in another folder.
+        // A variable is handed down as a variable: as a key, it would outrank the others.
+        variables.anchor()?;
+        config.file = (config.file.map(|path| anchored("file", &path))).transpose()?;
         let file = (config.file.as_deref()).or(variables.get(variables::FILE).map(Path::new));
-        config.file = (file.map(std::path::absolute).transpose())
-            .map_err(|error| SetupError::new("file", error.to_string()))?;
         if let Some(endpoint) = &config.endpoint {
             Collector::check(endpoint)?;
         }
@@ -97,8 +93,7 @@ impl Plan {
             Ok(match exporter {
                 Exporter::None => None,
                 Exporter::Console => Some(Destination::Console),
-                Exporter::File => (config.file.as_deref())
-                    .map(|path| Destination::File(of_rank(path, identity.rank))),
+                Exporter::File => file.map(|path| Destination::File(of_rank(path, identity.rank))),
                 Exporter::Otlp => {
                     let collector =
                         Collector::resolve(config.endpoint.as_deref(), &variables, signal)?;
@@ -122,7 +117,7 @@ impl Plan {
             metrics: destination(&METRICS, metrics)?,
             sampler: sampler(&config, &variables)?,
             groups: groups(catalog, &config, &variables)?,
-            queue_size: queue_size(&variables)?,
+            pace: Pace::resolve(&variables)?,
             inherited: (variables.get(variables::TRACEPARENT))
                 .map_or(Context::NONE, Context::parse),
             identity,
@@ -271,20 +266,6 @@ fn groups(
         }
     }
     Ok(groups)
-}
-
-fn queue_size(variables: &Variables) -> Result<usize, SetupError> {
-    let Some(text) = variables.get(variables::QUEUE_SIZE) else {
-        return Ok(QUEUE_SIZE);
-    };
-    (text
-        .parse()
-        .ok()
-        .filter(|size| (1..=MAX_QUEUE_SIZE).contains(size)))
-    .ok_or_else(|| {
-        let problem = format!("{text:?} is not a whole number from 1 to {MAX_QUEUE_SIZE}");
-        SetupError::new("exporter", problem).set_by(variables::QUEUE_SIZE)
-    })
 }
 
 fn unknown<'a>(

@@ -167,6 +167,7 @@ fn a_wrong_key_is_named_even_while_tracing_is_off() {
         ("endpoint = 'grpc://user:CANARY@a.test'", "endpoint"),
         ("endpoint = 'http://a.test:99999/?CANARY'", "endpoint"),
         ("file = ''", "file"),
+        ("file = '~/t.jsonl'", "file"),
     ] {
         for enabled in [true, false] {
             let error = resolve(&format!("enabled = {enabled}\n{toml}"), &[])
@@ -199,6 +200,12 @@ fn a_wrong_variable_is_named() {
         ("OTEL_TRACES_SAMPLER_ARG", "50%"),
         ("OTEL_RESOURCE_ATTRIBUTES", "a=1,b"),
         ("OTEL_BSP_MAX_QUEUE_SIZE", "0"),
+        ("OTEL_BSP_MAX_EXPORT_BATCH_SIZE", "1k"),
+        ("OTEL_BSP_SCHEDULE_DELAY", "1s"),
+        ("OTEL_METRIC_EXPORT_INTERVAL", "0"),
+        ("OTEL_EXPORTER_OTLP_COMPRESSION", "zstd"),
+        ("OTEL_EXPORTER_OTLP_CERTIFICATE", "~/root.pem"),
+        ("TELEMETRY_TRACING_FILE", "~/t.jsonl"),
         ("TELEMETRY_SPAN_GROUPS", "stpe"),
         ("TELEMETRY_TRACING", "on"),
         ("RANK", "first"),
@@ -298,6 +305,49 @@ fn what_a_launcher_hands_down_replaces_the_childs_config() {
     let ranked = resource(&child(Some(&parent), None, "", &torchrun).unwrap());
     assert_eq!([&ranked["job.rank"], &ranked["job.world_size"]], ["5", "8"]);
     assert!(child(None, Some(1), "enabled = true", &[ENDPOINT]).is_none());
+}
+
+#[test]
+fn a_child_exports_to_where_its_launcher_does() {
+    let keys = [
+        "",
+        "exporter = 'console'",
+        "exporter = 'otlp'",
+        "endpoint = 'http://b.test'",
+        "file = 'own'",
+    ];
+    let variables = [
+        ENDPOINT,
+        ("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "http://c.test/in"),
+        ("TELEMETRY_TRACING_FILE", "t.jsonl"),
+        ("OTEL_TRACES_EXPORTER", "console"),
+        ("OTEL_METRICS_EXPORTER", "otlp"),
+    ];
+    for toml in keys {
+        for chosen in 1..1 << variables.len() {
+            let set = (0..variables.len()).filter(|bit| chosen >> bit & 1 == 1);
+            let environment = Vec::from_iter(set.map(|bit| variables[bit]));
+            let parent = plan(toml, &environment);
+            let worker = child(Some(&parent), Some(1), "", &[]).unwrap();
+            assert_eq!(
+                destinations(&worker),
+                destinations(&parent),
+                "{toml} {environment:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_child_in_another_folder_finds_the_same_files() {
+    let paths = [
+        ("TELEMETRY_TRACING_FILE", "t.jsonl"),
+        ("OTEL_EXPORTER_OTLP_CERTIFICATE", "root.pem"),
+    ];
+    let handed = BTreeMap::from_iter(Plan::child_env(Some(&plan("", &paths)), "decode", None));
+    for (name, path) in paths {
+        assert_eq!(handed[name], std::env::current_dir().unwrap().join(path));
+    }
 }
 
 #[test]
