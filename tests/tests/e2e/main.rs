@@ -7,3 +7,4 @@ mod release;
 mod reporter;
 mod requests;
 mod traces;
+mod traces_https;
