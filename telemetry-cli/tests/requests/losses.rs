@@ -144,13 +144,13 @@ fn with_a_full_disk_the_counts_add_up() {
     }
 }
 
-/// The limits stop SQLite at its tables, at its index of the log, and at the log's reserve.
+/// The limits stop SQLite before its tables and after them, whether a block is 512 bytes or 1024.
 #[test]
 fn a_start_that_fails_leaves_no_file_of_rows() {
     if log_of_host().is_some() {
         return;
     }
-    for blocks in [8, 48, 66] {
+    for blocks in [8, 20, 36] {
         let folder = Folder::new();
         let limit = format!("trap '' XFSZ; ulimit -f {blocks};");
         let answer = Answer::of(&mut host(&limit, &folder, Format::Sqlite));
