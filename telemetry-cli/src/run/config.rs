@@ -12,6 +12,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::token;
+
 const MAX_BYTES: u64 = 1 << 20;
 
 /// The TOML file that `telemetry run --config` reads.
@@ -162,7 +164,7 @@ fn yes() -> bool {
 }
 
 fn token_env() -> String {
-    super::token::VARIABLE.to_owned()
+    token::VARIABLE.to_owned()
 }
 
 pub(super) fn metrics_path() -> String {
@@ -183,7 +185,8 @@ impl Config {
         // The parser's own report quotes the line, which may hold a token that was pasted in.
         toml::from_str(&text).map_err(|error| {
             let place = place(&text, error.span().map_or(0, |span| span.start));
-            anyhow!("{}:{place}: {}", path.display(), error.message())
+            let message = token::without(token::VARIABLE, error.message());
+            anyhow!("{}:{place}: {message}", path.display())
         })
     }
 

@@ -12,6 +12,10 @@ pub(super) struct Folder(PathBuf);
 impl Folder {
     /// Checks that the folder can be written, and writes nothing.
     pub(super) fn new(path: &Path) -> Result<Self> {
+        ensure!(
+            !path.starts_with("~"),
+            "`~` is not expanded in `job_dir`; write the folder's path in full"
+        );
         // The job may change its working directory.
         let root = std::path::absolute(path).context("`job_dir` is no path")?;
         ensure!(root.to_str().is_some(), "`job_dir` must be UTF-8");

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use super::collector::Collector;
 use super::plan::{Plan, Role};
 use super::process::{self, Ending, Interrupted, Job, Sidecar, Signals};
+use super::slurm::Step;
 use super::slurm::tasks::{Roll, Seat};
 use super::{folder, note, sampler, variables, warn};
 use crate::requests;
@@ -29,12 +30,7 @@ pub(super) fn run(plan: &Plan) -> Result<ExitCode> {
     let mut signals = Signals::catch()?;
     process::adopt_orphans();
     let ending = match &plan.role {
-        Role::Lead(collector, step) => {
-            let roll = step
-                .as_ref()
-                .map(|step| Roll::open(step, &plan.config, collector));
-            lead(plan, collector, roll.transpose()?, &mut signals)
-        }
+        Role::Lead(collector, step) => lead(plan, collector, step.as_ref(), &mut signals),
         Role::Follow(step, host) => {
             let seat = Seat::take(step, host, &plan.config, &mut signals);
             tolerate(plan, seat).and_then(|seat| {
@@ -55,12 +51,16 @@ pub(super) fn run(plan: &Plan) -> Result<ExitCode> {
 fn lead(
     plan: &Plan,
     collector: &Collector,
-    roll: Option<Roll>,
+    step: Option<&Step>,
     signals: &mut Signals,
 ) -> Result<Ending> {
-    let started = collector
-        .check(&plan.config, signals)
-        .and_then(|()| collector.start(&plan.config, &plan.folder, signals));
+    let mut roll = None;
+    let opened = step.map(|step| Roll::open(step, &plan.config, collector));
+    let started = opened.transpose().and_then(|opened| {
+        roll = opened;
+        collector.check(&plan.config, signals)?;
+        collector.start(&plan.config, &plan.folder, signals)
+    });
     let url = started.is_ok().then_some(collector.url.as_str());
     if let Some(roll) = &roll {
         roll.announce(url, signals);
@@ -72,11 +72,7 @@ fn lead(
     if let Some(roll) = roll {
         roll.wait(signals);
     }
-    if let Some(mut running) = running {
-        if collector.scrapes && running.outcome().is_none() && !signals.asked_to_stop() {
-            // So that the last scrape sees the job's last numbers. A signal cuts it short.
-            let _ = signals.sleep(plan.config.scrape_interval());
-        }
+    if let Some(running) = running {
         running.stop();
     }
     check_requests(plan);
@@ -106,7 +102,7 @@ fn tolerate<T>(plan: &Plan, result: Result<T>) -> Result<Option<T>> {
 fn run_job(
     plan: &Plan,
     url: Option<&str>,
-    collector: Option<&mut Sidecar>,
+    mut collector: Option<&mut Sidecar>,
     signals: &mut Signals,
 ) -> Result<Ending> {
     folder::create(&plan.folder.requests())?;
@@ -122,19 +118,26 @@ fn run_job(
     // A signal that came during the set-up is the last chance not to start.
     signals.sleep(Duration::ZERO)?;
 
-    let mut sidecars: Vec<_> = collector.into_iter().chain(&mut sampler).collect();
-    let mut job = Job::start(command, &sidecars, plan.config.stop_timeout())
+    let mut job = Job::start(command, collector.as_deref(), plan.config.stop_timeout())
         .with_context(|| format!("cannot run {}", plan.job[0].display()))?;
+    let sidecars = [collector.as_deref_mut(), sampler.as_mut()];
+    let mut sidecars: Vec<_> = sidecars.into_iter().flatten().collect();
     let mut ending = job.wait(signals, &mut sidecars)?;
     if let Some(profile) = &plan.profile {
         // A profiler may leave before the job does, and with a code of its own.
         job.wait_while(signals, &sidecars, || profile.job_is_running());
         ending = profile.ending(ending);
     }
-    job.stop_leftovers(&sidecars);
     if let Some(sampler) = sampler {
         sampler.stop();
     }
+    let collector_ended = collector.as_mut().is_some_and(|it| it.outcome().is_some());
+    if plan.scrapes && url.is_some() && !collector_ended && !signals.asked_to_stop() {
+        // The last scrape is for the services that the job has left running, so they stay until
+        // then. A signal cuts it short.
+        let _ = signals.sleep(plan.config.scrape_interval());
+    }
+    job.stop_leftovers(collector.as_slice());
     Ok(ending)
 }
 

@@ -13,9 +13,8 @@ use super::config::{Attribute, Config};
 use super::folder::Folder;
 use super::profile::Profile;
 use super::slurm::{Allocation, Step};
-use super::token::Token;
 use super::variables::{self, variable};
-use super::{Args, sampler};
+use super::{Args, sampler, token};
 
 const RUN_ID: &str = "job.run_id";
 pub(super) const TURN_OFF: &str = "or set `enabled = false` to run the job alone";
@@ -25,6 +24,8 @@ pub(super) struct Plan {
     pub(super) folder: Folder,
     pub(super) identity: Identity,
     pub(super) role: Role,
+    /// Whether the job's end is followed by the wait for one more scrape.
+    pub(super) scrapes: bool,
     pub(super) job: Vec<OsString>,
     pub(super) profile: Option<Profile>,
     /// The folder for this machine's GPU samples.
@@ -60,11 +61,13 @@ impl Plan {
         let identity = Identity::new(&config, slurm.as_ref())?;
         let step = slurm.as_ref().and_then(|slurm| slurm.step.clone());
 
+        let mut scrapes = false;
         let role = if let Some(id) = outer_id {
             Role::Nested(id)
         } else {
             // Every task checks the collector, so that a mistake stops them all at once.
             let collector = Collector::new(&config, &folder, &identity, slurm.as_ref())?;
+            scrapes = collector.scrapes;
             match step.clone() {
                 Some(step) if step.task > 0 => {
                     let host = step.lead_host(config.collector.listen);
@@ -96,6 +99,7 @@ impl Plan {
             folder,
             identity,
             role,
+            scrapes,
         })
     }
 
@@ -109,13 +113,9 @@ impl Plan {
 
     /// The job's words as they may be shown or stored.
     pub(super) fn job_without_token(&self) -> Vec<String> {
-        let token = Token::in_variable(self.config.token_env.trim());
-        let words = self.job.iter().map(|word| word.to_string_lossy());
-        let hide = |word: std::borrow::Cow<str>| match &token {
-            Some(token) if token.is_in(&word) => token.hide(&word),
-            _ => word.into_owned(),
-        };
-        words.map(hide).collect()
+        let variable = self.config.token_env.trim();
+        let hide = |word: &OsString| token::without(variable, &word.to_string_lossy());
+        self.job.iter().map(hide).collect()
     }
 }
 

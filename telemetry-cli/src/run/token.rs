@@ -30,6 +30,13 @@ impl Token {
             "`token_env` must be the name of a variable, such as {VARIABLE}, and not the token"
         );
         let Some(token) = Self::in_variable(name) else {
+            // Many tokens would pass for a name, but few names mix digits and small letters.
+            let has = |kind: fn(&u8) -> bool| name.as_bytes().iter().any(kind);
+            let name = if has(u8::is_ascii_digit) && has(u8::is_ascii_lowercase) {
+                "that `token_env` names"
+            } else {
+                name
+            };
             anyhow::bail!(
                 "no token: set the variable {name}, or set `token_env = \"\"` if the backend needs \
                  none, or `export = false` to keep the data in the job's folder"
@@ -62,6 +69,12 @@ impl Token {
         let pieces: Vec<_> = pieces.map(|it| it.replace(&self.0, REFERENCE)).collect();
         pieces.join(REFERENCE)
     }
+}
+
+/// The text without the token that this variable holds, if it holds one.
+pub(super) fn without(variable: &str, text: &str) -> String {
+    let token = Token::in_variable(variable).filter(|token| token.is_in(text));
+    token.map_or_else(|| text.to_owned(), |token| token.hide(text))
 }
 
 pub(super) fn is_variable_name(name: &str) -> bool {

@@ -41,6 +41,11 @@ fn each_mistake_is_named() {
             &format!("attributes.a = '{TOKEN}'"),
             "holds the token itself",
         ),
+        (&format!("collector.env = '{TOKEN}'"), "expected a map"),
+        (
+            "token_env = 'glc_3f9a7c'",
+            "variable that `token_env` names",
+        ),
         ("token_env = 'OTHER'", "set the variable OTHER"),
         ("required = 'no'", "job.toml:4: `required`"),
         ("attributes.version = 1.10", "put its value in quotes"),
@@ -100,6 +105,8 @@ fn a_job_or_folder_that_cannot_be_used_is_refused() {
     run(&mut command).exited(2).said("`absent` is not");
     site.configure(&BASE.replace("\"job\"", "'job.toml/below'"));
     assert_refused(&site, TOKEN, "set another `job_dir`");
+    site.configure(&BASE.replace("\"job\"", "'~/job'"));
+    assert_refused(&site, TOKEN, "`~` is not expanded");
 }
 
 #[test]

@@ -1,7 +1,10 @@
 //! The order of a run, the job's surroundings, and collectors that fail.
 
 use std::fs::{self, File};
+use std::thread;
 use std::time::{Duration, Instant};
+
+use nix::sys::signal::Signal;
 
 use crate::site::{HEALTHY, Run, Site, TOKEN, run, wait_until};
 
@@ -134,6 +137,28 @@ fn the_last_scrape_is_waited_for() {
     let start = Instant::now();
     site.run("true").exited(0);
     assert!(start.elapsed() >= Duration::from_millis(1500));
+}
+
+#[test]
+fn a_service_that_the_job_leaves_running_stays_for_the_last_scrape() {
+    let site = Site::new("scrape.interval_s = 600");
+    let job = "sleep 600 & echo $! >service.pid; echo $$ >job.pid";
+    let run = Run::start(&mut site.command(&[], job));
+    site.wait_for("job.pid");
+    wait_until("the job's end", || site.is_gone("job.pid"));
+    thread::sleep(Duration::from_millis(500));
+    assert!(!site.is_gone("service.pid"));
+    run.signal(Signal::SIGTERM);
+    run.finish().exited(0);
+    assert!(site.is_gone("service.pid"));
+}
+
+#[test]
+fn a_collector_that_exports_nothing_gets_no_token() {
+    let site = Site::new("export = false\ntoken_env = 'MINE'");
+    site.collector(&format!("echo \"<$MINE>\"{HEALTHY}"));
+    run(site.command(&[], "true").env("MINE", "another")).exited(0);
+    assert!(site.read("job/otel/collector.log").starts_with("<>\n"));
 }
 
 #[test]

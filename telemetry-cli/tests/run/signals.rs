@@ -1,5 +1,7 @@
 //! Signals are passed on, and no process is left behind.
 
+use std::fs;
+
 use nix::sys::signal::Signal::{SIGHUP, SIGINT, SIGKILL, SIGTERM, SIGUSR1};
 
 use crate::site::{Run, Site, wait_until};
@@ -62,6 +64,22 @@ fn what_the_job_leaves_running_is_stopped() {
         until [ -s daemon.pid ]; do sleep 0.05; done"#;
     site.run(job).exited(0).said("ignored SIGTERM");
     assert!(site.is_gone("child.pid") && site.is_gone("daemon.pid"));
+}
+
+#[test]
+fn what_the_caller_started_before_exec_is_left_alone() {
+    let site = Site::new("");
+    let own = "(while [ -e stay ]; do sleep 0.05; done; echo >finished) &";
+    fs::write(site.path("stay"), "").unwrap();
+    let mut command = site.scrubbed("sh");
+    command.args(["-c", &format!("{own} exec \"$0\" \"$@\"")]);
+    command.arg(env!("CARGO_BIN_EXE_telemetry"));
+    let run = Run::start(command.args(site.command(&[], WAIT).get_args()));
+    site.wait_for("job.pid");
+    run.signal(SIGTERM);
+    run.finish().exited(143);
+    fs::remove_file(site.path("stay")).unwrap();
+    site.wait_for("finished");
 }
 
 #[test]

@@ -1,11 +1,12 @@
 //! One collector for a job, given the variables that Slurm would set.
 
 use std::fs;
+use std::net::TcpListener;
 
 use serde_json::json;
 
 use crate::render::stamp;
-use crate::site::{Run, Site, run};
+use crate::site::{BASE, Run, Site, run};
 
 fn task(site: &Site, number: &str, job: &str) -> Run {
     Run::start(site.command(&[], job).envs([
@@ -98,6 +99,26 @@ fn a_task_that_finds_no_first_task_gives_up() {
         .exited(2)
         .said("task 0 did not answer");
     assert_eq!(site.events(), "");
+}
+
+#[test]
+fn a_taken_port_for_the_tasks_stops_only_a_job_that_requires_its_collector() {
+    let site = Site::new("");
+    let _other = TcpListener::bind(("127.0.0.1", site.ports[3])).unwrap();
+    let first = || task(&site, "0", "exit 3").finish();
+    first().exited(2).said("`ports.tasks`");
+    site.configure(&format!("{BASE}required = false"));
+    first().exited(3).said("going on without a collector");
+}
+
+#[test]
+fn the_port_for_the_tasks_is_free_for_other_uses_outside_a_step() {
+    let mut site = Site::new("");
+    site.ports[3] = site.ports[0];
+    site.configure(BASE);
+    site.run("true").exited(0);
+    let first = task(&site, "0", "true").finish();
+    first.exited(2).said("two of `ports`");
 }
 
 #[test]

@@ -15,7 +15,7 @@ pub(super) struct Addresses {
 }
 
 impl Addresses {
-    pub(super) fn new(config: &Config, for_other_nodes: bool) -> Result<Self> {
+    pub(super) fn new(config: &Config, for_other_nodes: bool, in_step: bool) -> Result<Self> {
         let everywhere = for_other_nodes.then_some(Ipv4Addr::UNSPECIFIED.into());
         let listen = config.collector.listen.or(everywhere).unwrap_or(LOOPBACK);
         // Each is held until all are chosen, so that no two are the same.
@@ -34,7 +34,8 @@ impl Addresses {
         let grpc = choose(listen, ports.grpc)?;
         let http = choose(listen, ports.http)?;
         let health = choose(LOOPBACK, ports.health)?;
-        let mut all = [grpc.port(), http.port(), health.port(), ports.tasks.get()];
+        let mut all = vec![grpc.port(), http.port(), health.port()];
+        all.extend(in_step.then_some(ports.tasks.get()));
         all.sort_unstable();
         if let Some(pair) = all.windows(2).find(|pair| pair[0] == pair[1]) {
             bail!("two of `ports` (grpc, http, health, tasks) are {}", pair[0]);

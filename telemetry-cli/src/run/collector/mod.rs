@@ -57,7 +57,8 @@ impl Collector {
     ) -> Result<Self> {
         let backend = Backend::new(config)?;
         let spread = slurm.filter(|slurm| slurm.has_other_nodes());
-        let addresses = Addresses::new(config, spread.is_some())?;
+        let in_step = slurm.is_some_and(|slurm| slurm.step.is_some());
+        let addresses = Addresses::new(config, spread.is_some(), in_step)?;
         let targets = scrape::targets(&config.scrape, spread.map(|slurm| &slurm.nodes[..]))?;
         // Another run's collector, should it win the port, does not answer on this path.
         let health_path = format!("/health/{:016x}", fastrand::u64(..));
@@ -192,6 +193,10 @@ impl Collector {
     /// A keeper for the collector's program, with its variables and no arguments yet.
     fn keeper(&self, config: &Config) -> Result<Command> {
         let mut keeper = Sidecar::keeper(config.stop_timeout())?;
+        if self.backend.token.is_none() {
+            // The keeper could not hide it in the log, and the collector has no use for it.
+            keeper.env_remove(config.token_env.trim());
+        }
         keeper.arg(&self.command[0]).envs(&self.env);
         if let Some(token) = &self.backend.token {
             for (name, value) in &self.env {

@@ -3,6 +3,7 @@
 //! On Linux that is its descendants, wherever they have gone. Elsewhere it is its process group.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
@@ -14,6 +15,10 @@ use super::signals::POLL;
 
 /// How long a process that was sent `SIGKILL` is waited for. One that is stuck in a driver stays.
 const AFTER_KILL: Duration = Duration::from_secs(5);
+
+/// The descendants that this process had from the start, which are the caller's and not the job's.
+/// A shell leaves them with `exporter & exec telemetry run`, and with `> >(tee log)`.
+static INHERITED: OnceLock<Vec<Pid>> = OnceLock::new();
 
 pub(super) struct Family {
     /// Those seen so far, since a process whose parent has died can no longer be traced.
@@ -39,12 +44,12 @@ impl Family {
         }
     }
 
-    /// This process's descendants and a group, without the spared children and theirs.
+    /// This process's descendants and a group, without the spared or inherited ones and theirs.
     pub(super) fn below(group: Option<Pid>, spared: &[Pid]) -> Self {
         Self {
             known: [getpid()].into(),
             group,
-            spared: spared.to_vec(),
+            spared: [spared, inherited()].concat(),
         }
     }
 
@@ -121,13 +126,21 @@ impl Family {
 }
 
 /// Makes this process the parent of its orphaned descendants, so that a daemon stays in sight.
+/// It is called before the first child is started.
 pub(in crate::run) fn adopt_orphans() {
+    let _ = INHERITED.set(Family::below(None, &[]).living());
     #[cfg(target_os = "linux")]
     let _ = nix::sys::prctl::set_child_subreaper(true);
 }
 
+fn inherited() -> &'static [Pid] {
+    INHERITED.get().map_or(&[], Vec::as_slice)
+}
+
 /// Collects the children that have died, but for those whose status another will ask for.
 pub(super) fn reap_orphans(own: &[Pid]) {
+    // An inherited id that became free could go to one of the job's processes, and spare it.
+    let own = [own, inherited()].concat();
     for process in table() {
         if process.dead && process.parent == getpid() && !own.contains(&process.pid) {
             let _ = waitpid(process.pid, Some(WaitPidFlag::WNOHANG));

@@ -30,11 +30,11 @@ struct Guard(Child);
 impl Job {
     pub(in crate::run) fn start(
         mut command: Command,
-        sidecars: &[&mut Sidecar],
+        collector: Option<&Sidecar>,
         patience: Duration,
     ) -> Result<Self> {
         // While the guard holds its lifeline, a collector stays up for the job's last words.
-        let lifeline = sidecars.first().and_then(|sidecar| sidecar.lifeline());
+        let lifeline = collector.and_then(Sidecar::lifeline);
         let guard = watch::command("guard", patience)?
             .stdin(Stdio::piped())
             .stdout(lifeline.unwrap_or_else(Stdio::null))
