@@ -241,7 +241,7 @@ fn the_envelope_and_meta_have_no_slack() {
 }
 
 #[test]
-fn whatever_a_mutation_gets_past_is_a_valid_report() {
+fn fuzz_whatever_a_mutation_gets_past_is_a_valid_report() {
     const PIECES: [&str; 14] = [
         "\"", "\\", "{", "}", "[", "]", ",", " ", "-", "0", "e9", "null", "é", "\\ud800",
     ];
@@ -249,7 +249,8 @@ fn whatever_a_mutation_gets_past_is_a_valid_report() {
     let originals = [full(), TestReporter::start(&APP, &usual()).stop().remove(1)];
     let mut rng = fastrand::Rng::with_seed(5);
     let mut accepted = Vec::new();
-    for _ in 0..6000 {
+    let rounds = std::env::var("FUZZ_ROUNDS").map_or(6000, |rounds| rounds.parse().unwrap());
+    for _ in 0..rounds {
         let mut bytes = rng.choice(&originals).unwrap().clone().into_bytes();
         for _ in 0..rng.u8(1..3) {
             let [at, from] = [(); 2].map(|()| rng.usize(..bytes.len()));
