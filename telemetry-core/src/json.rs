@@ -6,9 +6,6 @@ use std::cmp::Ordering;
 
 use sha2::{Digest, Sha256};
 
-/// The largest integer that every JSON reader holds exactly.
-pub(crate) const MAX_EXACT: u64 = (1 << 53) - 1;
-
 #[derive(Clone)]
 pub(crate) enum Json<'a> {
     Null,
@@ -66,7 +63,7 @@ impl<'a> Json<'a> {
 }
 
 /// The order of keys and of sorted text: by UTF-16 code units.
-pub(crate) fn order(one: &str, other: &str) -> Ordering {
+pub fn order(one: &str, other: &str) -> Ordering {
     match one.is_ascii() || other.is_ascii() {
         true => one.cmp(other),
         false => one.encode_utf16().cmp(other.encode_utf16()),

@@ -68,6 +68,7 @@ mod capture;
 mod contain;
 mod environment;
 mod json;
+mod limits;
 mod manifest;
 #[cfg(feature = "reporter")]
 mod report;
@@ -108,6 +109,8 @@ pub mod __private {
 pub mod __tools {
     pub use crate::capture::Cell;
     pub use crate::capture::visit::{fields_of, visit};
+    pub use crate::json::order as key_order;
+    pub use crate::limits::{MAX_CONFIG_BYTES, MAX_EVENTS, MAX_EXACT, MAX_ITEMS};
     pub use crate::manifest::{Consent, Event, Field, Manifest, Summary};
     #[cfg(feature = "review")]
     pub use crate::review::tools::*;

@@ -1,10 +1,10 @@
 //! Rewrites JSON in the canonical form of RFC 8785, refusing what that would hide.
 
-use std::cmp::Ordering;
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
+use telemetry_core::__tools::key_order;
 
 use super::{Fault, Reason};
 
@@ -23,11 +23,6 @@ pub(crate) fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
-/// The order of an object's keys.
-pub(super) fn order(one: &str, other: &str) -> Ordering {
-    one.encode_utf16().cmp(other.encode_utf16())
-}
-
 fn write(value: &RawValue, depth: usize, out: &mut String) -> Result<(), Fault> {
     let refuse = |message| Err(Fault::new(Reason::Malformed, message));
     if depth > MAX_DEPTH {
@@ -37,7 +32,7 @@ fn write(value: &RawValue, depth: usize, out: &mut String) -> Result<(), Fault> 
     match text.bytes().next() {
         Some(b'{') => {
             let Members(mut members) = parse(text)?;
-            members.sort_by(|one, other| order(&one.0, &other.0));
+            members.sort_by(|one, other| key_order(&one.0, &other.0));
             if members.windows(2).any(|pair| pair[0].0 == pair[1].0) {
                 return refuse("an object has the same key twice");
             }

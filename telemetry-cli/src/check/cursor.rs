@@ -1,9 +1,8 @@
 //! Steps through canonical JSON, over nothing but what the caller expects.
 
-use super::Span;
+use telemetry_core::__tools::MAX_EXACT;
 
-/// The largest integer that is reported as a JSON number.
-pub(super) const MAX_EXACT: u64 = (1 << 53) - 1;
+use super::Span;
 
 /// `==`, by words. Keys and values are so short that calling `memcmp` costs more than comparing.
 #[inline(always)]

@@ -1,12 +1,10 @@
 //! Reads a report's own keys, in their canonical order.
 
-use telemetry_core::__tools::is_short_version;
+use telemetry_core::__tools::{MAX_EVENTS, is_short_version};
 
 use super::cursor::Cursor;
 use super::rules::Rules;
 use super::{Capture, Cells, Event, Fault, Parts, meta};
-
-const MAX_EVENTS: usize = 1000;
 
 /// Steps over `,"key":` and its value, or says what the value must be.
 macro_rules! member {

@@ -1,13 +1,11 @@
 //! A manifest, laid out for checking: the keys of each object, and the values of each key.
 
 use anyhow::{Context, Result, ensure};
-use telemetry_core::__tools::{Field, Kind, Layer, Manifest, Scalar, text};
+use telemetry_core::__tools::{Field, Kind, Layer, MAX_ITEMS, Manifest, Scalar, key_order, text};
 
-use super::canonical::{order, quoted};
+use super::canonical::quoted;
 use super::cursor::Cursor;
 use super::{Cells, Fault};
-
-const MAX_ITEMS: usize = 256;
 
 /// Its strings are JSON, as a report spells them.
 pub(crate) struct Rules {
@@ -49,7 +47,7 @@ impl Rules {
         );
         let config = Table::of("config", &manifest.config)?;
         let mut summaries: Vec<_> = manifest.summaries.iter().collect();
-        summaries.sort_by(|one, other| order(&one.name, &other.name));
+        summaries.sort_by(|one, other| key_order(&one.name, &other.name));
         let (mut features, mut feature_sources) = (Vec::new(), Vec::new());
         for summary in summaries {
             let source = (config.keys.iter())
@@ -89,7 +87,7 @@ impl Rules {
 impl Table {
     fn of(place: &str, fields: &[Field]) -> Result<Self> {
         let mut keys = fields.iter().map(Key::of).collect::<Result<Vec<_>>>()?;
-        keys.sort_by(|one, other| order(&one.field.key, &other.field.key));
+        keys.sort_by(|one, other| key_order(&one.field.key, &other.field.key));
         let place = place.to_owned();
         Ok(Self { place, keys })
     }

@@ -1,11 +1,9 @@
 //! An upper bound on the bits that a key can carry: log2 of the values that it can take.
 
-use telemetry_core::__tools::{Field, Kind, Scalar};
+use telemetry_core::__tools::{Field, Kind, MAX_CONFIG_BYTES, MAX_ITEMS, Scalar};
 
-/// The most items of a sequence that are reported.
-const MAX_ITEMS: usize = 256;
 /// No value is longer than a whole config.
-pub(super) const MAX_BITS: f64 = (64 << 10) as f64 * 8.0;
+pub(super) const MAX_BITS: f64 = MAX_CONFIG_BYTES as f64 * 8.0;
 
 pub(super) fn bound(field: &Field, kind: &Kind) -> f64 {
     let mut bits = match kind.scalar {

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use crate::json;
+use crate::limits::MAX_EXACT;
 use crate::shape::Number;
 use crate::table::Name;
 
@@ -90,7 +91,7 @@ impl Cell {
     /// The value, if it is reported as a JSON number.
     fn number(&self) -> Option<Number> {
         let exact = |value: i128| {
-            (value.unsigned_abs() <= json::MAX_EXACT.into()).then_some(Number::Integer(value))
+            (value.unsigned_abs() <= MAX_EXACT.into()).then_some(Number::Integer(value))
         };
         match *self {
             Self::Signed(value) => exact(value.into()),
@@ -118,7 +119,7 @@ pub(super) fn compare_rows(one: &[Cell], other: &[Cell]) -> Ordering {
 #[inline]
 fn push_integer(out: &mut String, value: impl itoa::Integer, magnitude: u64) {
     let mut digits = itoa::Buffer::new();
-    match magnitude <= json::MAX_EXACT {
+    match magnitude <= MAX_EXACT {
         true => out.push_str(digits.format(value)),
         false => out.extend(["\"", digits.format(value), "\""]),
     }

@@ -3,7 +3,8 @@
 use std::mem::take;
 
 use super::cell::{Array, Cell, compare_rows};
-use crate::shape::{MAX_ITEMS, Scalar, Token};
+use crate::limits::MAX_ITEMS;
+use crate::shape::{Scalar, Token};
 use crate::table::{Node, Sequence, Table};
 
 /// The cells by slot, or `None` if keys collide or the tape is not of this table's type.

@@ -4,10 +4,8 @@ use std::cmp::Reverse;
 
 use super::cell::Cell;
 use crate::json;
+use crate::limits::MAX_CONFIG_BYTES;
 use crate::table::Table;
-
-/// No config's JSON is longer.
-const MAX_BYTES: usize = 64 << 10;
 
 /// An object, and what the meta blob says of it.
 pub(crate) struct Written {
@@ -26,11 +24,11 @@ pub(crate) fn object(table: &Table, cells: &[Cell]) -> Written {
     write(table, cells, |_| ())
 }
 
-/// An object of at most [`MAX_BYTES`]. The cells of the values that had to go are emptied.
+/// An object of at most [`MAX_CONFIG_BYTES`]. The cells of the values that had to go are emptied.
 pub(super) fn bounded(table: &Table, cells: &mut [Cell]) -> Written {
     let mut ends = Vec::with_capacity(table.order.len());
     let whole = write(table, cells, |end| ends.push(end));
-    if whole.json.len() <= MAX_BYTES {
+    if whole.json.len() <= MAX_CONFIG_BYTES {
         return whole;
     }
     // The place of each key and value in the text, with the comma before it.
@@ -48,7 +46,7 @@ pub(super) fn bounded(table: &Table, cells: &mut [Cell]) -> Written {
     by_length.sort_by_key(|(length, _)| *length);
     let mut length = whole.json.len();
     for (_, position) in by_length {
-        if length <= MAX_BYTES {
+        if length <= MAX_CONFIG_BYTES {
             break;
         }
         cells[table.order[position]] = Cell::Absent;
@@ -56,7 +54,7 @@ pub(super) fn bounded(table: &Table, cells: &mut [Cell]) -> Written {
     }
 
     let kept = (0..ends.len()).filter(|&position| cells[table.order[position]].is_reported());
-    let (mut json, mut keys) = (String::with_capacity(MAX_BYTES), 0);
+    let (mut json, mut keys) = (String::with_capacity(MAX_CONFIG_BYTES), 0);
     json::push_list(&mut json, ['{', '}'], kept, |json, position| {
         json.push_str(&whole.json[span(position)][1..]);
         keys += 1;

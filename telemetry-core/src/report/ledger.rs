@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use crate::capture::{read, write};
 use crate::json::Json;
+use crate::limits::MAX_EVENTS;
 use crate::shape::{Shape, Token};
 use crate::table::Table;
 
-const MAX_EVENTS: usize = 1000;
 const MAX_BYTES: usize = 64 << 10;
 
 pub(super) struct Ledger {

@@ -25,7 +25,7 @@ use crate::App;
 pub(crate) mod tools {
     pub use super::diff::{Change, Diff, Effect, Rule};
     pub use super::golden::{Folder, Outcome};
-    pub use super::read::{MAX_MANIFEST_BYTES, ReadError};
+    pub use super::read::ReadError;
     pub use super::rules::is_short_version;
     pub use super::run::{folder_of, run_as_main, run_as_test};
     pub use crate::manifest::docs::table as markdown_table;

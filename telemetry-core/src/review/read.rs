@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::manifest::{Manifest, VERSION, text};
 
 /// No longer manifest is read.
-pub const MAX_MANIFEST_BYTES: u64 = 16 << 20;
+const MAX_MANIFEST_BYTES: u64 = 16 << 20;
 
 /// Room for a hundred levels of arrays.
 const MAX_KIND_BYTES: usize = 256;

@@ -11,7 +11,7 @@ pub(crate) use self::member::Choices;
 pub use self::member::{Member, Notes};
 pub(crate) use self::number::Number;
 pub use self::recorder::Recorder;
-pub(crate) use self::recorder::{MAX_ITEMS, Token};
+pub(crate) use self::recorder::Token;
 
 /// A type that may be reported. Implement it with [`#[derive(Telemetry)]`](macro@crate::Telemetry).
 ///

@@ -6,9 +6,7 @@
 use std::hash::{Hash, Hasher};
 
 use super::{Choices, Member, Number, Telemetry};
-
-/// A sequence is cut to this many items.
-pub(crate) const MAX_ITEMS: usize = 256;
+use crate::limits::MAX_ITEMS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Token {

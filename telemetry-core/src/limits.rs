@@ -1,0 +1,13 @@
+//! The bounds of the formats, which the host keeps to and the receiver relies on.
+
+/// The largest integer that is reported as a number: every JSON reader holds it exactly.
+pub const MAX_EXACT: u64 = (1 << 53) - 1;
+
+/// A sequence is cut to this many items.
+pub const MAX_ITEMS: usize = 256;
+
+/// No config's JSON is longer.
+pub const MAX_CONFIG_BYTES: usize = 64 << 10;
+
+/// A report holds at most this many distinct events.
+pub const MAX_EVENTS: usize = 1000;
