@@ -60,10 +60,7 @@ pub(crate) fn of(app: &Declaration) -> Manifest {
     for field in &mut manifest.report {
         match &*field.key {
             "phase" => field.allowed = Some(json::sorted(app.phases.iter().copied())),
-            "outcome" if app.remembers => field
-                .allowed
-                .get_or_insert_default()
-                .push("lost".to_owned()),
+            "outcome" if !app.remembers => _ = field.allowed.get_or_insert_default().pop(),
             "kind" if app.daily.is_some() => field.allowed = Some(vec!["daily".to_owned()]),
             _ => {}
         }

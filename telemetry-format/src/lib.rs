@@ -24,6 +24,7 @@ pub mod signals;
 pub mod survey;
 pub mod tally;
 pub mod text;
+pub mod version;
 
 pub use self::kind::{Kind, Layer, Scalar};
 #[cfg(feature = "read")]

@@ -15,13 +15,12 @@ pub const MAX_EVENTS: usize = 1000;
 /// The JSON of a report's events is no longer.
 pub const MAX_EVENT_BYTES: usize = 64 << 10;
 
-/// No longer report is read.
+/// No longer report is read, and no longer request, however many reports it holds.
 pub const MAX_REPORT_BYTES: usize = 256 << 10;
 
 /// No longer manifest is read.
 pub const MAX_MANIFEST_BYTES: usize = 16 << 20;
 
-/// Whether a report may carry this as its `version`.
-pub fn is_short_version(version: &str) -> bool {
-    version.len() <= 64 && semver::Version::parse(version).is_ok()
-}
+/// In a week, an install marks at most this many setups, and this many values of a key whose values
+/// the manifest does not list.
+pub const MAX_UNLISTED_MARKS: u32 = 16;

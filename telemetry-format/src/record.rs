@@ -11,7 +11,7 @@ pub(crate) type Unknown = ();
 
 /// The properties that only describe. No digest covers them, and from version 2 on they are
 /// written under `notes`.
-pub(crate) const NOTES: [&str; 7] = [
+pub(crate) const NOTES: [&str; 8] = [
     "description",
     "purpose",
     "owner",
@@ -19,6 +19,7 @@ pub(crate) const NOTES: [&str; 7] = [
     "was",
     "docs_url",
     "opt_out_hint",
+    "subcommand",
 ];
 
 /// A part of a manifest.

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use crate::limits::{MAX_EVENTS, MAX_ITEMS};
 use crate::manifest::{LATEST_VERSION, Manifest};
 use crate::record::NOTES;
-use crate::report::{Form, Key, Meta, OUTCOMES, Report, When};
+use crate::report::{Form, Key, Meta, OUTCOMES, Report, Section, When};
 use crate::signals::Signals;
 
 /// Each format's name and schema.
@@ -26,7 +26,7 @@ pub fn all() -> Vec<(&'static str, Schema)> {
     report["if"] = json!({"properties": {"report_version": {"const": 1}}});
     report["then"]["properties"] = additions.map(|key| (key.name, false)).collect();
     let report = json!({
-        "description": "What a host sends: the body of one POST, or one line of a file.",
+        "description": "What a host sends: one line of a request or of a file.",
         "if": {"properties": {"kind": {"const": "survey"}}},
         "then": {"$ref": "#/$defs/SurveyAnswer"},
         "else": {"$ref": "#/$defs/FullReport"},
@@ -85,6 +85,7 @@ fn value(form: Form) -> Value {
         }
         Form::Tallies => json!({"type": "array", "items": tally()}),
         Form::Runs => json!({"type": "array", "items": runs()}),
+        Form::Marks => marks(),
         Form::Name(_) => json!({"type": "string"}),
         Form::Digest(_) | Form::ConfigDigest => hex(64),
         Form::OneOf(_) | Form::Declared => json!({"type": ["string", "null"]}),
@@ -171,9 +172,26 @@ fn runs() -> Value {
             "count": {"type": "integer", "minimum": 1},
             "entry": {"type": ["string", "null"]},
             "outcome": {"enum": OUTCOMES},
+            "panicked": {"type": "boolean"},
+            "phase": {"type": ["string", "null"]},
         },
         "required": ["count", "entry", "outcome"],
         "additionalProperties": false,
+    })
+}
+
+fn marks() -> Value {
+    let before = json!({"type": ["integer", "null"], "minimum": 0});
+    let value = json!({"anyOf": [{"$ref": "#/$defs/Cell"}, {"enum": [{"excluded": true}, {"present": true}]}]});
+    let mark = json!({
+        "type": "array",
+        "description": "A value, and how many of its key came before it in the week: in all, and with this version. Null if it was one of them.",
+        "prefixItems": [value, before, before], "minItems": 3, "items": false,
+    });
+    json!({
+        "type": "object",
+        "propertyNames": {"enum": Section::ALL.map(Section::name)},
+        "additionalProperties": {"type": "object", "additionalProperties": {"type": "array", "items": mark}},
     })
 }
 

@@ -47,7 +47,7 @@ fn a_bad_file_is_named_with_its_cause() {
         (b"[1]".to_vec(), "not a telemetry manifest"),
         (br#"{"manifest_version": 1}"#.to_vec(), "missing field"),
         (
-            edited("\"manifest_version\": 1", "\"manifest_version\": 3"),
+            edited("\"manifest_version\": 1", "\"manifest_version\": 4"),
             "newer than",
         ),
         (

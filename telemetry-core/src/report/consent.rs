@@ -7,7 +7,7 @@ use crate::environment::{CI_VARIABLES, NO, is_any, is_on};
 use crate::http::NoRoute;
 use crate::manifest;
 use crate::sink::Endpoint;
-use telemetry_format::limits::is_short_version;
+use telemetry_format::version;
 
 /// To full reports, or to the survey.
 const YES: [&str; 5] = ["on", "1", "true", "yes", "survey"];
@@ -119,7 +119,7 @@ fn unapproved(app: &Declaration, snapshot: &Snapshot) -> Option<Reason> {
         let variable = snapshot.name(ACCEPT);
         Some(Reason::NotAccepted { variable, digest })
     } else {
-        (!is_short_version(app.version)).then_some(Reason::InvalidVersion)
+        (!version::may_be_sent(app.version, 2)).then_some(Reason::InvalidVersion)
     }
 }
 

@@ -7,7 +7,6 @@ use semver::Version;
 use super::tallies;
 use crate::app::Declaration;
 use crate::table::Table;
-use telemetry_format::limits::is_short_version;
 use telemetry_format::manifest::Manifest;
 use telemetry_format::survey::MAX_QUESTIONS;
 
@@ -43,7 +42,7 @@ fn plain_name(app: &Declaration, faults: &mut Vec<String>) {
 
 /// A receiver takes any other version for free text, and refuses the report.
 fn short_version(app: &Declaration, faults: &mut Vec<String>) {
-    if !is_short_version(app.version) {
+    if !telemetry_format::version::may_be_sent(app.version, 2) {
         let version = app.version;
         faults.push(format!(
             "the app's version {version:?} is no semantic version of at most 64 bytes; \

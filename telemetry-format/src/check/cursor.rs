@@ -163,6 +163,19 @@ impl<'a> Cursor<'a> {
         (seen < 16 && self.eat("\"")).then_some(bytes)
     }
 
+    /// An object, each of whose members `member` steps over.
+    pub(super) fn object(&mut self, mut member: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
+        self.expect("{")?;
+        let first = self.at;
+        while !self.eat("}") {
+            if self.at > first {
+                self.expect(",")?;
+            }
+            member(self)?;
+        }
+        Some(())
+    }
+
     /// An array of at most `max` items, and its length.
     pub(super) fn array(
         &mut self,

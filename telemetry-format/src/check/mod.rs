@@ -6,6 +6,7 @@
 mod checker;
 mod cursor;
 mod fault;
+mod marks;
 mod parts;
 mod rules;
 mod survey;
@@ -15,6 +16,8 @@ mod walk;
 pub use self::checker::{Checked, Checker, Report};
 pub use self::cursor::{Span, same};
 pub use self::fault::{Fault, Reason};
-pub use self::parts::{Capture, Cells, Event, First, Measured, Meta, Parts, Runs, Tally};
+pub use self::parts::{
+    Capture, Cells, Event, First, Mark, Marked, Measured, Meta, Parts, Runs, Tally,
+};
 pub use self::rules::{Key, Rules, Table};
 pub use self::survey::Answered;

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use super::cursor::Span;
-use crate::report::Report;
+use crate::report::{Report, Section};
 
 /// The values of one object, each with its key's position in the manifest's table.
 pub type Cells = Vec<(usize, Span)>;
@@ -38,6 +38,36 @@ pub struct Parts {
     pub age: Span,
     /// Only a daily report has any.
     pub runs: Vec<Runs>,
+    /// `None` unless the report is of an install, and of version 3 or later.
+    pub marks: Option<Vec<Mark>>,
+    pub setup: Option<u32>,
+    /// A bit for each position in [`OUTCOMES`](crate::report::OUTCOMES).
+    pub setup_outcomes: u8,
+}
+
+/// A value that an install reports for the first time in a week, or with a version in that week.
+#[derive(Debug)]
+pub struct Mark {
+    pub section: Section,
+    /// A position in the config's or the system's table, in the manifest's events, or in
+    /// [`Section::RUN_KEYS`].
+    pub key: usize,
+    /// For a tally: a position in that event's table.
+    pub field: usize,
+    pub value: Marked,
+    /// How many of its key were marked before it in the week. `None` if it was one of them.
+    pub week: Option<u32>,
+    /// The same, among the reports of this version.
+    pub version: Option<u32>,
+}
+
+#[derive(Debug)]
+pub enum Marked {
+    /// Of a list: one item, `[]` or `null`.
+    Value(Span),
+    Excluded,
+    /// No value, only that the install has the key.
+    Present,
 }
 
 #[derive(Debug)]
@@ -95,6 +125,10 @@ pub struct Runs {
     pub count: u64,
     pub entry: Span,
     pub outcome: Span,
+    /// From version 3 on, if the app counts panics: whether each of them had any.
+    pub panicked: Option<bool>,
+    /// From version 3 on, if the app has phases. Else it is empty.
+    pub phase: Span,
 }
 
 /// One tally or snapshot, for one value of each of its `by` fields.

@@ -7,13 +7,14 @@
 
 use super::cursor::Cursor;
 use super::fault::Fault;
+use super::marks::{self, Markable};
 use super::parts::Cells;
 use crate::json::{order, quoted};
 use crate::kind::{Kind, Layer, Scalar};
 use crate::limits::MAX_ITEMS;
 use crate::manifest::{Field, Manifest, Question, Survey};
 use crate::read::ReadError;
-use crate::report::{self, Form, Meta, Report};
+use crate::report::{self, Form, Meta, Report, ReportKey, Section};
 use crate::survey::MAX_ANSWERS;
 
 type Result<T, E = ReadError> = std::result::Result<T, E>;
@@ -33,6 +34,8 @@ pub struct Rules {
     /// In the manifest's order.
     pub events: Vec<Table>,
     pub event_names: Vec<String>,
+    pub(super) counts_panics: bool,
+    pub(super) markable: [Vec<Markable>; Section::ALL.len()],
     pub(super) report: Vec<OwnKey>,
     pub(super) meta: Vec<OwnKey>,
 }
@@ -124,18 +127,22 @@ impl Rules {
             return Err(ReadError(later.to_owned()));
         }
         let events = || manifest.events.iter();
+        let system = Table::of("system", &manifest.system)?;
+        let event_tables = events()
+            .map(|event| Table::of(&format!("event {}", event.name), &event.fields))
+            .collect::<Result<Vec<_>>>()?;
         Ok(Self {
             digest: quoted(&manifest.digest),
             app: quoted(&manifest.app),
             roles: names_or_null(&manifest.roles),
             entries: names_or_null(&manifest.entries),
+            counts_panics: manifest.has_key(ReportKey::panics.key()),
+            markable: marks::markable(&manifest, [&config, &system], &event_tables),
             config,
             features: Table::of("features", &features)?,
             feature_sources,
-            system: Table::of("system", &manifest.system)?,
-            events: events()
-                .map(|event| Table::of(&format!("event {}", event.name), &event.fields))
-                .collect::<Result<_>>()?,
+            system,
+            events: event_tables,
             event_names: events().map(|event| quoted(&event.name)).collect(),
             report: OwnKey::all(Report::KEYS, &manifest),
             meta: OwnKey::all(Meta::KEYS, &manifest),
@@ -288,6 +295,15 @@ impl Key {
 
     pub(super) fn read(&self, cursor: &mut Cursor) -> Option<()> {
         self.value(cursor, self.field.nullable, &self.kind.layers)
+    }
+
+    /// Steps over what a mark can hold: the value, but of a list one item, or `[]`.
+    pub(super) fn read_item(&self, cursor: &mut Cursor) -> Option<()> {
+        match &self.kind.layers[..] {
+            [] => self.read(cursor),
+            _ if cursor.eat("[]") => Some(()),
+            [list, inner @ ..] => self.value(cursor, self.field.nullable || list.nullable, inner),
+        }
     }
 
     fn value(&self, cursor: &mut Cursor, nullable: bool, layers: &[Layer]) -> Option<()> {

@@ -6,11 +6,12 @@ use sha2::{Digest, Sha256};
 
 use super::cursor::{Cursor, Span};
 use super::fault::Fault;
-use super::parts::{Capture, Cells, Event, First, Meta, Parts, Runs, Tally};
+use super::parts::{Capture, Cells, Event, First, Mark, Meta, Parts, Runs, Tally};
 use super::rules::{OwnKey, Rules};
-use super::tallies;
-use crate::limits::{MAX_EVENTS, is_short_version};
+use super::{marks, tallies};
+use crate::limits::{MAX_EVENTS, MAX_UNLISTED_MARKS};
 use crate::report::{self, Form, MetaKey, OUTCOMES, ReportKey, When};
+use crate::version;
 
 /// Where a key's value is, and what it stands for: a number, an id, or a position among the
 /// key's values. An absent key has no span.
@@ -31,6 +32,7 @@ struct Walk<'a> {
     events: Vec<Event>,
     tallies: Vec<Tally>,
     runs: Vec<Runs>,
+    marks: Option<Vec<Mark>>,
     /// Whether `kind`, once it has been read, is `stop`.
     is_stop: bool,
     config_keys: Vec<usize>,
@@ -54,6 +56,7 @@ pub(super) fn report(
         events: Vec::new(),
         tallies: Vec::new(),
         runs: Vec::new(),
+        marks: None,
         is_stop: false,
         config_keys: Vec::new(),
         meta: None,
@@ -74,7 +77,7 @@ pub(super) fn report(
             .as_ref()
             .is_some_and(|meta| meta.excluded.binary_search(key).is_ok())
     };
-    if overridden.iter().flatten().any(is_excluded) {
+    if rules.manifest.manifest_version < 3 && overridden.iter().flatten().any(is_excluded) {
         return Err(must_be("overridden", "keys that were not excluded"));
     }
     let stated = |key| (!span(key).is_empty()).then(|| number(key));
@@ -85,7 +88,18 @@ pub(super) fn report(
     if walk.runs.is_empty() == (&json[span(ReportKey::kind)] == r#""daily""#) {
         return Err(must_be("runs", "in a daily report, and in no other"));
     }
+    let setup = stated(ReportKey::setup).map(|before| before as u32);
+    let setup_outcomes = number(ReportKey::setup_outcomes) as u8;
+    let is_of_a_setup = walk.marks.is_some() && walk.config.is_some();
+    if setup >= Some(MAX_UNLISTED_MARKS) || (!is_of_a_setup && (setup, setup_outcomes) != (None, 0))
+    {
+        let wanted = "below 16 and, like `setup_outcomes`, beside `config` and `marks`";
+        return Err(must_be("setup", wanted));
+    }
     Ok(Parts {
+        marks: walk.marks,
+        setup,
+        setup_outcomes,
         tallies: walk.tallies,
         outcome: span(ReportKey::outcome),
         phase: span(ReportKey::phase),
@@ -202,6 +216,7 @@ impl Walk<'_> {
             Form::Words(_) => words(cursor, &own.values),
             Form::Tallies => keep(tallies::read(cursor, rules)?, &mut self.tallies),
             Form::Runs => keep(runs(cursor, rules), &mut self.runs),
+            Form::Marks => keep(marks::read(cursor, rules).map(Some), &mut self.marks),
             Form::Flag => cursor.boolean().map(u128::from),
             Form::U32 => whole(cursor.whole()),
             Form::Count => cursor.whole(),
@@ -209,7 +224,7 @@ impl Walk<'_> {
             Form::Id => cursor.hex().map(u128::from_be_bytes),
             Form::Version => cursor
                 .plain_string()
-                .filter(|text| is_short_version(text))
+                .filter(|text| version::may_be_sent(text, rules.manifest.manifest_version))
                 .map(|_| 0),
             Form::ConfigDigest => {
                 let digest: [u8; 32] = Sha256::digest(cursor.text(config_span)).into();
@@ -298,12 +313,13 @@ fn wanted(own: &OwnKey) -> String {
         Form::Words(_) => return format!("some of {}, in that order", own.values.join(", ")),
         Form::Tallies => "a list of tallies",
         Form::Runs => "a list of counts by entry and outcome",
+        Form::Marks => "an object of declared keys, each with marks of its declared values",
         Form::Flag => "a boolean",
         Form::U32 => "a whole number below 2^32",
         Form::Count => "a whole number",
         Form::Minute => "a whole minute in Unix seconds",
         Form::Id => "32 lower-case hex digits",
-        Form::Version => "a semantic version of at most 64 bytes",
+        Form::Version => "a semantic version of at most 64 bytes, with no free text",
         Form::ConfigDigest => "the config's SHA-256",
         Form::ConfigKeys => "a sorted list of declared keys",
         Form::Features => "the config's summaries",
@@ -324,7 +340,8 @@ fn words(cursor: &mut Cursor, words: &[String]) -> Option<u128> {
 }
 
 fn runs(cursor: &mut Cursor, rules: &Rules) -> Option<Vec<Runs>> {
-    let mut runs = Vec::new();
+    let (mut runs, has_details) = (Vec::new(), rules.manifest.manifest_version >= 3);
+    let phases = rules.report.iter().find(|own| own.key.name == "phase");
     cursor.array(usize::MAX, |cursor| {
         let count = cursor
             .expect(r#"{"count":"#)
@@ -335,10 +352,21 @@ fn runs(cursor: &mut Cursor, rules: &Rules) -> Option<Vec<Runs>> {
         cursor.expect(r#","outcome":"#)?;
         let outcome =
             cursor.span(|cursor| cursor.plain_string().filter(|word| OUTCOMES.contains(word)))?;
+        let (mut panicked, mut phase) = (None, 0..0);
+        if has_details && rules.counts_panics {
+            cursor.expect(r#","panicked":"#)?;
+            panicked = Some(cursor.boolean()?);
+        }
+        if let Some(phases) = phases.filter(|_| has_details) {
+            cursor.expect(r#","phase":"#)?;
+            phase = cursor.span(|cursor| cursor.one_of(&phases.values))?;
+        }
         runs.push(Runs {
             count,
             entry,
             outcome,
+            panicked,
+            phase,
         });
         cursor.expect("}")
     })?;

@@ -91,6 +91,12 @@ impl Diff {
             old.opt_out_hint.as_ref(),
             new.opt_out_hint.as_ref(),
         );
+        self.at("app", "subcommand").text(
+            Rule::DESCRIPTION_CHANGED,
+            "value",
+            old.subcommand.as_ref(),
+            new.subcommand.as_ref(),
+        );
         self.at("app", "docs_url").text(
             Rule::DOCS_URL_CHANGED,
             "value",
@@ -184,14 +190,25 @@ impl Diff {
             };
             self.at("app", "consent").note(rule, detail);
         }
-        let (before, now) = (old.heartbeat_s, new.heartbeat_s);
+        self.heartbeat("heartbeat_s", [old, new].map(|app| app.heartbeat_s));
+        if old
+            .slowest_heartbeat_s
+            .or(new.slowest_heartbeat_s)
+            .is_some()
+        {
+            let slowest = |app: &Manifest| app.slowest_heartbeat_s.unwrap_or(app.heartbeat_s);
+            self.heartbeat("slowest_heartbeat_s", [old, new].map(slowest));
+        }
+    }
+
+    fn heartbeat(&mut self, key: &str, [before, now]: [u64; 2]) {
         if before != now {
             let rule = if now < before {
                 Rule::HEARTBEAT_FASTER
             } else {
                 Rule::HEARTBEAT_SLOWER
             };
-            self.at("app", "heartbeat_s")
+            self.at("app", key)
                 .note(rule, format!("is now {now}, and was {before}"));
         }
     }

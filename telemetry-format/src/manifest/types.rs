@@ -3,8 +3,8 @@
 use crate::json::Json;
 use crate::record::{Covered, record};
 
-/// The newest version of manifests and reports. An app uses the oldest that can express it.
-pub const LATEST_VERSION: u64 = 2;
+/// The version in which manifests and reports are written. All earlier ones are read.
+pub const LATEST_VERSION: u64 = 3;
 
 record! {
     /// Everything that an app can send, and where.
@@ -28,10 +28,14 @@ record! {
         pub docs_url: Option<String>,
         /// The app's own way to opt out.
         pub opt_out_hint: Option<String> = optional,
+        /// The word before `status` or `disable` on the app's command line, if it declares one.
+        pub subcommand: Option<String> = optional,
         /// What happens if the user says nothing.
         pub consent: Consent,
-        /// Seconds between reports.
+        /// Seconds until the first heartbeat.
         pub heartbeat_s: u64,
+        /// From version 3 on: the time between heartbeats doubles up to this many seconds.
+        pub slowest_heartbeat_s: Option<u64> = optional,
         /// The values of a report's `role`.
         pub roles: Vec<String>,
         /// The values of a report's `entry`.

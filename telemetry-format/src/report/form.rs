@@ -60,7 +60,7 @@ pub enum Form {
     Minute,
     /// 128 bits in hex.
     Id,
-    /// A semantic version of at most 64 bytes.
+    /// A semantic version, as [`version`](crate::version) allows it.
     Version,
     /// The SHA-256 of the report's config.
     ConfigDigest,
@@ -76,8 +76,10 @@ pub enum Form {
     Events,
     /// A list of its tallies, each with the counts of its fields.
     Tallies,
-    /// A list of counts, each of one entry and one outcome.
+    /// A list of counts, each of one entry and one way to end.
     Runs,
+    /// An object of the sections of [`Section`](super::Section), each with the marks of its keys.
+    Marks,
     /// An object of the keys of `Meta`.
     Meta,
 }

@@ -56,11 +56,11 @@ macro_rules! keys {
 }
 
 keys! {
-    /// One usage report: the body of one POST, or one line of a file.
+    /// One usage report: one line of a request or of a file.
     Report, ReportKey {
         /// The version of this format.
         report_version: u64 = Form::FormatVersion, Always;
-        /// When in its session a report was made.
+        /// When in its session a report was made, or `daily` for a day's short runs with one setup.
         kind: &'a str = Form::Word(&["start", "heartbeat", "stop", "daily"]), Always;
         /// The report's number within its session, from 0. A repeat has the same one.
         seq: u64 = Form::U32, Always;
@@ -82,7 +82,7 @@ keys! {
         time: u64 = Form::Minute, Always;
         /// Whole seconds since the reporter started.
         uptime_s: u64 = Form::U32, Always;
-        /// In the start report, and again while none has been delivered or after it changed.
+        /// In a session's first report, after a change, and beside any mark.
         config: Json<'a> = Form::Config, Sometimes;
         /// Facts about one capture.
         meta: Json<'a> = Form::Meta, WithConfig;
@@ -108,10 +108,16 @@ keys! {
         remembered: Option<bool> = Form::Flag, Always, addition;
         /// The periods (UTC) in which this is the first report of this install.
         first: Json<'a> = Form::Words(&["day", "week", "month"]), Sometimes, addition;
-        /// In a week's first report: how long ago the program first ran here. `new` is under a day.
+        /// In a week's first report: how long ago the program first ran here. It is `new` only once.
         age: Option<&'a str> = Form::Word(&["new", "<4w", "<26w", "older"]), Sometimes, addition;
         /// In a daily report: how often the program ran, by how it was started and how it ended.
         runs: Json<'a> = Form::Runs, Sometimes, addition;
+        /// Which of this report's values the install reports for the first time this week, in all and with this version, and how many other values each key had before.
+        marks: Json<'a> = Form::Marks, Sometimes, addition;
+        /// If the install reports this version, role, entry and config together for the first time this week: how many such setups came before.
+        setup: Option<u64> = Form::U32, Sometimes, addition;
+        /// The outcomes that the install reports of this setup for the first time this week.
+        setup_outcomes: Json<'a> = Form::Words(OUTCOMES), Sometimes, addition;
     }
 }
 

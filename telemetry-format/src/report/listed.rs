@@ -23,6 +23,10 @@ impl Manifest {
             ..field
         });
         let mut fields: Vec<Field> = of_report.chain(of_meta).collect();
+        if self.manifest_version == 1 {
+            let words = fields.iter_mut().flat_map(|field| &mut field.allowed);
+            words.for_each(|words| words.retain(|word| word != "daily"));
+        }
         fields.sort_by(|one, other| order(&one.key, &other.key));
         fields.into()
     }
@@ -45,10 +49,10 @@ impl Manifest {
         self.report.iter().filter(is_addition)
     }
 
-    /// Makes this a manifest of version 2, whose reports have these keys too.
+    /// Lists the keys that every report has, and these too. That takes version 2 at least.
     pub fn add_report_keys(&mut self, additions: impl IntoIterator<Item = Field>) {
-        self.manifest_version = 2;
         self.report = self.report_keys().into_owned();
+        self.manifest_version = self.manifest_version.max(2);
         self.report.extend(additions);
         self.report
             .sort_by(|one, other| order(&one.key, &other.key));
@@ -63,6 +67,7 @@ impl Key {
             Form::Word(_) | Form::Declared => "enum",
             Form::Words(_) => "[enum]",
             Form::Runs => "runs",
+            Form::Marks => "marks",
             Form::Name(_) | Form::OneOf(_) => "name",
             Form::Digest(_) | Form::ConfigDigest => "digest",
             Form::Flag => "bool",
@@ -86,14 +91,9 @@ impl Key {
             kind: kind.to_owned(),
             nullable: matches!(self.form, Form::OneOf(_) | Form::Declared),
             allowed: match self.form {
-                // These two are for the apps that ask for them.
-                Form::Word(words) | Form::Words(words) => Some(
-                    words
-                        .iter()
-                        .filter(|word| !["daily", "lost"].contains(word))
-                        .map(|word| (*word).to_owned())
-                        .collect(),
-                ),
+                Form::Word(words) | Form::Words(words) => {
+                    Some(words.iter().map(|word| (*word).to_owned()).collect())
+                }
                 _ => None,
             },
             description: self.description.to_owned(),

@@ -3,6 +3,8 @@
 mod form;
 mod keys;
 mod listed;
+mod marks;
 
 pub use self::form::{Form, Key, When};
 pub use self::keys::{Meta, MetaKey, OUTCOMES, Report, ReportKey};
+pub use self::marks::{EXCLUDED, PRESENT, Section};

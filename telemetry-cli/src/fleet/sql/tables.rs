@@ -30,6 +30,8 @@ fn stored(key: &Key) -> Option<Stored> {
         }
         Form::Flag if key.is_addition => plain("Nullable(Bool)", "Nullable(Bool)"),
         Form::Count if key.is_addition => plain("Nullable(UInt64)", "Nullable(UInt64)"),
+        Form::U32 if key.is_addition => plain("Nullable(UInt32)", "Nullable(UInt32)"),
+        Form::Marks => plain("String", "String"),
         Form::Tallies | Form::Runs => plain("Array(String)", "Array(String)"),
         Form::Word(_) | Form::Name(_) | Form::Digest(_) | Form::Version => {
             plain("String", "LowCardinality(String)")
