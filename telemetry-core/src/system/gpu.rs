@@ -1,7 +1,7 @@
 //! Facts about NVIDIA GPUs, from the driver's management library.
 
-use nvml_wrapper::Nvml;
 use nvml_wrapper::enums::device::DeviceArchitecture;
+use nvml_wrapper::{Device, Nvml};
 
 use super::facts::{Facts, System};
 use crate::Telemetry;
@@ -12,7 +12,7 @@ use crate::capture::Recording;
 struct Gpu {
     /// GPUs that the driver shows to the process.
     #[telemetry(bucket = [2, 4, 8, 16])]
-    count: u32,
+    count: usize,
     /// The architecture of the first GPU.
     #[telemetry]
     family: Family,
@@ -40,6 +40,32 @@ enum Family {
     Other,
 }
 
+/// More than the highest bucket needs.
+const MAX_GPUS: u32 = 64;
+
+/// A GPU that CUDA would give to the process.
+enum Visible<'a> {
+    Whole(&'a Device<'a>),
+    /// A part of one, by its MIG id.
+    Slice(String),
+}
+
+/// Reads `CUDA_VISIBLE_DEVICES` as CUDA does: the list ends at the first entry that names no GPU.
+fn selected<'a>(list: &str, ours: &'a [Device<'a>]) -> Vec<Visible<'a>> {
+    let find = |entry: &str| {
+        if entry.starts_with("MIG-") {
+            return Some(Visible::Slice(entry.to_owned()));
+        }
+        let has_id = |gpu: &&Device| gpu.uuid().is_ok_and(|id| id.starts_with(entry));
+        match entry.starts_with("GPU-") {
+            true => ours.iter().find(has_id),
+            false => ours.get(entry.parse::<usize>().ok()?),
+        }
+        .map(Visible::Whole)
+    };
+    list.split(',').map(str::trim).map_while(find).collect()
+}
+
 impl Facts {
     pub(crate) const WITH_GPU: Self = Self {
         shape: System::<Option<Gpu>>::SHAPE,
@@ -55,16 +81,29 @@ impl Gpu {
 
     fn ask_driver() -> Option<Self> {
         let driver = Nvml::init().ok()?;
-        let count = driver.device_count().ok().filter(|count| *count > 0)?;
-        let first = driver.device_by_index(0).ok()?;
-        let memory = first.memory_info().ok().map(|memory| memory.total);
+        // The driver also counts the GPUs that a control group denies to the process.
+        let indices = 0..driver.device_count().ok()?.min(MAX_GPUS);
+        let ours = Vec::from_iter(indices.filter_map(|index| driver.device_by_index(index).ok()));
+        let list = std::env::var_os("CUDA_VISIBLE_DEVICES");
+        let visible = match list.as_ref().map(|list| list.to_string_lossy()) {
+            None => ours.iter().map(Visible::Whole).collect(),
+            Some(list) => selected(&list, &ours),
+        };
+        let (first, memory) = match visible.first()? {
+            Visible::Whole(gpu) => (*gpu, gpu.memory_info().ok()),
+            Visible::Slice(id) => {
+                let slice = driver.device_by_uuid(&**id);
+                (ours.first()?, slice.and_then(|it| it.memory_info()).ok())
+            }
+        };
+        let memory = memory.map(|memory| memory.total);
         // The driver gives 12040 for 12.4.
         let cuda = driver
             .sys_cuda_driver_version()
             .ok()
             .filter(|version| (1000..100_000).contains(version));
         Some(Self {
-            count,
+            count: visible.len(),
             family: match first.architecture() {
                 Ok(DeviceArchitecture::Pascal) => Family::Pascal,
                 Ok(DeviceArchitecture::Volta) => Family::Volta,

@@ -6,6 +6,6 @@
 mod facts;
 #[cfg(feature = "nvml")]
 mod gpu;
-mod probe;
+pub(crate) mod probe;
 
 pub(crate) use self::facts::Facts;

@@ -56,8 +56,9 @@ pub(super) fn memory_bytes(root: &Path) -> Option<u64> {
         .filter(|bytes| *bytes > 0)
 }
 
-pub(super) fn in_container(root: &Path) -> bool {
-    let markers = [".dockerenv", "run/.containerenv", ".singularity.d"];
+pub(crate) fn in_container(root: &Path) -> bool {
+    // Enroot, and so Slurm's Pyxis, passes no variable in. It creates `.lock` at each start.
+    let markers = [".dockerenv", "run/.containerenv", ".singularity.d", ".lock"];
     let variables = ["KUBERNETES_SERVICE_HOST", "container"];
     markers.iter().any(|marker| root.join(marker).exists())
         || variables
@@ -129,6 +130,13 @@ mod tests {
             let gib = memory(&[("proc/meminfo", meminfo.as_bytes())]).unwrap() >> 30;
             assert_eq!(gib.ilog2(), (sold as u64).ilog2(), "{sold} GiB");
         }
+    }
+
+    #[test]
+    fn enroots_lock_file_shows_a_container() {
+        let root = tempfile::tempdir().unwrap();
+        std::fs::write(root.path().join(".lock"), "").unwrap();
+        assert!(super::in_container(root.path()));
     }
 
     #[test]

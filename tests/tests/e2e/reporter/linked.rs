@@ -90,6 +90,25 @@ fn gpu_facts_are_coarse() {
 }
 
 #[test]
+fn only_the_gpus_that_the_process_may_use_count() {
+    const VISIBLE: &str = "CUDA_VISIBLE_DEVICES";
+    for (name, value, count) in [
+        ("DENIED", "6", json!("2..4")),
+        ("DENIED", "8", Value::Null),
+        (VISIBLE, "3", json!("<2")),
+        (VISIBLE, "0, 1,9,2,3", json!("2..4")),
+        (VISIBLE, "GPU-5-ab,GPU-6-abcd", json!("2..4")),
+        (VISIBLE, "MIG-1234", json!("<2")),
+        (VISIBLE, "", Value::Null),
+        (VISIBLE, "-1", Value::Null),
+    ] {
+        let found = gpu(with_driver(&SANE).env("APP", "gpu").env(name, value));
+        assert_eq!(found["gpu"], !count.is_null(), "{name}={value}");
+        assert_eq!(found["gpu.count"], count, "{name}={value}");
+    }
+}
+
+#[test]
 fn a_drivers_garbage_is_unknown() {
     let most = "4294967295";
     let expected = json!({

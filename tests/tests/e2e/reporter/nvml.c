@@ -1,8 +1,9 @@
 // Stands in for NVIDIA's management library. Each answer is a variable; an unset one is an error.
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { SUCCESS = 0, UNKNOWN = 999 };
+enum { SUCCESS = 0, NO_PERMISSION = 4, UNKNOWN = 999 };
 
 struct memory {
     unsigned version;
@@ -26,9 +27,15 @@ int nvmlSystemGetDriverVersion(char *text, unsigned room) {
     return SUCCESS;
 }
 
+// The first DENIED devices belong to another job.
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, void **device) {
-    static int only;
-    *device = &only;
+    if (getenv("DENIED") && index < strtoul(getenv("DENIED"), NULL, 10)) return NO_PERMISSION;
+    *device = (void *)(index + 1UL);
+    return SUCCESS;
+}
+
+int nvmlDeviceGetUUID(void *device, char *text, unsigned room) {
+    snprintf(text, room, "GPU-%lu-abcd", (unsigned long)device - 1);
     return SUCCESS;
 }
 
