@@ -68,6 +68,61 @@ fn only_checked_canonical_reports_leave_a_trace() {
 }
 
 #[test]
+fn a_request_holds_many_reports_and_is_stored_whole_or_not_at_all() {
+    let place = Place::new();
+    let receiver = Receiver::start(place.command(&format!("{RECEIVE} --manifest old.json")));
+    let (new, old) = (reports().remove(0), old_report());
+    let undeclared = new.replace("triton", CANARY);
+    for (status, line, body) in [
+        ("422", 3, format!("{new}\n\n{undeclared}\n{old}\n")),
+        ("400", 1, format!("{}\n{old}", &new[..40])),
+        ("400", 2, format!("{new}\r\n{old}{old}")),
+    ] {
+        let answer = receiver.post(&body);
+        assert!(
+            answer.starts_with(status) && answer.contains(&format!("line {line}: ")),
+            "{answer}"
+        );
+        assert!(!answer.contains(CANARY));
+    }
+    assert!(receiver.post("\n\r\n").starts_with("400"));
+    assert!(
+        receiver
+            .post(&format!("{old}\n").repeat((256 << 10) / old.len() + 1))
+            .starts_with("413")
+    );
+    assert_eq!(stored(&place), "");
+
+    for body in [
+        format!("{new}\n{old}"),
+        format!("\u{feff}\r\n{new}\r\n \r\n{old}\r\n\r\n"),
+    ] {
+        assert!(receiver.post(&body).starts_with("204"));
+    }
+    assert_eq!(stored(&place), format!("{new}\n{old}\n").repeat(2));
+    assert_eq!(receiver.metric("reports_total{outcome=\"stored\"}"), 4);
+}
+
+#[test]
+fn past_the_quota_a_sender_is_told_to_wait_until_midnight() {
+    let place = Place::new();
+    let receiver = Receiver::start(place.command(&format!("{RECEIVE} --daily-quota 1B")));
+    let two = format!("{}\n", reports()[0]).repeat(2);
+    assert!(receiver.post(&two).starts_with("204"));
+    assert_eq!(stored(&place), two);
+
+    let now = || SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs();
+    let before = now();
+    // If a day has just begun, the first of these fills it.
+    let answer = [(); 2].map(|()| receiver.post(&two))[1].clone();
+    let wait = answer
+        .lines()
+        .find_map(|line| line.strip_prefix("retry-after: "));
+    let wait: u64 = wait.expect(&answer).parse().unwrap();
+    assert!(wait <= 86_400 && (before..=now()).any(|time| (time + wait) % 86_400 == 0));
+}
+
+#[test]
 fn a_full_disk_gives_503_and_leaves_whole_lines() {
     let place = Place::new();
     // A limit on the size of files makes a write stop midway, as a full disk does.

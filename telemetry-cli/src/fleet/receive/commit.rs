@@ -10,7 +10,7 @@ use super::log::log;
 use super::metrics::Outcome;
 use crate::fleet::day::Day;
 
-/// A report, and who waits to hear whether it is on disk.
+/// A request's reports, one on each line, and who waits to hear whether they are on disk.
 type Entry = (String, oneshot::Sender<Outcome>);
 
 const MAX_GROUP: usize = 1024;
@@ -33,11 +33,11 @@ impl Committer {
         })
     }
 
-    /// `Stored` once the report is on disk, else `OverQuota` or `NotStored`.
-    pub(super) async fn commit(&self, json: String) -> Outcome {
+    /// `Stored` once all the lines are on disk, else `OverQuota` or `NotStored`.
+    pub(super) async fn commit(&self, lines: String) -> Outcome {
         let (sender, outcome) = oneshot::channel();
         // An entry that cannot be sent is dropped, which ends the wait.
-        let _ = self.entries.send((json, sender)).await;
+        let _ = self.entries.send((lines, sender)).await;
         outcome.await.unwrap_or(Outcome::NotStored)
     }
 }

@@ -60,8 +60,8 @@ pub(super) struct Metrics {
 }
 
 impl Metrics {
-    pub(super) fn count(&self, outcome: Outcome) {
-        self.outcomes[outcome as usize].fetch_add(1, Relaxed);
+    pub(super) fn count(&self, outcome: Outcome, reports: usize) {
+        self.outcomes[outcome as usize].fetch_add(reports as u64, Relaxed);
     }
 
     /// Prometheus's text format.

@@ -89,6 +89,8 @@ fn the_documented_proxy_passes_reports_limits_them_and_logs_no_client() {
     let largest = " ".repeat((256 << 10) - report.len()) + &report;
     assert_eq!(post("https", "/v1/reports", &largest), "204,");
     assert_eq!(post("https", "/v1/reports", &(largest + " ")), "413,");
+    let many = format!("{}\n", report.trim_end()).repeat(20);
+    assert_eq!(post("https", "/v1/reports", &many), "204,");
     assert_eq!(post("https", "/v1/reports", "{}"), "422,");
     assert_eq!(post("https", "/{metrics,health}", ""), "404,404,");
     assert_eq!(post("http", "/v1/reports", &report), "400,");
@@ -98,7 +100,7 @@ fn the_documented_proxy_passes_reports_limits_them_and_logs_no_client() {
         "{flood}"
     );
     let mut validate = telemetry(folder, &engine_manifest(), &["validate", "out"]);
-    assert_eq!(stdout(&mut validate), "2 valid, 0 bad\n");
+    assert_eq!(stdout(&mut validate), "22 valid, 0 bad\n");
 
     for log in ["access.log", "error.log"] {
         let log = fs::read_to_string(folder.join(log)).unwrap();
