@@ -1,8 +1,10 @@
 //! Reads environment variables as users type them.
 
-use std::ffi::OsStr;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 
 /// Any of these, switched on, means that the process runs under CI.
+#[cfg(feature = "reporter")]
 pub(crate) const CI_VARIABLES: [&str; 9] = [
     "CI",
     "GITHUB_ACTIONS",
@@ -29,4 +31,120 @@ pub(crate) fn is_any(value: &OsStr, words: &[&str]) -> bool {
 /// Whether a switch such as `DO_NOT_TRACK` is on: anything but empty or a plain no.
 pub(crate) fn is_on(value: &OsStr) -> bool {
     !is_any(value, &[""]) && !is_any(value, &NO)
+}
+
+/// What a variable must hold to show that a machine, and no user, started the process.
+enum Sign {
+    /// It is switched on.
+    On,
+    /// It contains this text.
+    Contains(&'static str),
+    /// It is on, and this other variable is set.
+    With(&'static str),
+    /// It is on, and this other variable is not set.
+    Without(&'static str),
+}
+
+/// Each of these, switched on, is set by one CI system, test runner or package build.
+#[rustfmt::skip]
+const AUTOMATION: &[&str] = &[
+    // The CI systems that the npm package ci-info knows.
+    "CI", "CONTINUOUS_INTEGRATION", "CI_NAME", "CI_APP_ID", "CI_BUILD_ID", "CI_BUILD_NUMBER",
+    "AC_APPCIRCLE", "AGOLA_GIT_REF", "ALPIC_HOST", "APPCENTER_BUILD_ID", "APPVEYOR",
+    "bamboo_planKey", "BITBUCKET_COMMIT", "BITRISE_IO", "BUDDY_WORKSPACE_ID", "BUILDER_OUTPUT",
+    "BUILDKITE", "CF_BUILD_ID", "CF_PAGES", "CIRCLECI", "CIRRUS_CI", "CI_XCODE_PROJECT",
+    "CM_BUILD_ID", "CODEBUILD_BUILD_ARN", "CODEBUILD_BUILD_ID", "DRONE", "DSARI", "EARTHLY_CI",
+    "EAS_BUILD", "GERRIT_PROJECT", "GITEA_ACTIONS", "GITHUB_ACTIONS", "GITLAB_CI",
+    "GO_PIPELINE_LABEL", "HARNESS_BUILD_ID", "HUDSON_URL", "JENKINS_URL", "LAYERCI", "MAGNUM",
+    "NETLIFY", "NEVERCODE", "NOW_BUILDER", "PROW_JOB_ID", "RELEASE_BUILD_ID", "RENDER", "SAILCI",
+    "SCREWDRIVER", "SEMAPHORE", "STRIDER", "TEAMCITY_VERSION", "TF_BUILD", "TRAVIS", "VELA",
+    "VERCEL", "WORKERS_CI", "XCS",
+    // Test runners.
+    "PYTEST_CURRENT_TEST", "PYTEST_VERSION", "BAZEL_TEST", "TEST_SRCDIR", "AUTOPKGTEST_TMP",
+    // Package builds. Users' own profiles set `DEB_BUILD_OPTIONS` and `HOMEBREW_PREFIX`.
+    "DEB_BUILD_ARCH", "DEB_HOST_ARCH", "RPM_BUILD_ROOT", "RPM_PACKAGE_NAME",
+    "HOMEBREW_FORMULA_PREFIX", "HOMEBREW_BREW_FILE",
+];
+
+/// The systems that no single switch shows.
+const OTHER_SIGNS: [(&str, Sign); 4] = [
+    // `nix-shell` and `nix develop` give a person the environment of a build.
+    ("NIX_BUILD_TOP", Sign::Without("IN_NIX_SHELL")),
+    // Bazel sets no variable of its own for a build's actions.
+    ("PWD", Sign::Contains("/execroot/")),
+    // Taskcluster.
+    ("TASK_ID", Sign::With("RUN_ID")),
+    // A build on Heroku.
+    ("NODE", Sign::Contains("/app/.heroku/node/bin/node")),
+];
+
+/// The variable which shows that CI, a test runner or a package's build started this process.
+#[cfg_attr(not(feature = "review"), allow(dead_code))]
+pub(crate) fn automation() -> Option<&'static str> {
+    automation_in(std::env::vars_os())
+}
+
+fn automation_in(variables: impl Iterator<Item = (OsString, OsString)>) -> Option<&'static str> {
+    // Windows ignores the case of a variable's name.
+    let spell = |name: &OsStr| match cfg!(windows) {
+        true => name.to_ascii_uppercase(),
+        false => name.to_owned(),
+    };
+    let variables: BTreeMap<_, _> = variables
+        .map(|(name, value)| (spell(&name), value))
+        .collect();
+    let get = |name: &str| variables.get(&spell(name.as_ref()));
+    let switches = AUTOMATION.iter().map(|name| (*name, Sign::On));
+    let (name, _) = switches.chain(OTHER_SIGNS).find(|(name, sign)| {
+        let value = get(name).filter(|value| is_on(value));
+        value.is_some_and(|value| match sign {
+            Sign::On => true,
+            Sign::Contains(text) => value.to_string_lossy().contains(text),
+            Sign::With(other) => get(other).is_some(),
+            Sign::Without(other) => get(other).is_none(),
+        })
+    })?;
+    Some(name)
+}
+
+#[cfg(test)]
+mod tests {
+    fn automation(variables: &str) -> Option<&'static str> {
+        let pairs = variables.split(' ').filter_map(|pair| pair.split_once('='));
+        super::automation_in(pairs.map(|(name, value)| (name.into(), value.into())))
+    }
+
+    #[test]
+    fn ci_test_runners_and_package_builds_are_automation() {
+        for variables in [
+            "CI=True GITHUB_ACTIONS=true",
+            "bamboo_planKey=ACME-MAIN",
+            "GO_PIPELINE_LABEL=12 CI=false",
+            "PYTEST_CURRENT_TEST=test_cli.py::test_help",
+            "NIX_BUILD_TOP=/build",
+            "DEB_BUILD_ARCH=amd64",
+            "RPM_PACKAGE_NAME=acme",
+            "HOMEBREW_FORMULA_PREFIX=/opt/homebrew/Cellar/acme/1.0 HOMEBREW_PREFIX=/opt/homebrew",
+            "BAZEL_TEST=1",
+            "PWD=/cache/bazel/1f/sandbox/linux-sandbox/3/execroot/_main",
+            // Taskcluster counts a task's runs from zero.
+            "TASK_ID=fN1SbArXTPSVFNUvaOlinQ RUN_ID=0",
+        ] {
+            assert_eq!(automation(variables), variables.split('=').next());
+        }
+    }
+
+    #[test]
+    fn a_users_own_shell_is_not() {
+        for variables in [
+            "CI=false TRAVIS= DRONE=0",
+            "NIX_BUILD_TOP=/run/user/1000 IN_NIX_SHELL=impure NIX_STORE=/nix/store",
+            "HOMEBREW_PREFIX=/opt/homebrew HOMEBREW_CELLAR=/opt/homebrew/Cellar",
+            "DEB_BUILD_OPTIONS=parallel=8 DEBEMAIL=me SOURCE_DATE_EPOCH=1",
+            "RUN_ID=sweep-7 BUILD_ID=3 NODE=/usr/bin/node PWD=/home/me",
+            "TASK_ID=3",
+        ] {
+            assert_eq!(automation(variables), None, "{variables}");
+        }
+    }
 }

@@ -119,7 +119,7 @@ fn past_the_quota_a_sender_is_told_to_wait_until_midnight() {
         .lines()
         .find_map(|line| line.strip_prefix("retry-after: "));
     let wait: u64 = wait.expect(&answer).parse().unwrap();
-    assert!(wait <= 86_400 && (before..=now()).any(|time| (time + wait) % 86_400 == 0));
+    assert!(wait <= 86_400 && (before..=now()).any(|time| (time + wait).is_multiple_of(86_400)));
 }
 
 #[test]

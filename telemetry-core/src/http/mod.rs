@@ -22,8 +22,6 @@ use ureq::{Agent, Body, Proxy};
 pub use self::failure::Failure;
 use self::headers::HiddenHeaders;
 use self::resolver::Resolver;
-#[cfg(feature = "review")]
-pub(crate) use self::tls::has_both_providers;
 pub use self::tls::{Roots, certificates};
 pub use self::url::parse_url;
 

@@ -48,12 +48,6 @@ pub(super) fn provider() -> Option<Arc<CryptoProvider>> {
     CryptoProvider::get_default().cloned().or_else(built_in)
 }
 
-/// With both, rustls panics for a host that neither names nor installs one.
-#[cfg(feature = "review")]
-pub(crate) fn has_both_providers() -> bool {
-    built::aws_lc_rs().is_some() && built::ring().is_some()
-}
-
 /// `cfg` cannot see the features of rustls, which any crate of the host can turn on. But where
 /// rustls has a provider's module, importing it in a block shadows the empty module here.
 #[allow(dead_code, unused_imports, deprecated, clippy::useless_conversion)]

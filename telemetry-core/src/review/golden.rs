@@ -18,8 +18,6 @@ pub struct Folder {
     pub files: Vec<(String, String)>,
     /// What is wrong with the declaration itself. While there is any, nothing is written.
     pub faults: Vec<String>,
-    /// What is worth a word, but fails no check.
-    pub notes: Vec<String>,
     /// For the first file.
     pub compare: Option<Compare>,
 }
@@ -55,14 +53,12 @@ impl Folder {
             path: package.unwrap_or_default().join(path),
             files,
             faults: Vec::new(),
-            notes: Vec::new(),
             compare: None,
         }
     }
 
     /// Writes the files. A left-over one may be the host's own, so it is named and not deleted.
     pub fn generate(&self) -> Outcome {
-        self.print_notes();
         if !self.faults.is_empty() {
             return Outcome::Finding(self.fault_lines());
         }
@@ -71,7 +67,6 @@ impl Folder {
 
     /// `command` is what the user runs to generate the files.
     pub fn check(&self, command: &str) -> Outcome {
-        self.print_notes();
         if !self.faults.is_empty() {
             return Outcome::Finding(self.fault_lines());
         }
@@ -96,13 +91,6 @@ impl Folder {
             .collect();
         paths.sort();
         Ok(paths)
-    }
-
-    /// Not with `eprintln!`, whose output a test that passes keeps to itself.
-    fn print_notes(&self) {
-        for note in &self.notes {
-            let _ = io::Write::write_all(&mut io::stderr(), format!("note: {note}\n").as_bytes());
-        }
     }
 
     fn fault_lines(&self) -> String {

@@ -6,9 +6,10 @@
 //! working directory.
 
 pub(crate) mod golden;
+mod providers;
 mod rules;
 mod run;
-mod tallies;
+mod sizes;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -34,7 +35,7 @@ use crate::{App, manifest};
 /// ```
 #[must_use = "return the exit code from `main`, or a failed check passes"]
 pub fn main<C: ?Sized, E>(app: &App<C, E>, folder: impl AsRef<Path>) -> ExitCode {
-    folder_of(app, folder.as_ref()).run_as_main()
+    with_build(app, folder.as_ref()).run_as_main()
 }
 
 /// Fails a test unless the files are current. Outside CI, `TELEMETRY_UPDATE=1` rewrites them.
@@ -52,7 +53,14 @@ pub fn main<C: ?Sized, E>(app: &App<C, E>, folder: impl AsRef<Path>) -> ExitCode
 /// keys. The message names each change and the command to run.
 #[track_caller]
 pub fn assert_current<C: ?Sized, E>(app: &App<C, E>, folder: impl AsRef<Path>) {
-    folder_of(app, folder.as_ref()).run_as_test();
+    with_build(app, folder.as_ref()).run_as_test();
+}
+
+/// Also judges the build of the package that cargo is running.
+fn with_build<C: ?Sized, E>(app: &App<C, E>, path: &Path) -> Folder {
+    let mut folder = folder_of(app, path);
+    folder.faults.extend(providers::fault(&app.declaration));
+    folder
 }
 
 /// What the folder at `path` should hold for an app.
@@ -65,7 +73,6 @@ pub fn folder_of<C: ?Sized, E>(app: &App<C, E>, path: &Path) -> Folder {
     ];
     Folder {
         faults: rules::faults(&app.declaration, &manifest),
-        notes: rules::notes(&app.declaration, &manifest),
         compare: Some(compare),
         ..Folder::new(path, files)
     }

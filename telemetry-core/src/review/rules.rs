@@ -1,20 +1,23 @@
 //! The faults of a declaration that the compiler cannot see.
 
 use std::collections::BTreeSet;
+use std::net::IpAddr;
 
 use semver::Version;
 
-use super::tallies;
+use super::sizes;
 use crate::app::Declaration;
 use crate::table::Table;
 use telemetry_format::manifest::Manifest;
 use telemetry_format::survey::MAX_QUESTIONS;
+use telemetry_format::version;
 
 pub(super) fn faults(app: &Declaration, manifest: &Manifest) -> Vec<String> {
     let mut faults = Vec::new();
     plain_name(app, &mut faults);
-    short_version(app, &mut faults);
-    known_scheme(app, &mut faults);
+    usable_version(app, &mut faults);
+    names_its_manifest(app, &mut faults);
+    safe_endpoint(app, &mut faults);
     distinct_keys(Table::of(app.config), &mut faults);
     usable_summaries(Table::of(app.config), &mut faults);
     usable_questions(app, &mut faults);
@@ -24,7 +27,9 @@ pub(super) fn faults(app: &Declaration, manifest: &Manifest) -> Vec<String> {
     }
     old_keys_are_gone(manifest, &mut faults);
     distinct_events(manifest, &mut faults);
-    tallies::faults(manifest, &mut faults);
+    no_known_mistakes(app, &mut faults);
+    identifying_numbers_have_a_purpose(manifest, &mut faults);
+    sizes::faults(app, manifest, &mut faults);
     nothing_expired(app, manifest, &mut faults);
     faults
 }
@@ -40,28 +45,81 @@ fn plain_name(app: &Declaration, faults: &mut Vec<String>) {
     }
 }
 
-/// A receiver takes any other version for free text, and refuses the report.
-fn short_version(app: &Declaration, faults: &mut Vec<String>) {
-    if !telemetry_format::version::may_be_sent(app.version, 2) {
+/// The reporter would stay off.
+fn usable_version(app: &Declaration, faults: &mut Vec<String>) {
+    if version::public(app.version).is_none() {
         let version = app.version;
         faults.push(format!(
-            "the app's version {version:?} is no semantic version of at most 64 bytes; \
+            "the app's version {version:?} does not start with three numbers; \
              use one like \"1.4.0\""
         ));
     }
 }
 
-/// The reporter would stay off without a word.
-fn known_scheme(app: &Declaration, faults: &mut Vec<String>) {
-    let is_known = |url: &str| {
-        url.split_once("://").is_some_and(|(scheme, rest)| {
-            !rest.is_empty() && ["https", "http", "file"].contains(&&*scheme.to_ascii_lowercase())
-        })
+/// The reporter would stay off.
+fn names_its_manifest(app: &Declaration, faults: &mut Vec<String>) {
+    if app.reviewed.is_none_or(<[_]>::is_empty) {
+        let fault = "the app names no reviewed manifest, so it would send nothing; create an empty \
+                     `manifest.json` in the review's folder, and add it to the app, as in \
+                     `.reviewed(&[include_str!(\"../telemetry/manifest.json\")])`";
+        faults.push(fault.to_owned());
+    }
+}
+
+fn safe_endpoint(app: &Declaration, faults: &mut Vec<String>) {
+    let Some(url) = app.endpoint else { return };
+    let (scheme, rest) = url.trim().split_once("://").unwrap_or_default();
+    match (&*scheme.to_ascii_lowercase(), rest.is_empty()) {
+        ("http", false) if !is_on_loopback(rest) => faults.push(format!(
+            "anyone on the network could read the reports to {url:?}; use an https:// endpoint"
+        )),
+        ("https" | "http" | "file", false) => {}
+        _ => faults.push(format!(
+            "the endpoint {url:?} is no https://, http:// or file:// URL; \
+             use one like \"https://usage.example.com/v1/reports\""
+        )),
+    }
+}
+
+/// Takes a URL without its scheme.
+fn is_on_loopback(url: &str) -> bool {
+    let authority = url.split(['/', '?', '#']).next().unwrap_or_default();
+    let place = authority.rsplit('@').next().unwrap_or_default();
+    let host = match place.strip_prefix('[') {
+        Some(bracketed) => bracketed.split(']').next(),
+        None => place.split(':').next(),
     };
-    if let Some(url) = app.endpoint.filter(|url| !is_known(url)) {
-        faults.push(format!(
-            "the endpoint {url:?} is no https://, http:// or file:// URL"
-        ));
+    host.is_some_and(|host| {
+        host.eq_ignore_ascii_case("localhost")
+            || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+    })
+}
+
+/// What compiles, but cannot be what its author meant.
+fn no_known_mistakes(app: &Declaration, faults: &mut Vec<String>) {
+    let events = Table::of_events(app.events).iter();
+    let tables = events
+        .map(|event| &event.table)
+        .chain([Table::of(app.config)]);
+    // A type may be used in several places.
+    faults.extend(BTreeSet::from_iter(
+        tables.flat_map(|table| table.mistakes.clone()),
+    ));
+}
+
+/// The same rule as the flag `identifying_name` of `telemetry show`.
+fn identifying_numbers_have_a_purpose(manifest: &Manifest, faults: &mut Vec<String>) {
+    for (table, fields) in manifest.tables() {
+        for field in fields.iter().filter(|field| field.purpose.is_none()) {
+            if let Some(word) = field.identifying_word() {
+                faults.push(format!(
+                    "{table} key `{}` is a number named \"{word}\", which tends to identify its \
+                     user; report less with `changed = DEFAULT`, `presence` or `bucket = [..]`, \
+                     or say why you need the number with `purpose = \"..\"`",
+                    field.key
+                ));
+            }
+        }
     }
 }
 
@@ -116,7 +174,7 @@ fn usable_questions(app: &Declaration, faults: &mut Vec<String>) {
     }
     faults.extend(match keys.len() {
         0 if app.survey_by_default => Some("the survey is the default, and has no question; mark a field `#[telemetry(survey)]`".to_owned()),
-        1.. if !app.remembers => Some("the survey needs a folder; call `.remember()` on the app, with the cargo feature `state`".to_owned()),
+        1.. if !app.remembers => Some("the survey needs a folder; remove `.without_state()`".to_owned()),
         count if count > MAX_QUESTIONS => Some(format!("the survey has {count} questions, and may have {MAX_QUESTIONS}; each one makes the others less exact")),
         _ => None,
     });
@@ -159,7 +217,8 @@ fn distinct_events(manifest: &Manifest, faults: &mut Vec<String>) {
 
 /// An expiry forces the question whether a key is still needed.
 fn nothing_expired(app: &Declaration, manifest: &Manifest, faults: &mut Vec<String>) {
-    let Ok(version) = Version::parse(app.version) else {
+    let public = version::public(app.version);
+    let Some(version) = public.and_then(|version| Version::parse(&version).ok()) else {
         return;
     };
     let is_reached = |expires: &&String| {
@@ -187,33 +246,4 @@ fn nothing_expired(app: &Declaration, manifest: &Manifest, faults: &mut Vec<Stri
             ));
         }
     }
-}
-
-/// What is worth a word, but fails no check.
-pub(super) fn notes(app: &Declaration, manifest: &Manifest) -> Vec<String> {
-    let events = Table::of_events(app.events)
-        .iter()
-        .map(|event| &event.table);
-    let remarks = events
-        .chain([Table::of(app.config)])
-        .flat_map(|table| table.remarks.clone());
-    // A type may be used in several places.
-    Vec::from_iter(BTreeSet::from_iter(
-        remarks
-            .chain(tallies::notes(manifest))
-            .chain(one_provider()),
-    ))
-}
-
-/// The provider that our features turn on must not break the host's own TLS.
-fn one_provider() -> Option<String> {
-    #[cfg(feature = "reporter")]
-    if cfg!(any(feature = "_ring", feature = "aws-lc-rs")) && crate::http::has_both_providers() {
-        let note = "this build has both crypto providers of rustls, one of them from a feature of \
-                    ours, so a `ClientConfig` or `ServerConfig` that names neither panics. Depend \
-                    on telemetry-core with `default-features = false, features = [\"reporter\"]`, \
-                    in dev-dependencies too, and on telemetry-ops likewise with `[\"otel\"]`";
-        return Some(note.to_owned());
-    }
-    None
 }

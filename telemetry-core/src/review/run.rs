@@ -30,17 +30,15 @@ impl Folder {
     #[track_caller]
     pub fn run_as_test(&self) {
         let is_on = |name| std::env::var_os(name).is_some_and(|value| environment::is_on(&value));
-        let in_ci = environment::CI_VARIABLES.into_iter().any(is_on);
-        let outcome = match is_on("TELEMETRY_UPDATE") && !in_ci {
+        let automation = environment::automation();
+        let outcome = match is_on("TELEMETRY_UPDATE") && automation.is_none() {
             true => self.generate(),
             false => self.check("TELEMETRY_UPDATE=1 cargo test"),
         };
         if let Outcome::Finding(message) | Outcome::Error(message) = outcome {
-            let note = if in_ci {
-                "\nRun that outside CI: under CI, nothing is rewritten."
-            } else {
-                ""
-            };
+            let note = automation
+                .map(|name| format!("\nRun that outside CI: {name} shows an automated run, in which nothing is rewritten."))
+                .unwrap_or_default();
             panic!("{message}{note}");
         }
     }

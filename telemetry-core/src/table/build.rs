@@ -32,7 +32,7 @@ fn root(shape: &'static Shape) -> Table {
     // Most of a first capture's time goes to touching new memory, which growing would double.
     builder.keys.reserve(most_keys(shape));
     let (node, _) = builder.shape(shape, Place::root());
-    Table::new(builder.keys, node, builder.remarks)
+    Table::new(builder.keys, node, builder.mistakes)
 }
 
 fn most_keys(shape: &Shape) -> usize {
@@ -53,7 +53,7 @@ fn events(shape: &'static Shape) -> Vec<Event> {
         let mut place = Place::root();
         place.inherited = shape.notes;
         let node = builder.payload(shape, variant, members, place);
-        let table = Table::new(builder.keys, node, builder.remarks);
+        let table = Table::new(builder.keys, node, builder.mistakes);
         Event { variant, table }
     };
     payloads(shape).map(event).collect()
@@ -90,7 +90,7 @@ fn variant_names(shape: &Shape) -> Vec<&'static str> {
 #[derive(Default)]
 struct Builder {
     keys: Vec<Key>,
-    remarks: Vec<String>,
+    mistakes: Vec<String>,
 }
 
 type Built = (Node, Option<ValueKey>);
@@ -162,7 +162,7 @@ impl Builder {
             Choices::Bucket(edges) => {
                 let is_whole = !matches!(scalar, Scalar::Duration | Scalar::F32 | Scalar::F64);
                 if is_whole && edges.iter().any(|edge| matches!(edge, Number::Seconds(_))) {
-                    self.remarks.push(format!(
+                    self.mistakes.push(format!(
                         "`{}` is an integer, and its `Duration` edges compare as seconds; \
                          write them as numbers in the field's own unit",
                         place.origin.concat()
@@ -215,7 +215,7 @@ impl Builder {
             place.may_be_missing();
         }
         if shape.is_silent && shape.members.is_empty() && !presence && !place.origin[0].is_empty() {
-            self.remark_on_silence(&place.origin.concat());
+            self.marks_no_field(&place.origin.concat());
         }
         let fields = self.fields(shape, shape.members, &place);
         let nodes = slot.map(Node::Present).into_iter().chain(fields);
@@ -271,8 +271,8 @@ impl Builder {
         )
     }
 
-    fn remark_on_silence(&mut self, reported: &str) {
-        self.remarks.push(format!(
+    fn marks_no_field(&mut self, reported: &str) {
+        self.mistakes.push(format!(
             "`{reported}` is reported, but none of its own fields is marked; \
              mark those to report, or give them `#[telemetry(skip)]`"
         ));
@@ -286,7 +286,7 @@ impl Builder {
         mut place: Place,
     ) -> Node {
         if variant.is_silent {
-            self.remark_on_silence(&[shape.name, "::", variant.name].concat());
+            self.marks_no_field(&[shape.name, "::", variant.name].concat());
         }
         match members {
             [only] if only.name.is_none() => {
@@ -330,7 +330,7 @@ impl Builder {
         let has_names =
             matches!(inner.form, Form::Struct | Form::Enum { .. }) && member.reducer.is_none();
         if holder.is_named_by_clap && has_names && !inner.is_named_by_clap {
-            self.remarks.push(format!(
+            self.mistakes.push(format!(
                 "`{}` is not named as clap names it, although `{}` is; give it \
                  `#[telemetry(names = \"clap\")]` too",
                 inner.name, holder.name

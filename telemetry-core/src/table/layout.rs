@@ -20,9 +20,9 @@ pub(crate) struct Table {
     pub(crate) collisions: Vec<[usize; 2]>,
     /// Room for a usual capture.
     pub(crate) capacity: usize,
-    /// What the declaration may not mean, for its author.
+    /// What the declaration cannot mean, each with its remedy. The review fails on them.
     #[cfg_attr(not(feature = "review"), expect(dead_code))]
-    pub(crate) remarks: Vec<String>,
+    pub(crate) mistakes: Vec<String>,
 }
 
 pub(crate) struct Key {
@@ -103,7 +103,7 @@ impl Name {
 }
 
 impl Table {
-    pub(super) fn new(keys: Vec<Key>, root: Node, remarks: Vec<String>) -> Self {
+    pub(super) fn new(keys: Vec<Key>, root: Node, mistakes: Vec<String>) -> Self {
         let order = in_key_order(&keys, 0);
         let pairs = order.iter().zip(order.iter().skip(1));
         let collisions = pairs
@@ -124,7 +124,7 @@ impl Table {
             keys,
             order,
             root,
-            remarks,
+            mistakes,
         }
     }
 

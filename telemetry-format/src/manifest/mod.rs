@@ -3,6 +3,7 @@
 mod digest;
 #[cfg(feature = "read")]
 mod file;
+mod identifying;
 mod notes;
 pub mod page;
 mod questions;

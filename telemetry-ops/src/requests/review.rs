@@ -44,41 +44,52 @@ pub fn assert_current<C: Telemetry + ?Sized>(folder: impl AsRef<Path>) {
     folder_of::<C>(folder.as_ref()).run_as_test();
 }
 
-/// As [`main`], for the log that this builder starts. A traced one has a column more.
+/// As [`main`], for the log that this builder starts. The list has a traced log's column only if
+/// the log is traced.
 #[must_use = "return the exit code from `main`, or a failed check passes"]
 pub fn main_for<C: Telemetry + ?Sized>(log: &Builder<C>, folder: impl AsRef<Path>) -> ExitCode {
-    listing(log.all_columns(), folder.as_ref()).run_as_main()
+    listing(log.all_columns(), false, folder.as_ref()).run_as_main()
 }
 
-/// As [`assert_current`], for the log that this builder starts. A traced one has a column more.
+/// As [`assert_current`], for the log that this builder starts. The list has a traced log's
+/// column only if the log is traced.
 ///
 /// # Panics
 ///
 /// If the list is stale or missing, or a column's name is taken.
 #[track_caller]
 pub fn assert_current_for<C: Telemetry + ?Sized>(log: &Builder<C>, folder: impl AsRef<Path>) {
-    listing(log.all_columns(), folder.as_ref()).run_as_test();
+    listing(log.all_columns(), false, folder.as_ref()).run_as_test();
 }
 
 #[doc(hidden)]
 pub fn folder_of<C: Telemetry + ?Sized>(path: &Path) -> Folder {
-    listing(Columns::of::<C>(false), path)
+    // The type does not say whether its log is traced.
+    listing(Columns::of::<C>(false), true, path)
 }
 
-fn listing(columns: Columns, path: &Path) -> Folder {
+fn listing(columns: Columns, may_be_traced: bool, path: &Path) -> Folder {
     Folder {
         faults: columns.faults(),
         compare: Some(|found, wanted| Ok(Some(Diff::between_columns(found, wanted)))),
-        ..Folder::new(path, vec![("COLUMNS.md".to_owned(), page(&columns))])
+        ..Folder::new(
+            path,
+            vec![("COLUMNS.md".to_owned(), page(&columns, may_be_traced))],
+        )
     }
 }
 
-fn page(columns: &Columns) -> String {
-    let of_trace = columns.is_traced.then(|| Field {
+fn page(columns: &Columns, may_be_traced: bool) -> String {
+    let only = if may_be_traced {
+        " Only a traced log has this column."
+    } else {
+        ""
+    };
+    let of_trace = (columns.is_traced || may_be_traced).then(|| Field {
         key: OTEL_TRACE_ID.to_owned(),
         kind: "id".to_owned(),
         nullable: true,
-        description: "The id of the request's trace, if that was recorded.".to_owned(),
+        description: format!("The id of the request's trace, if that was recorded.{only}"),
         ..Field::default()
     });
     let own = match &Vec::from_iter(of_trace.into_iter().chain(columns.own.clone()))[..] {

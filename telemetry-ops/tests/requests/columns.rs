@@ -133,6 +133,10 @@ fn the_list_of_columns_goes_stale_with_the_type() {
     assert!(
         list.contains("| `backend` | enum (allow) | `007`, `flüssig` | The kernel \\| that ran. |")
     );
+    assert!(
+        list.contains("| `otel_trace_id` |"),
+        "the log may be traced"
+    );
     assert!(list.contains("| `ttft_s` | seconds |") && !list.contains("`prompt`"));
     assert_eq!(
         review::folder_of::<HostColumns>(folder.path())

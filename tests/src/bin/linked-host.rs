@@ -4,18 +4,18 @@ use std::process::ExitCode;
 use std::{env, fs, io};
 
 use rustls::crypto::{CryptoProvider, aws_lc_rs};
-use telemetry_core::review;
 use telemetry_tests::frozen;
+use telemetry_tests::hosts::review_despite_faults;
 use telemetry_tests::reporting::app::{APP, Config};
 
 fn main() -> ExitCode {
     let app = match env::var("APP").as_deref() {
-        Ok("frozen") => return review::main(&frozen::APP, "telemetry"),
+        Ok("frozen") => return review_despite_faults(&frozen::APP),
         Ok("gpu") => APP.gpu_facts(),
         _ => APP,
     };
     if env::args().len() > 1 {
-        return review::main(&app, "telemetry");
+        return review_despite_faults(&app);
     }
     let builder = match fs::read("root.pem") {
         Ok(pem) => app.reporter().root_certificate(pem),

@@ -9,12 +9,13 @@ use std::process::ExitCode;
 use telemetry_core::{App, Telemetry, review};
 use telemetry_tests::everything::Everything;
 use telemetry_tests::frozen;
-use telemetry_tests::hosts::{faulty, kinds, releases, written};
+use telemetry_tests::hosts::{faulty, kinds, releases, review_despite_faults, written};
 
 fn main() -> ExitCode {
     match env::var("HOST").unwrap().as_str() {
-        "frozen" => run(&frozen::APP),
-        "everything" => acme::<Everything>("1.0.0"),
+        "frozen" => review_despite_faults(&frozen::APP),
+        "https" => run(&App::<bool>::new("acme", "1.0.0").endpoint("https://usage.example.com")),
+        "everything" => review_despite_faults(&App::<Everything>::new("acme-engine", "1.0.0")),
         "kinds" => acme::<kinds::Kinds>("1.0.0"),
         "first" => acme::<releases::first::Config>("1.0.0"),
         "refactored" => acme::<releases::refactored::Config>("2.3.4-rc.1"),
@@ -35,6 +36,7 @@ fn acme<C: Telemetry>(version: &'static str) -> ExitCode {
 }
 
 fn run<C: Telemetry, E: Telemetry>(app: &App<C, E>) -> ExitCode {
+    let app = &app.reviewed(&[""]);
     let folder = env::var("HOST_FOLDER").unwrap_or_else(|_| "telemetry".to_owned());
     if env::var_os("HOST_ASSERTS").is_none() {
         return review::main(app, folder.as_str());

@@ -4,3 +4,10 @@ pub mod faulty;
 pub mod kinds;
 pub mod releases;
 pub mod written;
+
+/// As `review::main`, for the apps that hold every case, and so also those that the review refuses.
+pub fn review_despite_faults<C, E>(app: &telemetry_core::App<C, E>) -> std::process::ExitCode {
+    let mut folder = telemetry_core::review::folder_of(app, "telemetry".as_ref());
+    folder.faults.clear();
+    folder.run_as_main()
+}

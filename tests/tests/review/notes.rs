@@ -46,7 +46,10 @@ mod bare {
 }
 
 fn folder<C: Telemetry>(version: &'static str) -> Folder {
-    folder_of(&App::<C>::new("acme", version), Path::new("unwritten"))
+    folder_of(
+        &App::<C>::new("acme", version).reviewed(&[""]),
+        Path::new("unwritten"),
+    )
 }
 
 fn manifest<C: Telemetry>() -> Value {
@@ -96,6 +99,8 @@ fn a_key_fails_the_check_from_its_expiry_on() {
         ("2.0.0-rc.1", 0),
         ("2.0.0", 1),
         ("2.0.0+build", 1),
+        ("v1.0.0", 0),
+        ("v2.0.0", 1),
         ("10.0.0", 2),
     ] {
         assert_eq!(folder::<Config>(version).faults.len(), expired, "{version}");
@@ -106,7 +111,10 @@ fn a_key_fails_the_check_from_its_expiry_on() {
 #[should_panic = "config key `legacy` (owner: core) expired in version 2.0.0, and this is 2.0.1"]
 fn the_check_names_the_expired_key() {
     let folder = tempfile::tempdir().unwrap();
-    telemetry_core::review::assert_current(&App::<Config>::new("acme", "2.0.1"), folder.path());
+    telemetry_core::review::assert_current(
+        &App::<Config>::new("acme", "2.0.1").reviewed(&[""]),
+        folder.path(),
+    );
 }
 
 #[test]
@@ -137,13 +145,19 @@ fn an_event_expires_without_a_field_and_takes_no_summary() {
     enum Summed {
         Loaded(#[telemetry(summary = "layers")] u8),
     }
-    let expired = folder_of(&App::<bool, Event>::new("acme", "1.4.0"), Path::new(""));
+    let expired = folder_of(
+        &App::<bool, Event>::new("acme", "1.4.0").reviewed(&[""]),
+        Path::new(""),
+    );
     assert!(expired.faults[0].starts_with("event `Started` (owner: core) expired"));
     assert!(
         expired.files[1]
             .1
             .contains("Owner: core. Expires in version 1.0.0.")
     );
-    let summed = folder_of(&App::<bool, Summed>::new("acme", "1.4.0"), Path::new(""));
+    let summed = folder_of(
+        &App::<bool, Summed>::new("acme", "1.4.0").reviewed(&[""]),
+        Path::new(""),
+    );
     assert!(summed.faults[0].starts_with("`Summed::Loaded` is part of an event"));
 }

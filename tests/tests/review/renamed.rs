@@ -5,7 +5,7 @@ use telemetry_format::diff::{Diff, Effect};
 use telemetry_format::manifest::Manifest;
 
 fn manifest<C: Telemetry>() -> Manifest {
-    let folder = review::folder_of(&App::<C>::new("acme", "1.0.0"), "".as_ref());
+    let folder = review::folder_of(&App::<C>::new("acme", "1.0.0").reviewed(&[""]), "".as_ref());
     assert_eq!(folder.faults, [""; 0]);
     Manifest::parse(&folder.files[0].1).unwrap()
 }
@@ -83,7 +83,7 @@ fn a_key_that_leaves_its_variant_widens() {
     #[telemetry(all)]
     enum Storage {
         Local,
-        S3 { port: u16 },
+        S3 { slots: u16 },
     }
     #[derive(Telemetry)]
     #[telemetry(all)]
@@ -97,8 +97,8 @@ fn a_key_that_leaves_its_variant_widens() {
     }
     #[derive(Telemetry)]
     struct Moved {
-        #[telemetry(was = "storage.S3.port")]
-        port: u16,
+        #[telemetry(was = "storage.S3.slots")]
+        slots: u16,
     }
     let widens = |new| Diff::between(&manifest::<Old>(), &new).count(Effect::Widens);
     assert_eq!(
@@ -116,7 +116,11 @@ fn the_check_fails_if_the_old_key_still_exists_in_another_type() {
         #[telemetry]
         pool: Pool,
     }
-    let faults = review::folder_of(&App::<Config>::new("acme", "1.0.0"), "".as_ref()).faults;
+    let faults = review::folder_of(
+        &App::<Config>::new("acme", "1.0.0").reviewed(&[""]),
+        "".as_ref(),
+    )
+    .faults;
     assert!(
         faults.len() == 1 && faults[0].contains("`pool.threads` says that it was `workers`"),
         "{faults:?}"
@@ -137,8 +141,12 @@ fn a_description_takes_the_place_of_the_doc_comment() {
         #[telemetry(description = "For users.")]
         Loaded,
     }
-    let page =
-        &review::folder_of(&App::<Config, Event>::new("acme", "1.0.0"), "".as_ref()).files[1].1;
+    let page = &review::folder_of(
+        &App::<Config, Event>::new("acme", "1.0.0").reviewed(&[""]),
+        "".as_ref(),
+    )
+    .files[1]
+        .1;
     assert!(page.contains("Whether a header is set.") && page.contains("Counted when: For users."));
     assert!(!page.contains("Authorization") && !page.contains("developers"));
 }

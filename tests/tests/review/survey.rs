@@ -15,7 +15,7 @@ struct Config {
     #[telemetry(survey)]
     draft: Option<Draft>,
     #[telemetry]
-    seed: u64,
+    steps: u64,
 }
 
 #[derive(Telemetry)]
@@ -91,10 +91,10 @@ fn the_check_names_what_cannot_be_asked() {
     ] {
         assert_eq!(all.matches(part).count(), 1, "{all}");
     }
-    assert!(faults(app::<Config>()).contains("`.remember()`"));
+    assert!(faults(app::<Config>()).contains("`.without_state()`"));
     assert!(faults(app::<Three<bool>>().survey_by_default()).contains("has no question"));
     assert!(faults(app::<Three<Three<Three<Draft>>>>().remember()).contains("27 questions"));
-    assert_eq!(faults(APP), "");
+    assert_eq!(faults(APP.reviewed(&[""])), "");
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn a_receiver_takes_nothing_but_a_declared_answer() {
     for (key, value) in [
         ("answer", json!("true")),
         ("answer", json!("CANARY")),
-        ("question", json!("seed")),
+        ("question", json!("steps")),
         ("app", json!("CANARY")),
         ("kind", json!("start")),
         ("report_version", json!(1)),

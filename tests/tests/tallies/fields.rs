@@ -121,7 +121,9 @@ fn the_check_names_the_by_fields_that_make_a_report_too_large() {
     }
     let faults = review::folder_of(&App::<bool, Event>::new("acme", "1.0.0"), "".as_ref()).faults;
     assert!(
-        faults[0].contains("`shards` (6 values) times `terms` (7 values)"),
+        faults
+            .concat()
+            .contains("`shards` (6 values) times `terms` (7 values)"),
         "{faults:?}"
     );
 }

@@ -14,8 +14,8 @@ use telemetry_format::check::Checker;
 use telemetry_format::manifest::Manifest;
 use telemetry_tests::oracle::{Schema, canonical};
 
-fn checker<E>(app: &App<bool, E>) -> Checker {
-    let folder = review::folder_of(app, "".as_ref());
+fn checker<E: telemetry_core::Telemetry>(app: &App<bool, E>) -> Checker {
+    let folder = review::folder_of(&app.reviewed(&[""]), "".as_ref());
     assert_eq!(folder.faults, [""; 0]);
     Schema::of("manifest").assert_valid(&folder.files[0].1.parse().unwrap());
     let mut checker = Checker::default();
@@ -27,7 +27,7 @@ fn checker<E>(app: &App<bool, E>) -> Checker {
 
 /// The tallies of a report that has dropped nothing, and that the receiver and the schema accept.
 #[track_caller]
-fn tallies<E>(app: &App<bool, E>, report: &str) -> Value {
+fn tallies<E: telemetry_core::Telemetry>(app: &App<bool, E>, report: &str) -> Value {
     assert_eq!(
         checker(app).check(report.as_bytes()).unwrap().json(),
         report

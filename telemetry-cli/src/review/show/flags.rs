@@ -5,34 +5,6 @@ use telemetry_format::manifest::Field;
 use telemetry_format::text::line;
 use telemetry_format::{Kind, Scalar};
 
-/// Words in the names of numbers that tend to be the same for one user, and to differ between two.
-const IDENTIFYING: [&str; 24] = [
-    "seed",
-    "userid",
-    "hostid",
-    "seeds",
-    "id",
-    "ids",
-    "uid",
-    "gid",
-    "pid",
-    "uuid",
-    "guid",
-    "port",
-    "ports",
-    "token",
-    "key",
-    "secret",
-    "salt",
-    "hash",
-    "checksum",
-    "serial",
-    "ip",
-    "address",
-    "timestamp",
-    "pin",
-];
-
 /// A reason to look at a key twice.
 #[derive(Serialize)]
 #[cfg_attr(feature = "_schemas", derive(schemars::JsonSchema))]
@@ -49,7 +21,7 @@ pub(super) struct Flag {
 pub(super) fn of(field: &Field, kind: Option<&Kind>) -> Vec<Flag> {
     let by_kind = match kind {
         Some(kind) => [
-            identifying_name(field, kind),
+            identifying_name(field),
             match field.tallied.is_empty() {
                 true => integer_sequence(kind).or_else(|| wide_number(kind)),
                 false => exact_total(field),
@@ -120,14 +92,8 @@ fn integer_sequence(kind: &Kind) -> Option<Flag> {
     .filter(|_| integer && !kind.layers.is_empty())
 }
 
-/// A key that is reduced to a boolean, a count or a listed value is past this worry.
-fn identifying_name(field: &Field, kind: &Kind) -> Option<Flag> {
-    if matches!(kind.scalar, Scalar::Bool | Scalar::Enum | Scalar::Count) {
-        return None;
-    }
-    let word = words(&field.key)
-        .into_iter()
-        .find(|word| IDENTIFYING.contains(&word.as_str()))?;
+fn identifying_name(field: &Field) -> Option<Flag> {
+    let word = field.identifying_word()?;
     let risk = format!("a number named \"{word}\" tends to identify its user");
     flag(
         "identifying_name",
@@ -165,22 +131,4 @@ fn no_description(field: &Field) -> Option<Flag> {
         "a doc comment on the field",
     )
     .filter(|_| field.description.trim().is_empty())
-}
-
-/// The words of a key in any of serde's cases, in lower case.
-fn words(key: &str) -> Vec<String> {
-    let letters: Vec<char> = format!(" {key} ").chars().collect();
-    let mut spaced = String::new();
-    for around in letters.windows(3) {
-        // A capital starts a word in `nodeId`, and the last of several does in `HTTPPort`.
-        if around[1].is_uppercase() && (around[0].is_lowercase() || around[2].is_lowercase()) {
-            spaced.push(' ');
-        }
-        spaced.push(if around[1].is_alphabetic() {
-            around[1]
-        } else {
-            ' '
-        });
-    }
-    spaced.split_whitespace().map(str::to_lowercase).collect()
 }

@@ -20,7 +20,7 @@ enum Cli {
 
 fn main() -> ExitCode {
     match std::env::args().nth(1).as_deref() {
-        Some("generate") => telemetry_core::review::main(&APP, "telemetry"),
+        Some("generate") => telemetry_tests::hosts::review_despite_faults(&APP),
         Some("clap") => {
             let Cli::Clap { command } = clap::Parser::parse();
             APP.reporter().run(command, || Ok(Config::default()))

@@ -8,7 +8,7 @@ use telemetry_tests::reporting::server::Server;
 use telemetry_tests::reporting::tls::Authority;
 use tempfile::TempDir;
 
-use crate::cargo::{cargo, succeed, target};
+use crate::cargo::{cargo, run, succeed, target};
 
 /// As the README has it for such hosts.
 const REPORTER: &str = "--no-default-features --features reporter";
@@ -89,20 +89,19 @@ fn with_the_readmes_line_a_host_keeps_whichever_provider_it_chose() {
         );
         assert_eq!(ended.said("client"), "built");
         assert_eq!(ended.stdout.contains("installed: used"), build != "build");
-        assert!(!package.cargo("run -- check").contains("note: this build"));
+        package.cargo("run -- check");
     }
 }
 
 #[test]
-fn with_our_defaults_generate_and_check_name_the_remedy() {
-    let package = Package::new("--features default", "'default'");
+fn a_second_provider_from_us_fails_generate_and_check() {
+    let package = Package::new("--features ring", "'default'");
     for word in ["generate", "check"] {
-        let printed = package.cargo(&format!("run -- {word}"));
+        let (passed, printed) = run(&mut cargo(package.0.path(), &format!("run -- {word}")));
         assert!(
-            printed.contains("note: this build has both crypto providers"),
+            !passed && printed.contains("both crypto providers"),
             "{printed}"
         );
-        assert!(printed.contains(r#"default-features = false, features = ["reporter"]"#));
     }
 }
 
