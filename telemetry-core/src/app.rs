@@ -50,26 +50,56 @@ pub(crate) struct Declaration {
     pub(crate) docs_url: Option<&'static str>,
     pub(crate) roles: &'static [&'static str],
     pub(crate) entries: &'static [&'static str],
-    pub(crate) outcomes: bool,
     pub(crate) phases: &'static [&'static str],
     pub(crate) count_panics: bool,
+    /// Whether it keeps a folder.
     pub(crate) remembers: bool,
     /// The arguments that start the uploader, for an app that reports daily.
     pub(crate) daily: Option<&'static [&'static str]>,
     pub(crate) survey_by_default: bool,
     pub(crate) opt_in: bool,
-    pub(crate) heartbeat_s: u64,
+    pub(crate) heartbeat: Heartbeat,
     /// The text of each manifest file, if the host has named any.
     pub(crate) reviewed: Option<&'static [&'static str]>,
     pub(crate) defaults: Option<Defaults>,
     pub(crate) opt_out_hint: Option<&'static str>,
+    pub(crate) subcommand: Option<&'static str>,
     pub(crate) config: &'static Shape,
     pub(crate) events: &'static Shape,
     pub(crate) system: system::Facts,
 }
 
-#[cfg(feature = "reporter")]
+/// The time between a session's reports doubles from the first to the slowest.
+#[derive(Clone, Copy)]
+pub(crate) struct Heartbeat {
+    pub(crate) first_s: u64,
+    pub(crate) slowest_s: u64,
+}
+
+impl Heartbeat {
+    /// At least a second, and short enough to add to a clock reading.
+    pub(crate) const fn every(seconds: u64) -> Self {
+        let seconds = match seconds {
+            0 => 1,
+            1..=0xffff_ffff => seconds,
+            _ => 0xffff_ffff,
+        };
+        Self {
+            first_s: seconds,
+            slowest_s: seconds,
+        }
+    }
+}
+
 impl Declaration {
+    /// What comes before `status` or `disable`, if the app has declared that it has such commands.
+    pub(crate) fn declared_subcommand(&self) -> Option<String> {
+        let of_daily = self
+            .daily
+            .and_then(|arguments| Some(arguments.split_last()?.1.join(" ")));
+        self.subcommand.map(str::to_owned).or(of_daily)
+    }
+
     /// For full reports.
     pub(crate) fn needs_a_yes(&self) -> bool {
         self.opt_in || self.survey_by_default
@@ -80,7 +110,8 @@ impl<C: Telemetry + ?Sized, E: Telemetry> App<C, E> {
     /// An app with no endpoint, which reports unless its user opts out.
     ///
     /// The name gives the user's variables their prefix: `acme-engine` reads
-    /// `ACME_ENGINE_TELEMETRY`. The version is a semantic version of at most 64 bytes.
+    /// `ACME_ENGINE_TELEMETRY`. Of the version, reports have `major.minor.patch`, and a pre-release
+    /// such as `rc.2`. Any other pre-release becomes `other`.
     #[must_use]
     pub const fn new(name: &'static str, version: &'static str) -> Self {
         const { E::SHAPE.require_events() };
@@ -93,17 +124,20 @@ impl<C: Telemetry + ?Sized, E: Telemetry> App<C, E> {
             docs_url: None,
             roles: &[],
             entries: &[],
-            outcomes: false,
             phases: &[],
             count_panics: false,
-            remembers: false,
+            remembers: true,
             daily: None,
             survey_by_default: false,
             opt_in: false,
-            heartbeat_s: 600,
+            heartbeat: Heartbeat {
+                first_s: 600,
+                slowest_s: 3600,
+            },
             reviewed: None,
             defaults: None,
             opt_out_hint: None,
+            subcommand: None,
             config: C::SHAPE,
             events: E::SHAPE,
             system: system::Facts::BASIC,
@@ -136,6 +170,16 @@ impl<C: Telemetry + ?Sized, E: Telemetry> App<C, E> {
         self
     }
 
+    /// How the host's command line spells what comes before `status` or `disable`, such as
+    /// `--telemetry`. The default is `telemetry`.
+    ///
+    /// `run_if_asked` looks for it, and the notice and the field docs name it.
+    #[must_use]
+    pub const fn subcommand(mut self, words: &'static str) -> Self {
+        self.declaration.subcommand = Some(words);
+        self
+    }
+
     /// The roles that the processes of one deployment can have. No other is ever reported.
     #[must_use]
     pub const fn roles(mut self, roles: &'static [&'static str]) -> Self {
@@ -153,9 +197,8 @@ impl<C: Telemetry + ?Sized, E: Telemetry> App<C, E> {
     /// Reports only from a build whose manifest is one of these: the text of each `manifest.json`
     /// that was reviewed, as from `include_str!`.
     ///
-    /// A cargo feature or a `cfg` can add a key that the committed manifest lacks. Such a build
-    /// then sends nothing, and its status says why. So does one whose version is no semantic
-    /// version. The call changes no manifest, so an empty file is a fine start.
+    /// An app without this call sends nothing. Neither does a build in which a cargo feature or a
+    /// `cfg` has added a key, and its status says why. The call changes no manifest, so an empty file is a fine start.
     ///
     /// ```
     /// # #[derive(telemetry_core::Telemetry)] struct Config {}
@@ -169,14 +212,6 @@ impl<C: Telemetry + ?Sized, E: Telemetry> App<C, E> {
     #[must_use]
     pub const fn reviewed(mut self, manifests: &'static [&'static str]) -> Self {
         self.declaration.reviewed = Some(manifests);
-        self
-    }
-
-    /// Has the stop report say how the host ended: as it tells `Reporter::finish`, or `panic` if the
-    /// reporter is dropped while a panic unwinds, or else `unknown`.
-    #[must_use]
-    pub const fn outcomes(mut self) -> Self {
-        self.declaration.outcomes = true;
         self
     }
 
@@ -206,14 +241,40 @@ impl<C: Telemetry + ?Sized, E: Telemetry> App<C, E> {
         self
     }
 
-    /// The time between reports, in whole seconds and at least one. The default is ten minutes.
+    /// Fixes the time between a session's reports, in whole seconds and at least one. Otherwise it
+    /// is 10, 20 and 40 minutes, and then an hour.
     #[must_use]
     pub const fn heartbeat(mut self, every: Duration) -> Self {
-        self.declaration.heartbeat_s = match every.as_secs() {
-            0 => 1,
-            seconds @ ..=MAX_HEARTBEAT_S => seconds,
-            _ => MAX_HEARTBEAT_S,
-        };
+        self.declaration.heartbeat = Heartbeat::every(every.as_secs());
+        self
+    }
+
+    /// For a host that may write nothing. The reporter then keeps no folder.
+    ///
+    /// Installs cannot be counted, a kill is not reported, and what cannot be sent before the exit
+    /// is lost. Every run shows the notice, and waits for its reports at exit.
+    #[must_use]
+    pub const fn without_state(mut self) -> Self {
+        self.declaration.remembers = false;
+        self
+    }
+
+    /// For a short-lived tool: its runs are added up, and none waits for the network.
+    ///
+    /// The first run on a later day starts the host's own program, detached, with these
+    /// `arguments`, such as `["telemetry", "upload"]`. They must lead to `run_if_asked` or `run`,
+    /// and all but the last are the [`subcommand`](Self::subcommand).
+    #[must_use]
+    pub const fn daily(mut self, arguments: &'static [&'static str]) -> Self {
+        self.declaration.daily = Some(arguments);
+        self
+    }
+
+    /// A user who says nothing answers only the survey, whose questions are the fields with
+    /// `#[telemetry(survey)]`. Full reports then need a yes, as with [`opt_in`](Self::opt_in).
+    #[must_use]
+    pub const fn survey_by_default(mut self) -> Self {
+        self.declaration.survey_by_default = true;
         self
     }
 }
@@ -248,41 +309,6 @@ impl<C: Telemetry, E> App<C, E> {
     }
 }
 
-#[cfg(feature = "state")]
-impl<C: ?Sized, E> App<C, E> {
-    /// Lets the reporter keep a small private folder, which holds no id.
-    ///
-    /// Installs can then be counted, an offline host catches up, a session that was killed is
-    /// reported as `lost`, and the notice shows only once. The folder is named `telemetry`, and is
-    /// in `<app>/` under the user's state folder unless `ReporterBuilder::state_dir` names another.
-    #[must_use]
-    pub const fn remember(mut self) -> Self {
-        self.declaration.remembers = true;
-        self
-    }
-
-    /// For a short-lived tool: a run opens no socket, and only adds to the day's totals. It
-    /// implies [`remember`](Self::remember).
-    ///
-    /// The first run on a later day starts the host's own program, detached, with these
-    /// `arguments`. They must lead to `APP.reporter().run(APP.command("upload")?, ..)`, which sends
-    /// one report for each finished day.
-    #[must_use]
-    pub const fn daily(mut self, arguments: &'static [&'static str]) -> Self {
-        self.declaration.daily = Some(arguments);
-        self.remember()
-    }
-
-    /// A user who says nothing answers only the survey, whose questions are the fields with
-    /// `#[telemetry(survey)]`. Full reports then need a yes, as with [`opt_in`](Self::opt_in). It
-    /// implies [`remember`](Self::remember).
-    #[must_use]
-    pub const fn survey_by_default(mut self) -> Self {
-        self.declaration.survey_by_default = true;
-        self.remember()
-    }
-}
-
 #[cfg(feature = "nvml")]
 impl<C: ?Sized, E> App<C, E> {
     /// Also reports the count, family, memory and CUDA version of the machine's NVIDIA GPUs.
@@ -295,9 +321,6 @@ impl<C: ?Sized, E> App<C, E> {
         self
     }
 }
-
-/// Longer than any process lives, and short enough to add to a clock reading.
-pub(crate) const MAX_HEARTBEAT_S: u64 = u32::MAX as u64;
 
 impl<C: ?Sized, E> Clone for App<C, E> {
     fn clone(&self) -> Self {

@@ -3,20 +3,6 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 
-/// Any of these, switched on, means that the process runs under CI.
-#[cfg(feature = "reporter")]
-pub(crate) const CI_VARIABLES: [&str; 9] = [
-    "CI",
-    "GITHUB_ACTIONS",
-    "GITLAB_CI",
-    "JENKINS_URL",
-    "BUILDKITE",
-    "CIRCLECI",
-    "TF_BUILD",
-    "TEAMCITY_VERSION",
-    "CODEBUILD_BUILD_ID",
-];
-
 pub(crate) const NO: [&str; 4] = ["0", "false", "no", "off"];
 
 /// Whether a value is one of `words`, ignoring case and surrounding spaces.

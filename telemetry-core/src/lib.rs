@@ -35,8 +35,8 @@
 //! # 2. Declare the app, and have it reviewed
 //!
 //! One [`App`] feeds the reporter, the *manifest*, which lists all that can be sent, and the field
-//! docs. With the `review` feature, one test keeps the last two current. With [`App::reviewed`], a
-//! build that differs from the committed manifest sends nothing.
+//! docs. One test keeps the last two current, and a build that differs from the committed manifest
+//! sends nothing.
 //!
 //! ```no_run
 //! # macro_rules! include_str { ($path:literal) => { "" } }
@@ -54,8 +54,8 @@
 //!
 //! # 3. Report
 //!
-//! The reporter sends a report at start, every ten minutes and at exit, from a thread of its own.
-//! It is off if the user sets `DO_NOT_TRACK=1`, under CI, and under cargo.
+//! The reporter tells the user once, counts each run in a small folder, and sends from a thread of
+//! its own. It is off if the user sets `DO_NOT_TRACK=1`, under CI, and under cargo.
 //! `ACME_ENGINE_TELEMETRY=inspect` prints each report instead.
 //!
 //! ```
@@ -78,15 +78,20 @@
 //!
 //! # 4. Let users see it and stop it
 //!
-//! `run` gives your program the commands `telemetry status`, `show`, `fields`, `disable` and `enable`.
+//! `run_if_asked` gives your program the commands `telemetry status`, `show`, `disable` and more.
 //!
 //! ```no_run
 //! # #[derive(Default, telemetry_core::Telemetry)] struct Config {}
 //! # const APP: telemetry_core::App<Config> = telemetry_core::App::new("acme-engine", "1.4.0");
 //! # #[cfg(feature = "reporter")]
-//! fn telemetry(word: &str) -> Result<std::process::ExitCode, telemetry_core::UnknownCommand> {
-//!     Ok(APP.reporter().run(APP.command(word)?, || Ok(Config::default())))
+//! fn main() -> std::process::ExitCode {
+//!     if let Some(code) = APP.reporter().run_if_asked(|| Ok(Config::default())) {
+//!         return code;
+//!     }
+//!     let _reporter = APP.start(&Config::default());
+//!     std::process::ExitCode::SUCCESS
 //! }
+//! # #[cfg(not(feature = "reporter"))] fn main() {}
 //! ```
 //!
 //! # Features
@@ -94,10 +99,9 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | none | the derive, [`capture()`] and [`App`]; nothing that can open a socket |
-//! | `ring` (default), `aws-lc-rs` | the reporter, with that crypto provider for HTTPS |
-//! | `reporter` | the reporter, for a host that already uses rustls: it turns on no provider |
+//! | `reporter` (default) | the reporter and `review`. For HTTPS it uses the host's own provider of rustls |
+//! | `ring`, `aws-lc-rs` | the same with that crypto provider, for a host that has none |
 //! | `review` | manifest files, field docs and the check |
-//! | `state` | `App::remember`, `App::daily` and the survey, which keep a small folder; it brings in serde |
 //! | `nvml` | `App::gpu_facts` |
 //! | `bytesize`, `byte-unit`, `humantime` | those crates' sizes as bytes, and durations as seconds |
 //! | `secrecy` | `presence` on a secret |
@@ -108,42 +112,61 @@
 // can widen them. Without the reporter, parts of them go unused.
 #![cfg_attr(not(feature = "reporter"), allow(dead_code, unreachable_pub))]
 
+// What a host declares, and what follows from that.
 mod app;
 mod capture;
-mod contain;
 mod defaults;
-mod environment;
-#[cfg(feature = "reporter")]
-mod http;
-mod line_file;
 mod manifest;
-#[cfg(feature = "reporter")]
-mod os;
-#[cfg(feature = "reporter")]
-mod report;
 #[cfg(feature = "review")]
 pub mod review;
 #[allow(missing_docs, reason = "most of it is public for generated code alone")]
 mod shape;
-#[cfg(feature = "reporter")]
-mod sink;
-#[cfg(feature = "state")]
-mod state;
 mod system;
 mod table;
-#[cfg(feature = "reporter")]
-mod tally;
 mod visit;
+
+// The pipeline: decide, count, seal, outbox, send. `run` drives it, and `host` is its interface.
+#[cfg(feature = "reporter")]
+mod count;
+#[cfg(feature = "reporter")]
+mod decide;
+#[cfg(feature = "reporter")]
+mod host;
+#[cfg(feature = "reporter")]
+mod outbox;
+#[cfg(feature = "reporter")]
+mod run;
+#[cfg(feature = "reporter")]
+mod seal;
+#[cfg(feature = "reporter")]
+mod send;
+
+// What those need of the system.
+mod contain;
+mod environment;
+#[cfg(feature = "reporter")]
+mod http;
+mod line_file;
+#[cfg(feature = "reporter")]
+mod machine;
+#[cfg(feature = "reporter")]
+mod os;
 
 pub use self::app::{App, NoEvents};
 pub use self::capture::{Capture, capture};
 #[cfg(feature = "reporter")]
-pub use self::report::{
-    Command, Handle, Outcome, Reason, Reporter, ReporterBuilder, Status, UnknownCommand, testing,
-};
-pub use self::shape::Telemetry;
+pub use self::decide::{Reason, Status};
+/// For the project's own tests and demo. It may change in any release.
+#[cfg(feature = "_simulation")]
+#[doc(hidden)]
+pub use self::host::simulation as __simulation;
 #[cfg(feature = "reporter")]
-pub use self::sink::{Sink, SinkError};
+pub use self::host::{
+    Command, Handle, Outcome, Reporter, ReporterBuilder, UnknownCommand, testing,
+};
+#[cfg(feature = "reporter")]
+pub use self::send::{Sink, SinkError};
+pub use self::shape::Telemetry;
 #[doc = include_str!("derive.md")]
 pub use telemetry_derive::Telemetry;
 

@@ -1,7 +1,9 @@
 //! Lays an app's declaration out as its manifest.
 
 use telemetry_format::json;
-use telemetry_format::manifest::{Consent, Event, Field, Manifest, Question, Summary, Survey};
+use telemetry_format::manifest::{
+    Consent, Event, Field, LATEST_VERSION, Manifest, Question, Summary, Survey,
+};
 use telemetry_format::report::ReportKey;
 use telemetry_format::survey::MAX_QUESTIONS;
 
@@ -31,20 +33,22 @@ pub(crate) fn of(app: &Declaration) -> Manifest {
         .collect();
     events.sort_by(|one, other| json::order(&one.name, &other.name));
     let mut manifest = Manifest {
-        manifest_version: 1,
+        manifest_version: LATEST_VERSION,
         app: app.name.to_owned(),
         args_class: app.config.name.to_owned(),
         schema_digest: config.digest.clone(),
         endpoint: app.endpoint.map(str::to_owned),
         docs_url: app.docs_url.map(str::to_owned),
         opt_out_hint: app.opt_out_hint.map(str::to_owned),
+        subcommand: app.declared_subcommand(),
         consent: match (app.opt_in, app.survey_by_default) {
             (true, _) => Consent::OptIn,
             (false, true) => Consent::Survey,
             (false, false) => Consent::OptOut,
         },
         survey: survey(app),
-        heartbeat_s: app.heartbeat_s,
+        heartbeat_s: app.heartbeat.first_s,
+        slowest_heartbeat_s: Some(app.heartbeat.slowest_s).filter(|s| *s != app.heartbeat.first_s),
         roles: json::sorted(app.roles.iter().copied()),
         entries: json::sorted(app.entries.iter().copied()),
         summaries: config.summaries().into_iter().map(summary).collect(),
@@ -53,17 +57,19 @@ pub(crate) fn of(app: &Declaration) -> Manifest {
         system: fields(Table::of(app.system.shape)),
         ..Manifest::default()
     };
-    let additions = additions(app);
-    if !additions.is_empty() || app.events.has_tallies() {
-        manifest.add_report_keys(additions);
-    }
+    manifest.add_report_keys(additions(app));
     for field in &mut manifest.report {
-        match &*field.key {
-            "phase" => field.allowed = Some(json::sorted(app.phases.iter().copied())),
-            "outcome" if !app.remembers => _ = field.allowed.get_or_insert_default().pop(),
-            "kind" if app.daily.is_some() => field.allowed = Some(vec!["daily".to_owned()]),
-            _ => {}
-        }
+        let impossible: &[&str] = match &*field.key {
+            "phase" => {
+                field.allowed = Some(json::sorted(app.phases.iter().copied()));
+                continue;
+            }
+            "kind" if app.daily.is_some() => &["start", "heartbeat", "stop"],
+            "kind" | "outcome" if !app.remembers => &["daily", "lost"],
+            _ => continue,
+        };
+        let words = field.allowed.get_or_insert_default();
+        words.retain(|word| !impossible.contains(&&**word));
     }
     manifest.digest = manifest.compute_digest();
     manifest
@@ -89,16 +95,16 @@ pub(crate) fn survey(app: &Declaration) -> Option<Survey> {
 fn additions(app: &Declaration) -> Vec<Field> {
     let asked = [
         (ReportKey::overridden, app.defaults.is_some()),
-        (ReportKey::outcome, app.outcomes && app.daily.is_none()),
-        (
-            ReportKey::phase,
-            !app.phases.is_empty() && app.daily.is_none(),
-        ),
+        (ReportKey::outcome, true),
+        (ReportKey::phase, !app.phases.is_empty()),
         (ReportKey::panics, app.count_panics),
         (ReportKey::remembered, app.remembers),
         (ReportKey::first, app.remembers),
         (ReportKey::age, app.remembers),
-        (ReportKey::runs, app.daily.is_some()),
+        (ReportKey::runs, app.remembers),
+        (ReportKey::marks, app.remembers),
+        (ReportKey::setup, app.remembers),
+        (ReportKey::setup_outcomes, app.remembers),
     ];
     asked
         .into_iter()

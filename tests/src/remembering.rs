@@ -64,9 +64,7 @@ pub fn release(traits: &str) -> App<Config, Event> {
     let app = App::new("scripted-host", version)
         .entries(&["serve", "check"])
         .defaults(|| Some(Config::default()))
-        .outcomes()
-        .phases(&["load", "serve"])
-        .remember();
+        .phases(&["load", "serve"]);
     traits.split_whitespace().fold(app, |app, word| match word {
         "daily" => app.daily(&["telemetry", "upload"]),
         "misdirected" => app.daily(&["finish=ok"]),

@@ -15,10 +15,9 @@ pub use self::event::Event;
 /// It has no endpoint, so it reports only to where `EXAMPLE_ENGINE_TELEMETRY_ENDPOINT` points.
 pub const APP: App<EngineConfig, Event> = App::new("example-engine", env!("CARGO_PKG_VERSION"))
     .reviewed(&[include_str!("../telemetry/manifest.json")])
+    .subcommand("telemetry")
     .roles(&["prefill", "decode"])
     .entries(&["serve", "worker"])
     .defaults(|| Some(EngineConfig::default()))
-    .outcomes()
     .phases(&["config", "load", "serve", "stop"])
-    .count_panics()
-    .remember();
+    .count_panics();

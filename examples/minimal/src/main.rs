@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use telemetry_core::{App, Telemetry};
+use telemetry_core::{App, Outcome, Telemetry};
 
 #[derive(Telemetry)]
 struct Config {
@@ -17,19 +17,21 @@ struct Config {
 const APP: App<Config> = App::new("acme-engine", env!("CARGO_PKG_VERSION"))
     .reviewed(&[include_str!("../telemetry/manifest.json")]);
 
-fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
-    let config = Config {
+fn load() -> Result<Config, Box<dyn std::error::Error>> {
+    Ok(Config {
         model: "/home/me/model".into(),
         threads: std::env::var("THREADS").map_or(Ok(4), |text| text.parse())?,
-    };
-    if let [_, first, word] = &Vec::from_iter(std::env::args())[..]
-        && first == "telemetry"
-    {
-        return Ok(APP.reporter().run(APP.command(word)?, || Ok(config)));
-    }
+    })
+}
 
-    let _reporter = APP.start(&config);
+fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
+    if let Some(code) = APP.reporter().run_if_asked(load) {
+        return Ok(code);
+    }
+    let config = load()?;
+    let reporter = APP.start(&config);
     println!("serving {}", config.model.display());
+    reporter.finish(Outcome::Ok);
     Ok(ExitCode::SUCCESS)
 }
 

@@ -9,7 +9,6 @@ use telemetry_core::{App, Telemetry};
 /// `EXAMPLE_TOOL_TELEMETRY_ENDPOINT` points.
 pub const APP: App<Options, Event> = App::new("example-tool", env!("CARGO_PKG_VERSION"))
     .entries(&["lines", "words"])
-    .outcomes()
     .opt_out_hint("--no-telemetry")
     .daily(&["telemetry", "upload"])
     .reviewed(&[include_str!("../telemetry/manifest.json")]);

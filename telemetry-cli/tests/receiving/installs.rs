@@ -8,9 +8,7 @@ use crate::figures::{assert_has, with};
 use crate::host::{Draft, Place, assert_fits, parse};
 use crate::report::FORMATS;
 
-const APP: App<Draft> = App::new("acme", "1.0.0")
-    .entries(&["build", "test"])
-    .outcomes();
+const APP: App<Draft> = App::new("acme", "1.0.0").entries(&["build", "test"]);
 /// 2026-03-02, the Monday of week 10.
 const MONDAY: u32 = 1_772_409_600;
 

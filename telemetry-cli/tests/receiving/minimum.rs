@@ -50,7 +50,6 @@ enum Event {
 
 const APP: App<Config, Event> = App::new("acme", "1.0.0")
     .defaults(|| Some(Config::default()))
-    .outcomes()
     .phases(&["p61221", "p61222", "p61223", "p61224"]);
 
 /// Each part has marks of its own: some common, most rare.

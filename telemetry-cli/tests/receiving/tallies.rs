@@ -40,7 +40,6 @@ enum Event {
 }
 
 const APP: App<Draft, Event> = App::new("acme", "1.0.0")
-    .outcomes()
     .phases(&["load", "serve"])
     .count_panics();
 

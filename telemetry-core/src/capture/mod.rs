@@ -72,7 +72,7 @@ impl Capture {
 
 /// A value that has been read, but not yet written out.
 pub(crate) struct Recording {
-    shape: &'static Shape,
+    pub(crate) shape: &'static Shape,
     /// `None` if the host's code panicked.
     tape: Option<Vec<Token>>,
 }

@@ -17,14 +17,16 @@ impl From<Error> for Failure {
 }
 
 impl Failure {
-    /// Whether another try may work.
-    pub(crate) fn is_temporary(&self) -> bool {
-        use Error::{ConnectProxyFailed, ConnectionFailed, HostNotFound, Io, Timeout};
-        let of_network = matches!(
-            self.0,
-            Io(_) | Timeout(_) | HostNotFound | ConnectionFailed | ConnectProxyFailed(_)
-        );
-        of_network && self.of_tls().is_none()
+    /// Whether a connection broke, as one does that the server had closed after its last answer.
+    pub(crate) fn is_broken_connection(&self) -> bool {
+        use std::io::ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, UnexpectedEof};
+        let broken = [
+            BrokenPipe,
+            ConnectionAborted,
+            ConnectionReset,
+            UnexpectedEof,
+        ];
+        matches!(&self.0, Error::Io(error) if broken.contains(&error.kind()))
     }
 
     fn of_tls(&self) -> Option<&rustls::Error> {

@@ -1,27 +1,25 @@
 //! The one HTTP client, for usage reports and for OTLP. Nothing else opens a socket.
 
+mod connected;
 mod failure;
-mod headers;
 mod proxy;
-mod resolver;
 mod tls;
 mod url;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use rustls::crypto::CryptoProvider;
-use ureq::config::{AutoHeaderValue, Config};
+use ureq::config::{AutoHeaderValue, Config, ConfigBuilder};
+use ureq::http::header::CONTENT_LENGTH;
 use ureq::http::{HeaderMap, Response, Uri};
 use ureq::tls::TlsConfig;
-use ureq::unversioned::transport::{
-    ConnectProxyConnector, Connector, RustlsConnector, TcpConnector,
-};
-use ureq::{Agent, Body, Proxy};
+use ureq::typestate::AgentScope;
+use ureq::{Agent, Body, Proxy, SendBody};
 
+use self::connected::{Telling, watch};
 pub use self::failure::Failure;
-use self::headers::HiddenHeaders;
-use self::resolver::Resolver;
 pub use self::tls::{Roots, certificates};
 pub use self::url::parse_url;
 
@@ -77,12 +75,10 @@ impl Route {
     }
 }
 
-/// Posts to one URL. It adds no header but `Host` and the body's length, and logs none but those.
+/// Posts to one URL. It adds no header but `Host` and the body's length.
 pub struct Client {
     url: Uri,
     config: Config,
-    resolver: Resolver,
-    headers: HiddenHeaders,
     /// Holds all that a server can leave with us: a connection, a TLS session and, should another
     /// crate turn on that feature of ureq, cookies.
     agent: Option<Agent>,
@@ -92,20 +88,38 @@ impl Client {
     /// `timeout` is for one request, from the name lookup on. For HTTPS, this reads the system's
     /// certificates.
     pub fn new(route: Route, roots: Roots, timeout: Duration) -> Self {
+        Self::of(
+            route,
+            roots,
+            Agent::config_builder().timeout_global(Some(timeout)),
+        )
+    }
+
+    /// `timeout` is for each step of a request, so that a slow link is no failure. The name lookup
+    /// has the system's own: for another, ureq would start a thread, and panic if it could not.
+    pub(crate) fn patient(route: Route, roots: Roots, timeout: Duration) -> Self {
+        let config = Agent::config_builder()
+            .timeout_connect(Some(timeout))
+            .timeout_send_request(Some(timeout))
+            .timeout_send_body(Some(timeout))
+            .timeout_recv_response(Some(timeout));
+        Self::of(route, roots, config)
+    }
+
+    fn of(route: Route, roots: Roots, config: ConfigBuilder<AgentScope>) -> Self {
         let mut tls = TlsConfig::builder();
         if let Some(provider) = route.provider {
             tls = tls.root_certs(roots.load());
-            tls = tls.unversioned_rustls_crypto_provider(provider);
+            // Its type is that of rustls 0.23. ureq's only other way is the provider of the whole
+            // process, which is the host's to install.
+            tls = tls.unversioned_rustls_crypto_provider(connected::telling(&provider));
         }
-        let config = Agent::config_builder()
+        let config = config
             .tls_config(tls.build())
             .proxy(route.proxy)
-            .timeout_global(Some(timeout))
             // A redirect would take the headers to a host that nobody named.
             .max_redirects(0)
             .http_status_as_error(false)
-            .input_buffer_size(16 << 10)
-            .output_buffer_size(16 << 10)
             // The defaults tell of the client's version and features, which no manifest lists.
             .user_agent(AutoHeaderValue::None)
             .accept(AutoHeaderValue::None)
@@ -114,26 +128,29 @@ impl Client {
         Self {
             url: route.url,
             config,
-            resolver: Resolver::default(),
-            headers: HiddenHeaders::default(),
             agent: None,
         }
     }
 
     /// The answer, whatever its status.
     pub fn post(&mut self, headers: &HeaderMap, body: &[u8]) -> Result<Response<Body>, Failure> {
-        let agent = self.agent.get_or_insert_with(|| {
-            let connector = ConnectProxyConnector::default()
-                .chain(TcpConnector::default())
-                .chain(RustlsConnector::default())
-                .chain(self.headers.clone());
-            Agent::with_parts(self.config.clone(), connector, self.resolver.clone())
-        });
+        let agent = self.agent.get_or_insert_with(|| self.config.new_agent());
         let mut request = agent.post(&self.url);
-        for (name, value) in self.headers.hide(headers) {
+        for (name, value) in headers.iter().filter(|(name, _)| *name != CONTENT_LENGTH) {
             request = request.header(name, value);
         }
-        Ok(request.send(body)?)
+        let request = request.header(CONTENT_LENGTH, body.len());
+        Ok(request.send(SendBody::from_reader(&mut Telling(body)))?)
+    }
+
+    /// As [`Self::post`]. It sets `is_connected` once the server, or its proxy, has taken the connection.
+    pub(crate) fn post_watched(
+        &mut self,
+        headers: &HeaderMap,
+        body: &[u8],
+        is_connected: &Arc<AtomicBool>,
+    ) -> Result<Response<Body>, Failure> {
+        watch(is_connected, || self.post(headers, body))
     }
 
     /// Drops all that could link the next request to the last, or that a forked child could inherit.

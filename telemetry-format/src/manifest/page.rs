@@ -123,6 +123,35 @@ pub fn page(manifest: &Manifest) -> String {
     parts.join("\n")
 }
 
+/// When an app makes reports, in words that follow its name.
+pub fn schedule(manifest: &Manifest, heartbeat_s: u64, slowest_s: u64) -> String {
+    let while_it_runs = match slowest_s == heartbeat_s {
+        true => format!("at most every {heartbeat_s} seconds while it runs"),
+        false => format!(
+            "after {heartbeat_s} seconds and then less often, down to every {slowest_s} seconds"
+        ),
+    };
+    let session = format!("makes a report when it starts, {while_it_runs}, and when it stops");
+    let added_up = "are added up on your machine, and sent when it runs on a later day";
+    match (has_kind(manifest, "start"), has_kind(manifest, "daily")) {
+        (true, true) => {
+            format!("{session}. Runs of under 10 seconds, but for the day's first, {added_up}")
+        }
+        (true, false) => session,
+        (false, _) => format!("counts its runs. They {added_up}"),
+    }
+}
+
+fn has_kind(manifest: &Manifest, kind: &str) -> bool {
+    let keys = manifest.report_keys();
+    let mut kinds = keys
+        .iter()
+        .filter(|field| field.key == "kind")
+        .flat_map(|field| &field.allowed)
+        .flatten();
+    kinds.any(|own| own == kind)
+}
+
 fn overview(manifest: &Manifest) -> String {
     let when = match manifest.consent {
         Consent::OptOut => "Unless you turn it off",
@@ -139,10 +168,8 @@ fn overview(manifest: &Manifest) -> String {
         .docs_url
         .iter()
         .map(|url| format!(" More is at {}.", code(url)));
-    let how = match has_addition(manifest, "runs") {
-        true => "adds up each day's runs on your machine, and sends one report of that day when it runs on a later one".to_owned(),
-        false => format!("makes a usage report when it starts, every {} seconds while it runs, and when it stops", manifest.heartbeat_s),
-    };
+    let slowest_s = manifest.slowest_heartbeat_s.unwrap_or(manifest.heartbeat_s);
+    let how = schedule(manifest, manifest.heartbeat_s, slowest_s);
     format!(
         "{when}, {} {how}. {place} This page lists all that a report can hold.{}\n",
         markdown(&manifest.app),
@@ -163,8 +190,9 @@ fn never_and_kept(manifest: &Manifest) -> String {
          ## What is kept on your machine\n\n\
          While reporting is on, it keeps a private folder of under 2 MiB, usually {}. \
          `{}_TELEMETRY_STATE` names another place for it. It holds:\n\n\
-         - when it was made, and the last day on which this install was counted;\n\
-         - what has not been sent yet, for 21 days at most. An opt-out deletes that;\n\
+         - when it was made, and on which days this install was counted;\n\
+         - which of the values on this page it has reported in the last two weeks;\n\
+         - what has not been sent yet, for 100 days at most. An opt-out deletes that;\n\
          - the last 20 reports that were sent;\n\
          - the list of what is collected, as you last saw it, so that you are told when it grows.\n",
         code(&format!("~/.local/state/{}/telemetry", manifest.app)),
@@ -179,7 +207,18 @@ fn choice(manifest: &Manifest) -> String {
         .opt_out_hint
         .as_ref()
         .map(|hint| format!("use {}, ", code(hint)));
-    let hint = hint.unwrap_or_default();
+    let disable = |words: &String| {
+        format!(
+            "run {}, ",
+            code(&format!("{} {words} disable", manifest.app))
+        )
+    };
+    let hint: String = manifest
+        .subcommand
+        .iter()
+        .map(disable)
+        .chain(hint)
+        .collect();
     format!(
         "## Your choice\n\n\
          - To turn reporting off, {hint}set `DO_NOT_TRACK=1` or `{prefix}_TELEMETRY=off`, or create the \
@@ -202,11 +241,15 @@ fn survey(manifest: &Manifest) -> String {
     format!(
         "## The survey\n\n\
          There is a choice between all and nothing: set `{}_TELEMETRY=survey`, or run this \
-         program's `telemetry survey`. It then sends {IN_WORDS}\n\n\
+         program's {}. It then sends {IN_WORDS}\n\n\
          Beside the question and its answer go only the program's name, the day, a digest of this \
          table, and a random id that is used once. No answer is sent in the first week.\n\n\
          | Question | Answers | Chance that the true one is sent |\n|---|---|---|\n{}",
         Manifest::variable_prefix(&manifest.app),
+        code(&format!(
+            "{} survey",
+            manifest.subcommand.as_deref().unwrap_or("telemetry")
+        )),
         manifest.questions().iter().map(row).collect::<String>(),
     )
 }
@@ -216,31 +259,25 @@ fn envelope(manifest: &Manifest) -> String {
         [] => "always null".to_owned(),
         _ => format!("null, or one of {}", codes(names)),
     };
-    let of_session = match has_addition(manifest, "runs") {
-        true => format!(
-            "| `kind`, `seq`, `uptime_s`, `role`, `entry` | always `daily`, 0, 0, null and null |\n\
-             | `session`, `deployment` | one random id, new for each report |\n\
-             | `time` | the day of the runs |\n\
-             | `entry`, in `runs` | how the program was started: {} |\n",
-            one_of(&manifest.entries),
-        ),
-        false => format!(
-            "| `kind`, `seq` | `start`, `heartbeat` or `stop`, and the report's number within the run |\n\
-             | `session` | a random id, new for each run of each process |\n\
-             | `deployment` | a random id shared by the processes that were launched together |\n\
-             | `role` | the process's part in its deployment: {} |\n\
-             | `entry` | how the program was started: {} |\n\
-             | `time`, `uptime_s` | the time, rounded down to the minute, and the seconds since the start |\n",
-            one_of(&manifest.roles),
-            one_of(&manifest.entries),
-        ),
-    };
+    let of_session = has_kind(manifest, "start").then_some(
+        "| `kind`, `seq` | `start`, `heartbeat` or `stop`, and the report's number within the run |\n\
+         | `session` | a random id, new for each run of each process |\n\
+         | `deployment` | a random id shared by the processes that were launched together |\n\
+         | `time`, `uptime_s` | the time, rounded down to the minute, and the seconds since the start |\n",
+    );
+    let of_day = has_kind(manifest, "daily").then_some(
+        "| `kind`, `session`, `deployment`, `time` | for runs that are added up: `daily`, one random id that is new for each report, and the day. `seq` and `uptime_s` are 0 |\n",
+    );
+    let own: String = of_session.into_iter().chain(of_day).collect();
+    let (roles, entries) = (one_of(&manifest.roles), one_of(&manifest.entries));
     format!(
         "## In every report\n\n\
          | Key | Value |\n|---|---|\n\
          | `app`, `version` | the program's name and version |\n\
          | `report_version`, `manifest_digest` | which format and which list of keys the report follows |\n\
-         {of_session}\
+         {own}\
+         | `role` | the process's part in its deployment: {roles} |\n\
+         | `entry` | how the program was started: {entries} |\n\
          | `events_dropped` | how many events were lost |\n\
          | `meta` | beside the settings: their digests and counts, the name of their type ({}), and the keys that were left out |\n",
         code(&manifest.args_class),

@@ -13,7 +13,7 @@ pub const APP: App<Config, Event> = App::new("scripted-host", "1.2.3")
     .roles(&["prefill", "decode"])
     .entries(&["serve"]);
 
-pub const ENDING: App<Config, Event> = APP.outcomes().phases(&["load", "serve"]).count_panics();
+pub const ENDING: App<Config, Event> = APP.phases(&["load", "serve"]).count_panics();
 
 /// How often a config or an event has been read.
 pub static READS: AtomicUsize = AtomicUsize::new(0);

@@ -87,8 +87,6 @@ fn only_an_app_that_has_them_knows_the_further_words() {
     assert_eq!(release("").command(" LOG "), Ok(Command::Log));
     assert_eq!(release("daily").command("upload"), Ok(Command::Upload));
     assert!(release("").command("upload").is_err() && APP.command("log").is_err());
-    assert!("log".parse::<Command>().is_err());
-    assert_eq!(APP.help(), Command::HELP);
     let help = release("daily").help();
     assert!(APP.command("survey").is_err() && help.contains("\nsurvey "));
     assert!(help.contains("\nlog ") && !help.contains("upload"));

@@ -7,18 +7,12 @@ use std::{env, fs};
 
 use serde_json::{Value, json};
 use telemetry_tests::oracle::{canonical, sha256};
-use telemetry_tests::reporting::host::Host;
 use telemetry_tests::reporting::listed::{Listed, column};
-use telemetry_tests::reporting::server::Server;
 
 use crate::{LISTED, host};
 
 const SAMPLE: &str = "frozen/v1/reports.jsonl";
 const MANIFEST: &str = "frozen/v1/manifest.json";
-/// The first release's example: its source, and what that release made of it.
-const EXAMPLE: &str = "frozen/v1/example";
-/// Of the requests that its launcher served.
-const PROMPT_TOKENS: &str = "64 128 256 512 64 128 256 512";
 
 /// A report's bytes, with the sample's values in place of those that depend on the run.
 fn pinned(mut report: Value) -> String {
@@ -68,46 +62,6 @@ fn todays_reports_are_those_of_the_sample() {
     );
     let kinds = column(&listed.reports(sample.lines()), "kind");
     assert_eq!(kinds, json!(["start", "heartbeat", "stop"]));
-}
-
-fn released_host() -> Host {
-    Host::new(env!("CARGO_BIN_EXE_released-host"))
-}
-
-#[test]
-fn the_released_example_passes_its_checks_with_the_files_that_it_committed() {
-    let package = fs::canonicalize(EXAMPLE).unwrap();
-    for folder in ["telemetry", "signals", "request-rows"] {
-        let host = released_host().env("TELEMETRY_FILES", folder);
-        host.run("generate");
-        for file in fs::read_dir(package.join(folder)).unwrap() {
-            let file = file.unwrap();
-            let today = host.home().join(folder).join(file.file_name());
-            let [today, released] = [today, file.path()].map(fs::read_to_string);
-            assert_eq!(today.unwrap(), released.unwrap(), "{file:?}");
-        }
-        host.env("CARGO_MANIFEST_DIR", &package).run("check");
-    }
-}
-
-#[test]
-fn the_released_example_sends_what_it_did_and_keeps_nothing() {
-    let server = Server::accepting();
-    let host = released_host().envs(&[
-        ("EXAMPLE_ENGINE_TELEMETRY_ENDPOINT", &server.url()),
-        ("EXAMPLE_ENGINE_TELEMETRY_DEPLOYMENT", &"d".repeat(32)),
-    ]);
-    host.run_until(PROMPT_TOKENS, &server, 1);
-    assert!(host.home_is_empty());
-
-    let listed = Listed::by(format!("{EXAMPLE}/telemetry/manifest.json"));
-    let released = fs::read_to_string(format!("{EXAMPLE}/reports.jsonl")).unwrap();
-    let [today, released] = [
-        listed.reports(server.finish().bodies()),
-        listed.reports(released.lines()),
-    ]
-    .map(|reports| reports.into_iter().map(pinned).collect::<String>());
-    assert_eq!(today, released);
 }
 
 fn without_notes(value: &Value) -> Value {

@@ -24,7 +24,7 @@ struct Draft {
     path: String,
 }
 
-const APP: App<Config> = App::new("acme", "1.0.0").remember();
+const APP: App<Config> = App::new("acme", "1.0.0");
 
 fn file<C, E>(app: &App<C, E>, position: usize) -> String {
     review::folder_of(app, "".as_ref()).files[position]
@@ -49,7 +49,7 @@ fn the_manifest_and_the_docs_list_each_answer_and_the_digest_covers_nothing_else
         survey(&APP)["survey_digest"],
         sha256(&canonical(&questions))
     );
-    assert_eq!(survey(&APP.outcomes().survey_by_default()), survey(&APP));
+    assert_eq!(survey(&APP.survey_by_default()), survey(&APP));
     assert!(file(&APP, 1).contains("| `draft` | `false`, `true`, `absent` | 79% |"));
     Schema::of("manifest").assert_valid(&file(&APP, 0).parse().unwrap());
 }
@@ -82,7 +82,7 @@ fn the_check_names_what_cannot_be_asked() {
     fn app<C: Telemetry>() -> App<C> {
         App::new("acme", "1.0.0")
     }
-    let all = faults(App::<Faulty, Event>::new("acme", "1.0.0").remember());
+    let all = faults(App::<Faulty, Event>::new("acme", "1.0.0"));
     for part in [
         "2 to 8 answers",
         "spelled like",
@@ -93,7 +93,7 @@ fn the_check_names_what_cannot_be_asked() {
     }
     assert!(faults(app::<Config>()).contains("`.without_state()`"));
     assert!(faults(app::<Three<bool>>().survey_by_default()).contains("has no question"));
-    assert!(faults(app::<Three<Three<Three<Draft>>>>().remember()).contains("27 questions"));
+    assert!(faults(app::<Three<Three<Three<Draft>>>>()).contains("27 questions"));
     assert_eq!(faults(APP.reviewed(&[""])), "");
 }
 

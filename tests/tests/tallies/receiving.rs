@@ -18,10 +18,7 @@ enum Event {
     },
 }
 
-const APP: App<bool, Event> = App::new("acme", "1.0.0")
-    .outcomes()
-    .phases(&["load"])
-    .count_panics();
+const APP: App<bool, Event> = App::new("acme", "1.0.0").phases(&["load"]).count_panics();
 
 #[test]
 fn nor_have_the_outcome_and_the_phase() {

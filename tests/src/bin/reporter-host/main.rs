@@ -13,7 +13,7 @@ use self::script::Script;
 #[derive(clap::Parser)]
 enum Cli {
     Clap {
-        #[arg(help = telemetry_core::Command::HELP)]
+        #[arg(help = APP.help(), value_parser = |word: &str| APP.command(word))]
         command: telemetry_core::Command,
     },
 }

@@ -208,7 +208,7 @@ impl Script {
             true => Err("the config is broken".into()),
             false => Ok(Config::default()),
         };
-        match word.parse() {
+        match APP.command(word) {
             Ok(command) => self.builder.take().unwrap().run(command, config),
             Err(error) => {
                 eprintln!("{error:?}");

@@ -419,9 +419,7 @@ fn groups_of_tallies_daily_reports_and_early_failures_give_the_same_numbers() {
             documents: u64,
         },
     }
-    const APP: App<Config, Event> = App::new("acme", "1.0.0")
-        .entries(&["build", "test"])
-        .outcomes();
+    const APP: App<Config, Event> = App::new("acme", "1.0.0").entries(&["build", "test"]);
 
     let folder = TempDir::new().unwrap();
     let folder = folder.path();

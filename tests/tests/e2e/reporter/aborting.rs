@@ -12,7 +12,7 @@ use crate::cargo::{cargo, succeed, target};
 
 const SOURCE: &str = r#"
 const APP: telemetry_core::App<bool> =
-    telemetry_core::App::new("scripted-host", "1.0.0").outcomes().phases(&["serve"]).count_panics();
+    telemetry_core::App::new("scripted-host", "1.0.0").phases(&["serve"]).count_panics();
 
 fn main() {
     std::panic::set_hook(Box::new(|_| println!("hook: ran")));

@@ -1,0 +1,88 @@
+//! What has been counted and is in no report yet: of a heartbeat, of a run, or of a day's runs.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::combinations::Combinations;
+use super::setup::Setup;
+use super::tally::Tallies;
+
+/// All that the next report needs, so that any later release can make that report.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Usage {
+    pub(crate) session: String,
+    pub(crate) deployment: String,
+    /// Whether the run makes reports of its own. Otherwise it is added up with others.
+    pub(crate) is_session: bool,
+    /// That of the next report.
+    pub(crate) seq: u64,
+    /// Whether an earlier report of the session has this config.
+    pub(crate) is_config_reported: bool,
+    /// Unix seconds.
+    pub(crate) time: u64,
+    pub(crate) uptime_s: u64,
+    pub(crate) setup: Setup,
+    /// The JSON of the machine's facts. A short run leaves them to whoever makes its report.
+    pub(crate) system: Option<String>,
+    pub(crate) counts: Counts,
+    /// The panics in the session's earlier reports.
+    pub(crate) earlier_panics: u64,
+    /// How the runs ended. One that is still running stands here as `lost`.
+    #[serde(with = "super::pairs")]
+    pub(crate) endings: BTreeMap<Ending, u64>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Counts {
+    pub(crate) events: Combinations,
+    pub(crate) tallies: Tallies,
+    /// The latest, if any were taken.
+    pub(crate) snapshots: Option<Tallies>,
+    pub(crate) panics: u64,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Ending {
+    pub(crate) outcome: String,
+    pub(crate) phase: Option<String>,
+    pub(crate) panicked: bool,
+}
+
+impl Usage {
+    /// What is left for the next report, once one has been made of this.
+    pub(crate) fn after_report(&self, now: u64) -> Self {
+        Self {
+            seq: self.seq + 1,
+            is_config_reported: true,
+            time: now,
+            counts: Counts::default(),
+            earlier_panics: self.earlier_panics + self.counts.panics,
+            ..self.clone()
+        }
+    }
+
+    /// Adds a later run of the same setup.
+    pub(crate) fn merge(&mut self, later: Self) {
+        self.counts.merge(later.counts);
+        for (ending, runs) in later.endings {
+            let sum = self.endings.entry(ending).or_default();
+            *sum = sum.saturating_add(runs);
+        }
+    }
+}
+
+impl Counts {
+    pub(crate) fn merge(&mut self, later: Self) {
+        self.events.merge(later.events);
+        self.tallies.merge(later.tallies);
+        self.snapshots = later.snapshots.or(self.snapshots.take());
+        self.panics = self.panics.saturating_add(later.panics);
+    }
+
+    /// How many events it stands for. Snapshots are no events.
+    pub(crate) fn total(&self) -> u64 {
+        let tallied = self.tallies.iter().map(|tally| tally.count);
+        tallied.fold(self.events.total(), u64::saturating_add)
+    }
+}

@@ -1,0 +1,215 @@
+//! Puts the stages together for one run.
+
+use std::ffi::OsString;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use telemetry_format::version;
+
+use super::consent::{Consent, Details, Options, is_usable};
+use super::describe;
+use crate::app::Declaration;
+use crate::count::{Setup, Usage};
+use crate::decide::variables::{ACCEPT, ENDPOINT, MODE, STATE, UPLOADER};
+use crate::decide::{Status, Variables};
+use crate::defaults::Defaults;
+use crate::http::parse_url;
+use crate::outbox::Outbox;
+use crate::run::{Driver, Gate, Guard, Keeper, Plan, Run, Shared, Stderr, Uploader};
+use crate::send::{Courier, Endpoint};
+
+/// Whether the host has called `run_if_asked`, and so surely has the subcommand.
+pub(super) static HAS_COMMAND: AtomicBool = AtomicBool::new(false);
+
+/// What sets a run apart from the others of its app.
+#[derive(Default)]
+pub(super) struct Identity {
+    pub(super) role: Option<&'static str>,
+    /// Random, unless a launcher has given one.
+    pub(super) deployment: Option<String>,
+}
+
+impl Options {
+    /// Whether the notice is due, and where it would go.
+    pub(super) fn gate(&mut self, app: &Declaration, consent: &Consent) -> Gate {
+        let details = consent
+            .details
+            .as_ref()
+            .filter(|details| details.needs_notice);
+        let Some(details) = details.filter(|_| consent.status.is_on()) else {
+            return Gate::Open;
+        };
+        let asked = HAS_COMMAND
+            .load(Ordering::Relaxed)
+            .then(|| "telemetry".to_owned());
+        let command = app.declared_subcommand().or(asked);
+        let outbox = consent.outbox().unwrap_or_else(|| details.memory.clone());
+        Gate::of(
+            app,
+            consent.status.is_survey(),
+            &outbox,
+            self.notice.take(),
+            command,
+        )
+    }
+
+    /// A plan for full reports that leave at once, which the caller adjusts.
+    pub(super) fn plan(&mut self, app: &Declaration) -> Plan {
+        Plan {
+            app: *app,
+            is_survey: false,
+            is_local: false,
+            is_inspecting: false,
+            heeds_notice: false,
+            heartbeat: app.heartbeat,
+            defaults: app.defaults.and_then(Defaults::record),
+            before_report: self.before_report.take(),
+        }
+    }
+
+    /// `None` if the system gives no random numbers.
+    pub(super) fn keeper(
+        &self,
+        app: &Declaration,
+        identity: Identity,
+        memory: Outbox,
+        folder: Option<Outbox>,
+    ) -> Option<Keeper> {
+        let usage = Usage {
+            session: memory.machine.random_id()?,
+            deployment: identity.deployment.or_else(|| memory.machine.random_id())?,
+            setup: Setup {
+                version: version::public(app.version).unwrap_or_else(|| "0.0.0-other".to_owned()),
+                role: identity.role.map(str::to_owned),
+                entry: self.entry.map(str::to_owned),
+                config: None,
+            },
+            ..Usage::default()
+        };
+        Some(Keeper::new(usage, memory, folder))
+    }
+
+    /// `None` if there is nowhere to send.
+    pub(super) fn courier(
+        mut self,
+        app: &Declaration,
+        status: &Status,
+        variables: &Variables,
+        endpoint: Option<Endpoint>,
+    ) -> Option<Courier> {
+        let transport = match endpoint {
+            _ if status.inspecting => Box::new(Stderr::current()),
+            Some(endpoint) => {
+                let declared = app.endpoint.and_then(parse_url).map(|url| url.to_string());
+                if declared != Some(endpoint.whole()) {
+                    // They can hold the host's key.
+                    self.http.headers.clear();
+                }
+                endpoint.transport(self.http)
+            }
+            None => self.sink?,
+        };
+        let accepted = variables.text(ACCEPT).filter(|_| !status.inspecting);
+        Some(Courier {
+            only_answers: status.is_survey(),
+            accepted: accepted.map(str::to_ascii_lowercase),
+            ..Courier::new(transport)
+        })
+    }
+
+    /// All that the reporter's thread needs, and the folder. `None` if nothing can be reported.
+    pub(super) fn driver(
+        mut self,
+        app: &Declaration,
+        consent: Consent,
+        gate: Gate,
+        identity: Identity,
+        shared: &Arc<Shared>,
+    ) -> Option<(Driver, Option<Outbox>)> {
+        let mut folder = consent.outbox();
+        let uploader = uploader(app, &consent);
+        let Consent {
+            status,
+            variables,
+            details,
+            folder: place,
+        } = consent;
+        let Details {
+            files,
+            endpoint,
+            memory,
+            needs_notice,
+        } = details?;
+        let stderr = Stderr::current();
+        if status.inspecting {
+            stderr.print(&describe::inspection(
+                app,
+                &status,
+                folder.as_ref(),
+                &memory.manifest,
+            ));
+            let has_one = is_usable(place.as_deref(), folder.as_ref()) || app.daily.is_some();
+            let trial = folder
+                .unwrap_or_else(|| memory.clone())
+                .for_a_trial(status.is_survey());
+            folder = trial.ok().filter(|_| has_one);
+        }
+        let plan = Plan {
+            is_survey: status.is_survey(),
+            is_local: status.inspecting || matches!(endpoint, Some(Endpoint::File(_))),
+            is_inspecting: status.inspecting,
+            heeds_notice: needs_notice,
+            heartbeat: variables.heartbeat(app),
+            ..self.plan(app)
+        };
+        let keeper = self.keeper(app, identity, memory, folder.clone())?;
+        // A user who has named the endpoint wants to hear that it fails.
+        let named = endpoint
+            .as_ref()
+            .filter(|_| variables.get(ENDPOINT).is_some());
+        let warning = named
+            .map(|endpoint| format!("{} cannot send its usage report to {endpoint}", app.name));
+        let guard = Guard {
+            shared: Arc::clone(shared),
+            files: Some(files).filter(|_| !status.inspecting),
+            is_survey: status.is_survey(),
+        };
+        let notice = match gate {
+            Gate::AfterNotice(notice) => Some(notice),
+            Gate::Open | Gate::Closed => None,
+        };
+        let courier = self.courier(app, &status, &variables, endpoint)?;
+        let mut driver = Driver::new(
+            Run::new(plan, keeper, Arc::clone(shared)),
+            guard,
+            notice,
+            courier,
+        );
+        (driver.uploader, driver.warning) = (uploader, warning.map(|warning| (stderr, warning)));
+        Some((driver, folder))
+    }
+}
+
+/// It starts in another directory, so it gets whole paths.
+fn uploader(app: &Declaration, consent: &Consent) -> Option<Uploader> {
+    let (arguments, place) = (app.daily?, consent.folder.as_ref()?.path.parent()?);
+    let level = if consent.status.is_survey() {
+        "survey"
+    } else {
+        "on"
+    };
+    let mut variables: Vec<(_, OsString)> = vec![
+        (MODE, level.into()),
+        (UPLOADER, "1".into()),
+        (STATE, place.into()),
+    ];
+    if let Some(Endpoint::File(path)) = &consent.details.as_ref()?.endpoint {
+        let url = format!("file://{}", path.display()).replace('%', "%25");
+        variables.push((ENDPOINT, url.into()));
+    }
+    let named = |(variable, value)| (consent.variables.name(variable), value);
+    Some(Uploader {
+        arguments,
+        variables: variables.into_iter().map(named).collect(),
+    })
+}

@@ -1,0 +1,153 @@
+//! The name of a file in the folder, which says all that is needed without reading it.
+
+use std::fmt;
+
+macro_rules! kinds {
+    ($($(#[$doc:meta])* $kind:ident $word:literal,)*) => {
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+        pub(crate) enum Kind { $($(#[$doc])* $kind),* }
+
+        const KINDS: &[(Kind, &str)] = &[$((Kind::$kind, $word)),*];
+    };
+}
+
+kinds! {
+    /// A report that was delivered.
+    Sent "sent",
+    /// A report that waits. A second line has the rest of its `Sealed`.
+    Report "report",
+    /// The same, with marks.
+    Marked "marked",
+    /// An answer to the survey that waits.
+    Answer "answer",
+    /// The `Usage` of a run, as it was last saved.
+    Running "running",
+    /// The same, once the run has ended.
+    Ended "ended",
+    /// That of a day's runs with one setup. A second line names the last runs that it took in.
+    Sum "sum",
+    /// In version 1: the `lost` report of a session, which held a lock on it.
+    OldSession "session",
+    /// In version 1: the daily report of one run.
+    OldRun "run",
+    /// In version 1: that of several, with a second line as in a sum.
+    OldTotals "totals",
+    /// A file that is being written.
+    #[default]
+    Draft "draft",
+    /// A manifest that another file names.
+    Manifest "manifest",
+    /// The marks of the reports that were delivered.
+    Spent "spent",
+    /// Its process holds the lock, or wants it.
+    Lock "lock",
+    /// The names of the reports that its process is sending.
+    Claim "claim",
+    /// The notice of its manifest was written to a log.
+    Logged "logged",
+    /// The notice of its manifest was shown on a terminal.
+    Shown "shown",
+    /// Its day has had its first session.
+    Day "day",
+    /// An exit has waited on its day.
+    Waited "waited",
+    /// An exit that was a failure has waited on its day, after another.
+    WaitedAgain "waitedagain",
+    /// A try to send failed.
+    Failed "failed",
+    /// The server wants no report until its time.
+    Paused "paused",
+    /// An uploader was started, and has not finished.
+    Upload "upload",
+}
+
+/// `KIND-TIME-DESTINATION-MANIFEST-ID[.REVISION[.PROCESS]].json`. Entries sort from old to new.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Entry {
+    /// Unix seconds.
+    pub(crate) time: u64,
+    pub(super) id: String,
+    /// Each time that a run saves its counts, it makes a new file with the next one.
+    pub(super) revision: u64,
+    pub(crate) kind: Kind,
+    /// The start of the digest of where it is to go.
+    pub(super) destination: String,
+    /// The start of its manifest's digest.
+    pub(super) manifest: String,
+    /// Whose it is, if it is of use only while that process runs.
+    pub(super) process: String,
+}
+
+pub(super) fn short(digest: &str) -> String {
+    digest.chars().take(16).collect()
+}
+
+impl Entry {
+    pub(super) fn of_manifest(digest: &str) -> Self {
+        Self {
+            kind: Kind::Manifest,
+            destination: "0".to_owned(),
+            manifest: short(digest),
+            id: "0".to_owned(),
+            ..Self::default()
+        }
+    }
+
+    /// `None` for a file that we did not make.
+    pub(super) fn parse(name: &str) -> Option<Self> {
+        let mut parts = name.strip_suffix(".json")?.split(['-', '.']);
+        let word = parts.next()?;
+        let is_hex = |part: &&str| part.bytes().all(|digit| digit.is_ascii_hexdigit());
+        let mut next = || parts.next().filter(is_hex);
+        let entry = Self {
+            kind: KINDS.iter().find(|(_, own)| *own == word)?.0,
+            time: next()?.parse().ok()?,
+            destination: next()?.to_owned(),
+            manifest: next()?.to_owned(),
+            id: next()?.to_owned(),
+            revision: next().map_or(Ok(0), str::parse).ok()?,
+            process: next().unwrap_or_default().to_owned(),
+        };
+        (entry.to_string() == name).then_some(entry)
+    }
+
+    pub(super) fn as_kind(&self, kind: Kind) -> Self {
+        Self {
+            kind,
+            ..self.clone()
+        }
+    }
+
+    /// Whether it holds something that has not been sent.
+    pub(crate) fn waits(&self) -> bool {
+        (Kind::Report..=Kind::OldTotals).contains(&self.kind)
+    }
+
+    /// Whether it is ready to be sent.
+    pub(crate) fn is_sealed(&self) -> bool {
+        (Kind::Report..=Kind::Answer).contains(&self.kind)
+    }
+
+    /// Whether it holds counts that are in no report yet.
+    pub(crate) fn is_unsealed(&self) -> bool {
+        self.waits() && !self.is_sealed()
+    }
+}
+
+impl fmt::Display for Entry {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (word, time, id) = (KINDS[self.kind as usize].1, self.time, &self.id);
+        write!(
+            out,
+            "{word}-{time}-{}-{}-{id}",
+            self.destination, self.manifest
+        )?;
+        if self.revision > 0 || !self.process.is_empty() {
+            write!(out, ".{}", self.revision)?;
+        }
+        if !self.process.is_empty() {
+            write!(out, ".{}", self.process)?;
+        }
+        out.write_str(".json")
+    }
+}

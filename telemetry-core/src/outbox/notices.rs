@@ -1,0 +1,117 @@
+//! What the user has been told, and has said yes to.
+
+use std::io;
+
+use telemetry_format::diff::{Diff, Effect};
+use telemetry_format::text;
+
+use super::entry::{Entry, Kind, short};
+use super::files::{Outbox, Synced};
+use super::lock::PATIENCE;
+
+/// After a notice on a terminal, nothing leaves for this long, so that a person can say no.
+const TIME_TO_REFUSE_S: u64 = 600;
+
+pub(super) fn is_notice(entry: &Entry) -> bool {
+    matches!(entry.kind, Kind::Logged | Kind::Shown)
+}
+
+impl Outbox {
+    /// Each way in which this build collects more than the kept manifest of that digest.
+    pub(crate) fn widenings(&self, digest: &str, is_survey: bool) -> Vec<String> {
+        if self.manifest.digest.starts_with(digest) {
+            return Vec::new();
+        }
+        let Ok(Some(old)) = self.manifest_of(digest) else {
+            let unknown = "the earlier release's manifest cannot be read, so any of it may be new";
+            return vec![unknown.to_owned()];
+        };
+        let changes = Diff::between(&old, &self.manifest).changes.into_iter();
+        changes
+            .filter(|change| change.rule.effect == Effect::Widens)
+            // At the survey's level, a new key or event is never sent.
+            .filter(|change| !is_survey || ["question", "app"].contains(&&*change.place))
+            .map(|change| format!("{} `{}` {}", change.place, change.key, change.detail))
+            .map(|line| text::line(&line))
+            .collect()
+    }
+
+    /// `None` if the user has had a notice that covers this build. Else what is new since the last
+    /// one, if there was any. A log's notice does not count for a terminal.
+    pub(crate) fn due_notice(&self, on_terminal: bool, is_survey: bool) -> Option<Vec<String>> {
+        let mut notices = self.entries().unwrap_or_default();
+        notices.retain(is_notice);
+        let counts = |notice: &&Entry| !on_terminal || notice.kind == Kind::Shown;
+        let own = short(&self.manifest.digest);
+        if notices
+            .iter()
+            .filter(counts)
+            .any(|notice| notice.manifest == own)
+        {
+            return None;
+        }
+        if let Some(last) = notices.iter().rfind(counts)
+            && self.widenings(&last.manifest, is_survey).is_empty()
+        {
+            // So that later runs need not compare the manifests.
+            let covered = Entry {
+                manifest: own,
+                ..last.clone()
+            };
+            let _ = self.create(&covered, "");
+            return None;
+        }
+        Some(self.news(is_survey))
+    }
+
+    /// What this build collects beyond the last other build whose notice the user has had.
+    pub(crate) fn news(&self, is_survey: bool) -> Vec<String> {
+        let notices = self
+            .entries()
+            .unwrap_or_default()
+            .into_iter()
+            .filter(is_notice);
+        let of_version_1 = self
+            .state()
+            .ok()
+            .flatten()
+            .and_then(|state| state.seen.into_iter().next());
+        let mut digests = of_version_1
+            .into_iter()
+            .chain(notices.map(|notice| notice.manifest));
+        let last = digests.rfind(|digest| !self.manifest.digest.starts_with(digest));
+        last.map_or(Vec::new(), |digest| self.widenings(&digest, is_survey))
+    }
+
+    pub(crate) fn mark_notice_seen(&self, on_terminal: bool) -> io::Result<()> {
+        let kind = if on_terminal {
+            Kind::Shown
+        } else {
+            Kind::Logged
+        };
+        self.create(&self.entry(kind, self.machine.now(), "0"), "")
+    }
+
+    /// Until when the user has time to say no, if that is in the future.
+    pub(crate) fn held_until(&self, entries: &[Entry]) -> Option<u64> {
+        let now = self.machine.now();
+        let is_recent = |notice: &&Entry| {
+            notice.kind == Kind::Shown && now.abs_diff(notice.time) < TIME_TO_REFUSE_S
+        };
+        Some(entries.iter().rfind(is_recent)?.time + TIME_TO_REFUSE_S)
+    }
+
+    /// Keeps the user's yes to this build's manifest, or takes any yes back.
+    pub(crate) fn set_accepted(&self, is_accepted: bool) -> io::Result<()> {
+        let has_a_yes = self
+            .state()
+            .is_ok_and(|state| state.is_some_and(|state| state.accepted.is_some()));
+        if !is_accepted && !has_a_yes {
+            return Ok(());
+        }
+        self.set_up()?;
+        let mut locked = self.lock(PATIENCE)?;
+        locked.state.accepted = is_accepted.then(|| self.manifest.digest.clone());
+        self.write_state(&locked.state, Synced::Yes)
+    }
+}

@@ -1,0 +1,49 @@
+//! Where the folder is.
+
+use std::env::var_os;
+use std::path::{Path, PathBuf};
+
+use telemetry_format::manifest::Manifest;
+
+use crate::environment::is_any;
+
+/// `None` if the user has no home. `hosts` is what the host asked for, which the user's variable beats.
+pub(crate) fn place(app: &str, hosts: Option<&Path>) -> Option<PathBuf> {
+    let parent = match variable(&(Manifest::variable_prefix(app) + "_TELEMETRY_STATE")) {
+        Some(path) => match path.strip_prefix("~") {
+            // No shell has expanded it, as in a unit file.
+            Ok(rest) => absolute("HOME")?.join(rest),
+            Err(_) => path,
+        },
+        None => hosts.map(Path::to_owned).or_else(|| usual(app))?,
+    };
+    std::path::absolute(parent.join("telemetry")).ok()
+}
+
+fn usual(app: &str) -> Option<PathBuf> {
+    let of_user = absolute("XDG_STATE_HOME").or_else(|| match () {
+        () if cfg!(windows) => absolute("LOCALAPPDATA"),
+        () if cfg!(target_os = "macos") => {
+            Some(absolute("HOME")?.join("Library/Application Support"))
+        }
+        () => Some(absolute("HOME")?.join(".local/state")),
+    });
+    let of_user = of_user.map(|folder| folder.join(app));
+    let of_service =
+        absolute("STATE_DIRECTORY").and_then(|list| std::env::split_paths(&list).next());
+    match (of_user, of_service) {
+        // A second folder would be a second install.
+        (Some(used), Some(_)) if used.join("telemetry").is_dir() => Some(used),
+        (of_user, of_service) => of_service.or(of_user),
+    }
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    let value = var_os(name).filter(|value| !is_any(value, &[""]))?;
+    let trimmed = value.to_str().map(|text| text.trim().into());
+    Some(trimmed.unwrap_or(value.into()))
+}
+
+fn absolute(name: &str) -> Option<PathBuf> {
+    variable(name).filter(|path| path.is_absolute())
+}

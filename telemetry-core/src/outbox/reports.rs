@@ -1,0 +1,155 @@
+//! Keeps sealed reports, and knows which marks they have spent.
+
+use std::io::{self, ErrorKind};
+use std::sync::Arc;
+
+use telemetry_format::manifest::Manifest;
+
+use super::entry::{Entry, Kind};
+use super::files::{Outbox, Synced};
+use super::lock::Locked;
+use super::state::State;
+use super::store::Memory;
+use crate::count::Usage;
+use crate::machine::DAY_S;
+use crate::seal::{self, Draws, Occasion, Sealed, Spent, Standing};
+
+impl Outbox {
+    pub(super) fn read_sealed(&self, entry: &Entry) -> io::Result<Sealed> {
+        let text = self.read(entry)?;
+        let (json, rest) = text.split_once('\n').unwrap_or((&text, ""));
+        Ok(Sealed {
+            json: json.to_owned(),
+            time: entry.time,
+            ..serde_json::from_str(rest).unwrap_or_default()
+        })
+    }
+
+    fn spent_entry(&self) -> Entry {
+        Entry {
+            manifest: "0".to_owned(),
+            ..self.entry(Kind::Spent, 0, "0")
+        }
+    }
+
+    /// The marks of the reports that were delivered. `None` if their file is damaged.
+    fn delivered_marks(&self, state: &State) -> io::Result<Option<Spent>> {
+        match self.read(&self.spent_entry()) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                Ok(Some(state.counted_day.map(Spent::on).unwrap_or_default()))
+            }
+            text => Ok(serde_json::from_str(&text?).ok()),
+        }
+    }
+
+    pub(super) fn write_delivered_marks(&self, marks: &Spent) -> io::Result<()> {
+        let name = self.spent_entry().to_string();
+        self.replace(&name, &serde_json::to_string(marks)?, Synced::Yes)
+    }
+
+    fn with_waiting_marks(&self, mut spent: Spent, entries: &[Entry]) -> io::Result<Spent> {
+        for entry in entries {
+            if entry.kind == Kind::Marked && self.is_for(entry) {
+                spent.merge(self.read_sealed(entry)?.marks);
+            }
+        }
+        Ok(spent)
+    }
+
+    /// A folder in memory with this one's age and marks, and with none of its reports. For the
+    /// survey, its answer is due.
+    pub(crate) fn for_a_trial(&self, is_survey: bool) -> io::Result<Self> {
+        let trial = self.in_folder(Arc::new(Memory::default()));
+        let mut state = trial.set_up()?;
+        if is_survey {
+            state.created = 0;
+        } else if let Ok(entries) = self.entries()
+            && let Ok(Some(own)) = self.state()
+        {
+            state = own;
+            let delivered = self.delivered_marks(&state)?.unwrap_or_default();
+            trial.write_delivered_marks(&self.with_waiting_marks(delivered, &entries)?)?;
+        }
+        trial.write_state(&state, Synced::No)?;
+        Ok(trial)
+    }
+}
+
+impl Locked<'_> {
+    pub(super) fn delivered_marks(&self) -> io::Result<Spent> {
+        if let Some(marks) = self.outbox.delivered_marks(&self.state)? {
+            return Ok(marks);
+        }
+        // The file is damaged, and today may have been counted.
+        let marks = Spent::on(self.outbox.machine.now() / DAY_S);
+        self.outbox.write_delivered_marks(&marks).map(|()| marks)
+    }
+
+    pub(super) fn spent(&mut self) -> io::Result<&mut Spent> {
+        let spent = match self.spent.take() {
+            Some(spent) => spent,
+            None => self
+                .outbox
+                .with_waiting_marks(self.delivered_marks()?, &self.entries)?,
+        };
+        Ok(self.spent.insert(spent))
+    }
+
+    /// Makes a report with the marks that are due. They are spent only once it is kept.
+    pub(crate) fn seal(
+        &mut self,
+        usage: &Usage,
+        occasion: Occasion,
+        manifest: &Manifest,
+    ) -> io::Result<Sealed> {
+        let standing = if !self.outbox.is_folder {
+            Standing::InMemory
+        } else if self.state.is_install(self.outbox.machine.now()) {
+            Standing::Install {
+                created: self.state.created,
+                spent: self.spent()?,
+            }
+        } else {
+            Standing::YoungFolder
+        };
+        Ok(seal::seal(usage, occasion, standing, manifest))
+    }
+
+    /// Keeps a report in place of the file that it was made of. After an error, nothing has changed.
+    pub(crate) fn keep(&mut self, sealed: Sealed, source: &Entry) -> io::Result<()> {
+        let entry = Entry {
+            kind: if sealed.marks.is_empty() {
+                Kind::Report
+            } else {
+                Kind::Marked
+            },
+            time: sealed.time,
+            process: String::new(),
+            ..source.clone()
+        };
+        let text = format!("{}\n{}", sealed.json, serde_json::to_string(&sealed)?);
+        self.outbox
+            .replace(&entry.to_string(), &text, Synced::Yes)?;
+        self.add(entry);
+        if let Some(spent) = &mut self.spent {
+            spent.merge(sealed.marks);
+        }
+        // The next holder of the lock tries again.
+        let _ = self.remove(source);
+        Ok(())
+    }
+
+    /// The next due date is saved first, so that a kill or a full disk never causes an extra answer.
+    pub(crate) fn keep_answer(&mut self, draw: impl FnOnce() -> Option<String>) -> io::Result<()> {
+        let (outbox, machine) = (self.outbox, &self.outbox.machine);
+        let period = Draws(|| machine.random().map(|bits| bits as u16)).period();
+        self.state.answered_until = Some(machine.now() + period.ok_or(ErrorKind::Unsupported)?);
+        outbox.write_state(&self.state, Synced::Yes)?;
+        let (id, answer) = machine
+            .random_id()
+            .zip(draw())
+            .ok_or(ErrorKind::Unsupported)?;
+        let entry = outbox.entry(Kind::Answer, machine.now(), &id);
+        outbox.replace(&entry.to_string(), &answer, Synced::Yes)
+    }
+}

@@ -1,0 +1,264 @@
+//! The files of runs: each run saves its own, and any other adds them up once they have ended.
+//!
+//! A run makes its next file before it removes its last, so the lowest revision is the valid one.
+
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+use std::io::{self, ErrorKind};
+use std::time::Duration;
+
+use telemetry_format::json::Json;
+use telemetry_format::manifest::Manifest;
+
+use super::entry::{Entry, Kind};
+use super::files::{Outbox, Synced};
+use super::lock::{Locked, PATIENCE};
+use super::state;
+use crate::app::Declaration;
+use crate::count::Usage;
+use crate::machine::DAY_S;
+use crate::seal::{Occasion, Spent, has_new_value};
+
+/// A run that cannot be seen from here, and has not saved its file for this long, is dead.
+const LEASE_S: u64 = 25 * 60;
+/// In a day. A further setup is counted without its config, unless that has a new value.
+const MAX_SETUPS: usize = 32;
+/// So many files of runs, or so many bytes of them, are added up.
+const CROWD: usize = 32;
+const CROWD_BYTES: usize = 256 << 10;
+
+/// A sum, and the runs that it has taken in since it was written.
+struct Sum {
+    entry: Entry,
+    usage: Usage,
+    taken: Vec<Entry>,
+}
+
+impl Outbox {
+    /// The name of this run's file of that revision.
+    pub(crate) fn run_entry(&self, kind: Kind, usage: &Usage, revision: u64) -> Entry {
+        Entry {
+            revision,
+            process: self.machine.process().to_owned(),
+            ..self.entry(kind, usage.time, &usage.session)
+        }
+    }
+
+    /// Gives its size.
+    pub(crate) fn save_run(&self, entry: &Entry, usage: &Usage) -> io::Result<usize> {
+        let text = serde_json::to_string(usage)?;
+        self.create(entry, &text).map(|()| text.len())
+    }
+
+    /// Whether another process has taken the run for dead, or has deleted its file at an opt-out.
+    pub(crate) fn has_taken(&self, run: &Entry) -> bool {
+        let file = self.store.size(&run.to_string());
+        file.is_err_and(|error| error.kind() == ErrorKind::NotFound)
+            && self.store.size(state::NAME).is_ok()
+    }
+
+    /// Whether a report waits, or could be made of an earlier day's runs.
+    pub(crate) fn has_backlog(&self, entries: &[Entry]) -> bool {
+        let today = self.machine.now() / DAY_S;
+        let mut own = entries.iter().filter(|entry| self.is_for(entry));
+        own.any(|entry| match entry.kind {
+            Kind::Running => entry.time / DAY_S < today && self.is_over(entry),
+            _ => entry.is_sealed() || (entry.is_unsealed() && entry.time / DAY_S < today),
+        })
+    }
+
+    /// Adds the runs' files up if there are many, or a few of this size. If another process has the
+    /// lock, a later run does it.
+    pub(crate) fn add_up_if_crowded(&self, entries: &[Entry], run_bytes: usize) {
+        let is_run = |entry: &&Entry| matches!(entry.kind, Kind::Running | Kind::Ended);
+        let runs = entries.iter().filter(is_run).count();
+        if (runs >= CROWD || runs * run_bytes >= CROWD_BYTES)
+            && let Ok(mut locked) = self.lock(Duration::ZERO)
+        {
+            let _ = locked.add_up();
+            locked.tidy();
+        }
+    }
+
+    /// Makes the reports that [`Locked::seal_finished`] does, with this machine's facts.
+    pub(crate) fn seal_finished(&self, until: u64, app: &Declaration) -> io::Result<()> {
+        self.lock(PATIENCE)?.seal_finished(until, app)
+    }
+
+    fn is_over(&self, run: &Entry) -> bool {
+        let has_a_lease = || self.machine.now().saturating_sub(run.time) < LEASE_S;
+        run.kind == Kind::Ended
+            || !self
+                .machine
+                .is_running(&run.process)
+                .unwrap_or_else(has_a_lease)
+    }
+}
+
+impl Locked<'_> {
+    /// Makes the reports of dead sessions, and of the runs of the days before `until`.
+    pub(crate) fn seal_finished(&mut self, until: u64, app: &Declaration) -> io::Result<()> {
+        let machine = &self.outbox.machine;
+        let facts = LazyCell::new(|| machine.facts(app));
+        let facts = || facts.clone();
+        self.migrate(&facts)?;
+        for sum in self.add_up()? {
+            if sum.entry.time < until {
+                self.seal_file(sum.usage, Occasion::Daily, &sum.entry, &facts)?;
+            }
+        }
+        self.tidy();
+        Ok(())
+    }
+
+    fn seal_file(
+        &mut self,
+        mut usage: Usage,
+        occasion: Occasion,
+        source: &Entry,
+        facts: &dyn Fn() -> String,
+    ) -> io::Result<()> {
+        let Some(manifest) = self.outbox.manifest_of(&source.manifest)? else {
+            return self.remove(source);
+        };
+        usage
+            .system
+            .get_or_insert_with(|| listed(&facts(), &manifest));
+        let sealed = self.seal(&usage, occasion, &manifest)?;
+        self.keep(sealed, source)
+    }
+
+    /// Gives all sums, from old to new.
+    fn add_up(&mut self) -> io::Result<Vec<Sum>> {
+        let (mut sums, mut marks) = (self.read_sums()?, None);
+        for (run, usage) in self.finished_runs()? {
+            match usage.is_session {
+                true => self.seal_file(usage, Occasion::Stop, &run, &String::new)?,
+                false => self.add_to_its_sum(run, usage, &mut sums, &mut marks)?,
+            }
+        }
+        for sum in sums.iter().filter(|sum| !sum.taken.is_empty()) {
+            let taken: String = sum.taken.iter().map(|run| format!("{run} ")).collect();
+            let text = format!("{}\n{taken}", serde_json::to_string(&sum.usage)?);
+            self.outbox
+                .replace(&sum.entry.to_string(), &text, Synced::No)?;
+            self.add(sum.entry.clone());
+            sum.taken.iter().try_for_each(|run| self.remove(run))?;
+        }
+        sums.sort_by_key(|sum| (sum.entry.time, sum.usage.time));
+        Ok(sums)
+    }
+
+    fn read_sums(&mut self) -> io::Result<Vec<Sum>> {
+        let mut sums = Vec::new();
+        for entry in self.select(|entry| entry.kind == Kind::Sum) {
+            match serde_json::from_str(&self.read_and_remove_taken(&entry)?) {
+                Ok(usage) => sums.push(Sum {
+                    entry,
+                    usage,
+                    taken: Vec::new(),
+                }),
+                Err(_) => self.remove(&entry)?,
+            }
+        }
+        Ok(sums)
+    }
+
+    /// Gives a sum's first line. A kill may have come before the runs on its second were removed.
+    pub(super) fn read_and_remove_taken(&mut self, sum: &Entry) -> io::Result<String> {
+        let text = self.outbox.read(sum)?;
+        let (first, taken) = text.split_once('\n').unwrap_or((&text, ""));
+        for run in taken.split(' ').filter_map(Entry::parse) {
+            if self.entries.binary_search(&run).is_ok() {
+                self.remove(&run)?;
+            }
+        }
+        Ok(first.to_owned())
+    }
+
+    /// The valid file of each run that has ended or died, from old to new. Its others are removed.
+    fn finished_runs(&mut self) -> io::Result<Vec<(Entry, Usage)>> {
+        let mut files = BTreeMap::<String, Vec<Entry>>::new();
+        for entry in self.select(|entry| matches!(entry.kind, Kind::Running | Kind::Ended)) {
+            files.entry(entry.id.clone()).or_default().push(entry);
+        }
+        let mut runs = Vec::new();
+        for mut files in files.into_values() {
+            files.sort_by_key(|file| file.revision);
+            let run = files.remove(0);
+            if !self.outbox.is_over(&run) {
+                continue;
+            }
+            // A run that has saved again since the listing is left for the next time.
+            let Ok(text) = self.outbox.read(&run) else {
+                continue;
+            };
+            files.iter().try_for_each(|later| self.remove(later))?;
+            match serde_json::from_str(&text) {
+                Ok(usage) => runs.push((run, usage)),
+                Err(_) if self.outbox.is_abandoned(&run) => self.remove(&run)?,
+                // It is still being written.
+                Err(_) => {}
+            }
+        }
+        runs.sort_by(|one, other| one.0.cmp(&other.0));
+        Ok(runs)
+    }
+
+    /// `marks` are those that are spent or that the first so many sums will spend, once needed.
+    fn add_to_its_sum(
+        &mut self,
+        run: Entry,
+        mut usage: Usage,
+        sums: &mut Vec<Sum>,
+        marks: &mut Option<(Spent, usize)>,
+    ) -> io::Result<()> {
+        let day = run.time - run.time % DAY_S;
+        let position = |usage: &Usage, sums: &[Sum]| {
+            sums.iter().position(|sum| {
+                (sum.entry.time, &sum.entry.manifest) == (day, &run.manifest)
+                    && sum.usage.setup == usage.setup
+            })
+        };
+        let is_full = sums.iter().filter(|sum| sum.entry.time == day).count() >= MAX_SETUPS;
+        if is_full && position(&usage, sums).is_none() {
+            // Only the cap on values depends on the manifest, so this build's stands in for any.
+            let manifest = &self.outbox.manifest;
+            let (marks, counted) = match marks {
+                Some(marks) => marks,
+                None => marks.insert((self.spent()?.clone(), 0)),
+            };
+            for sum in &sums[std::mem::replace(counted, sums.len())..] {
+                has_new_value(&sum.usage, manifest, marks);
+            }
+            if !has_new_value(&usage, manifest, marks) {
+                usage.setup.config = None;
+            }
+        }
+        match position(&usage, sums) {
+            Some(position) => {
+                sums[position].usage.merge(usage);
+                sums[position].taken.push(run);
+            }
+            None => sums.push(Sum {
+                entry: Entry {
+                    time: day,
+                    process: String::new(),
+                    ..run.as_kind(Kind::Sum)
+                },
+                usage,
+                taken: vec![run],
+            }),
+        }
+        Ok(())
+    }
+}
+
+/// Those of the machine's facts that a manifest lists. Another release's may list fewer.
+pub(super) fn listed(facts: &str, manifest: &Manifest) -> String {
+    let Ok(Json::Object(mut facts)) = Json::parse(facts) else {
+        return "{}".to_owned();
+    };
+    facts.retain(|(key, _)| manifest.system.iter().any(|field| field.key == *key));
+    Json::Object(facts).canonical()
+}

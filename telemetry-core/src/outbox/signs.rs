@@ -1,0 +1,65 @@
+//! Empty files that tell all runs when to send. Making one needs no lock, and only one run can.
+
+use super::entry::{Entry, Kind};
+use super::files::Outbox;
+use crate::machine::{DAY_S, HOUR_S};
+
+/// No server is left alone for longer.
+pub(super) const MAX_PAUSE_S: u64 = 30 * DAY_S;
+
+impl Outbox {
+    /// False if another run has made the same sign. It is of no manifest, so all releases share it.
+    pub(crate) fn put_sign(&self, kind: Kind, time: u64) -> bool {
+        let sign = Entry {
+            manifest: "0".to_owned(),
+            ..self.entry(kind, time, "0")
+        };
+        self.create(&sign, "").is_ok()
+    }
+
+    /// Whether this run is the first to ask for that sign today.
+    pub(crate) fn is_first_today(&self, kind: Kind, entries: &[Entry]) -> bool {
+        let today = self.machine.now() / DAY_S * DAY_S;
+        self.signs(kind, entries).all(|time| time != today) && self.put_sign(kind, today)
+    }
+
+    /// The times of the signs of one kind, from old to new.
+    pub(crate) fn signs(&self, kind: Kind, entries: &[Entry]) -> impl Iterator<Item = u64> {
+        let signs = entries
+            .iter()
+            .filter(move |entry| entry.kind == kind && self.is_for(entry));
+        signs.map(|sign| sign.time)
+    }
+
+    pub(crate) fn remove_signs(&self, kind: Kind) {
+        for entry in self.entries().unwrap_or_default() {
+            if entry.kind == kind && self.is_for(&entry) {
+                let _ = self.remove(&entry);
+            }
+        }
+    }
+
+    pub(crate) fn has_failed_lately(&self, entries: &[Entry]) -> bool {
+        let now = self.machine.now();
+        self.signs(Kind::Failed, entries)
+            .any(|time| now.abs_diff(time) < HOUR_S)
+    }
+
+    pub(crate) fn note_failure(&self, pause_s: Option<u64>) {
+        let now = self.machine.now();
+        self.remove_signs(Kind::Failed);
+        self.put_sign(Kind::Failed, now);
+        if let Some(pause_s) = pause_s {
+            self.put_sign(Kind::Paused, now + pause_s.min(MAX_PAUSE_S));
+        }
+    }
+
+    /// Until when the server wants no report, if that is in the future.
+    pub(crate) fn paused_until(&self, entries: &[Entry]) -> Option<u64> {
+        let now = self.machine.now();
+        let ahead = now + 1..=now + MAX_PAUSE_S;
+        self.signs(Kind::Paused, entries)
+            .filter(|time| ahead.contains(time))
+            .max()
+    }
+}

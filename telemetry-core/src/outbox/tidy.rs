@@ -1,0 +1,75 @@
+//! Keeps the outbox small.
+
+use super::entry::{Entry, Kind, short};
+use super::lock::Locked;
+use super::notices::is_notice;
+use super::signs::MAX_PAUSE_S;
+use crate::machine::DAY_S;
+
+const KEPT_DAYS: u64 = 100;
+const LOGGED_REPORTS: usize = 20;
+/// A few, for releases that take turns.
+const KEPT_NOTICES: usize = 6;
+/// It leaves room, within 2 MiB, for what is written before the next tidying.
+const MAX_BYTES: u64 = 1500 << 10;
+
+impl Locked<'_> {
+    /// Removes what is too old or no longer needed. What cannot be removed is left for the next time.
+    pub(crate) fn tidy(&mut self) {
+        let (outbox, now) = (self.outbox, self.outbox.machine.now());
+        let is_too_old =
+            |entry: &Entry| (now / DAY_S).saturating_sub(entry.time / DAY_S) > KEPT_DAYS;
+        let (mut logged, mut notices) = (1.., 1..);
+        self.remove_all(|entry| match entry.kind {
+            Kind::Sent => logged.next() > Some(LOGGED_REPORTS),
+            Kind::Logged | Kind::Shown => notices.next() > Some(KEPT_NOTICES),
+            Kind::Draft | Kind::Lock | Kind::Claim => outbox.is_abandoned(entry),
+            Kind::Manifest | Kind::Spent => false,
+            Kind::Day | Kind::Waited | Kind::WaitedAgain | Kind::Failed => {
+                now.abs_diff(entry.time) > 2 * DAY_S
+            }
+            Kind::Paused => !(now..=now + MAX_PAUSE_S).contains(&entry.time),
+            _ => is_too_old(entry),
+        });
+
+        let notices = self.entries.iter().rev().filter(|entry| is_notice(entry));
+        let naming = self
+            .entries
+            .iter()
+            .filter(|entry| entry.waits())
+            .chain(notices.take(3));
+        let needed: Vec<String> = (naming.map(|entry| entry.manifest.clone()))
+            .chain(self.state.accepted.as_deref().map(short))
+            .chain([short(&outbox.manifest.digest)])
+            .collect();
+        self.remove_all(|entry| entry.kind == Kind::Manifest && !needed.contains(&entry.manifest));
+        self.make_room();
+    }
+
+    /// Asks from new to old.
+    fn remove_all(&mut self, mut goes: impl FnMut(&Entry) -> bool) {
+        let doomed = self.entries.iter().rev().filter(|entry| goes(entry));
+        for entry in Vec::from_iter(doomed.cloned()) {
+            let _ = self.remove(&entry);
+        }
+    }
+
+    /// Past the limit the log goes, then the oldest reports without marks, and then the oldest of
+    /// the other reports and sums.
+    fn make_room(&mut self) {
+        let store = &self.outbox.store;
+        let bytes = |entry: &Entry| store.size(&entry.to_string()).unwrap_or(0);
+        let mut files = self.entries.clone();
+        files.retain(|entry| entry.kind <= Kind::Spent);
+        let mut total: u64 = files.iter().map(bytes).sum();
+        files.retain(|entry| entry.kind <= Kind::Marked || entry.kind == Kind::Sum);
+        files.sort_by_key(|entry| entry.kind.min(Kind::Marked));
+        for entry in &files {
+            if total <= MAX_BYTES {
+                break;
+            }
+            total = total.saturating_sub(bytes(entry));
+            let _ = self.remove(entry);
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Takes over a folder of version 1. What waits in it leaves as it was counted, in reports of version 2.
+//!
+//! Its reports, answers, log and manifests need no change.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use telemetry_format::json::Json;
+
+use super::entry::{Entry, Kind};
+use super::lock::Locked;
+use super::runs::listed;
+use crate::machine::DAY_S;
+use crate::seal::{Marker, Sealed};
+
+/// A marked report counted its day even if `state.json` did not say so yet.
+pub(super) fn last_marked_day(entries: &[Entry]) -> Option<u64> {
+    let marked = entries.iter().rfind(|entry| entry.kind == Kind::Marked)?;
+    Some(marked.time / DAY_S)
+}
+
+impl Locked<'_> {
+    /// Makes a report of each dead session, run and day's totals.
+    pub(super) fn migrate(&mut self, facts: &dyn Fn() -> String) -> io::Result<()> {
+        for totals in self.select(|entry| entry.kind == Kind::OldTotals) {
+            self.read_and_remove_taken(&totals)?;
+        }
+        for old in self.select(|entry| (Kind::OldSession..=Kind::OldTotals).contains(&entry.kind)) {
+            if self.outbox.store.is_locked(&old.to_string()) {
+                continue;
+            }
+            let mut sealed = self.outbox.read_sealed(&old)?;
+            if old.kind != Kind::OldSession {
+                sealed = self.finish_daily_report(&old, &sealed.json, facts)?;
+            }
+            self.keep(sealed, &old)?;
+        }
+        Ok(())
+    }
+
+    /// Adds what the uploader would have: the marks, and the machine's facts.
+    fn finish_daily_report(
+        &mut self,
+        old: &Entry,
+        report: &str,
+        facts: &dyn Fn() -> String,
+    ) -> io::Result<Sealed> {
+        let manifest = self.outbox.manifest_of(&old.manifest)?;
+        let (Some(manifest), Ok(Json::Object(members))) = (manifest, Json::parse(report)) else {
+            // It fails the check before it is sent.
+            return Ok(Sealed::default());
+        };
+        let (age_s, mut report) = (
+            old.time.saturating_sub(self.state.created),
+            BTreeMap::from_iter(members),
+        );
+        let mut marker = Marker::new(self.spent()?, old.time);
+        let (first, age) = marker.periods(age_s);
+        let added = [
+            ("first", first),
+            ("age", age.into()),
+            ("remembered", true.into()),
+        ];
+        let added = added
+            .into_iter()
+            .filter(|(_, value)| !matches!(value, Json::Null));
+        report.extend(added.map(|(key, value)| (key.into(), value)));
+        if let Some(system) = report.get_mut("system") {
+            *system = Json::written(listed(&facts(), &manifest));
+        }
+        Ok(Sealed {
+            json: Json::Object(report.into_iter().collect()).canonical(),
+            time: old.time,
+            marks: marker.set,
+            events: 0,
+        })
+    }
+}

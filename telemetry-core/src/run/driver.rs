@@ -1,0 +1,244 @@
+//! The reporter's thread. It sends on a second one, so that counts are saved while a request hangs.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+use super::exit::Exit;
+use super::notice::{Notice, Reader};
+use super::schedule::{LONG_RUN, Run};
+use super::shared::Shared;
+use super::stderr::Stderr;
+use super::uploader::Uploader;
+use crate::decide::{OptOutFiles, Reason};
+use crate::os;
+use crate::outbox::Outbox;
+use crate::send::{Courier, Sent};
+
+/// The thread opens nothing for this long. A daemon closes its descriptors at its start, and a
+/// short run then needs only one request.
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+/// Between two steps, however often the host changes its phase or panics.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+
+/// Sees an opt-out that comes while the host runs.
+#[derive(Clone)]
+pub(crate) struct Guard {
+    pub(crate) shared: Arc<Shared>,
+    /// `None` while inspecting.
+    pub(crate) files: Option<OptOutFiles>,
+    pub(crate) is_survey: bool,
+}
+
+impl Guard {
+    /// After an opt-out it deletes what waits once more, as we may have written since.
+    fn has_consent(&self) -> bool {
+        let by_file = || {
+            let files = self.files.as_ref()?;
+            let lowered = || {
+                files
+                    .survey()
+                    .filter(|_| !self.is_survey)
+                    .map(Reason::LoweredToSurvey)
+            };
+            files.opt_out().or_else(lowered)
+        };
+        let reason = self.shared.opt_out.reason().cloned().or_else(by_file);
+        reason.map(|reason| self.shared.opt_out(reason)).is_none()
+    }
+
+    pub(crate) fn may_send(&self) -> bool {
+        self.has_consent() && !self.shared.is_finished()
+    }
+}
+
+pub(crate) struct Driver {
+    pub(super) run: Run,
+    guard: Guard,
+    /// Until it has been shown.
+    notice: Option<Notice>,
+    has_begun: bool,
+    /// `None` while the sender has it.
+    courier: Option<Courier>,
+    sender: Option<(os::Thread<()>, Receiver<(Courier, Sent)>)>,
+    pub(crate) uploader: Option<Uploader>,
+    /// Where the first failure is told, and the start of that line.
+    pub(crate) warning: Option<(Stderr, String)>,
+}
+
+impl Driver {
+    pub(crate) fn new(
+        run: Run,
+        guard: Guard,
+        notice: Option<Notice>,
+        mut courier: Courier,
+    ) -> Self {
+        courier.is_connected = Arc::clone(&guard.shared.is_connected);
+        Self {
+            run,
+            guard,
+            notice,
+            has_begun: false,
+            courier: Some(courier),
+            sender: None,
+            uploader: None,
+            warning: None,
+        }
+    }
+
+    /// For a host whose config can still hold its user's "no". It creates no folder and prints nothing.
+    pub(super) fn begin_without_config(&mut self) {
+        if self.notice.is_none() && self.run.keeper.has_a_used_folder() {
+            self.run.begin();
+        }
+    }
+
+    /// Shows the notice, and has the run count. A notice for a pipe is left until the run has lasted.
+    pub(super) fn begin(&mut self) {
+        let is_too_early = |notice: &Notice| {
+            matches!(notice.reader, Reader::Pipe(_)) && self.run.machine.uptime() < LONG_RUN
+        };
+        if self.has_begun || self.notice.as_ref().is_some_and(is_too_early) {
+            return;
+        }
+        if let Some(notice) = self.notice.take() {
+            let on_terminal = matches!(notice.reader, Reader::Terminal(_));
+            let is_shown = notice.show();
+            self.guard
+                .shared
+                .lacks_notice
+                .store(!is_shown, Ordering::Relaxed);
+            if !is_shown {
+                return self.guard.shared.finish();
+            }
+            self.run.keeper.set_up();
+            for outbox in self.run.outboxes() {
+                let _ = outbox.mark_notice_seen(on_terminal);
+            }
+        }
+        self.has_begun = true;
+        self.run.begin();
+    }
+
+    /// The thread's whole life.
+    pub(super) fn drive(mut self) {
+        let (shared, machine) = (
+            Arc::clone(&self.guard.shared),
+            Arc::clone(&self.run.machine),
+        );
+        if !self.has_begun {
+            shared.sleep(LONG_RUN.saturating_sub(machine.uptime()), false);
+            if self.guard.has_consent() {
+                self.begin();
+            }
+        }
+        let mut has_ended = shared.sleep(FIRST_PAUSE, false);
+        while !has_ended && self.guard.has_consent() {
+            self.finish_sending(false);
+            self.run.step();
+            self.start_sending();
+            if !self.guard.has_consent() {
+                return;
+            }
+            let pause = self.run.idle_time().min(LONGEST_PAUSE);
+            has_ended = shared.sleep(pause.min(SHORTEST_PAUSE), false)
+                || shared.sleep(pause.saturating_sub(SHORTEST_PAUSE), true);
+        }
+        if self.has_begun && self.guard.has_consent() {
+            self.end();
+        }
+    }
+
+    /// The run still counts, and a later one sends it. The host's callback might wait for the host.
+    pub(super) fn end_without_a_thread(mut self) {
+        self.run.plan.before_report = None;
+        if self.has_begun && self.guard.has_consent() {
+            self.run.count_the_end();
+        }
+    }
+
+    fn end(&mut self) {
+        self.finish_sending(false);
+        let mut exit = self.run.end();
+        if !self.guard.has_consent() {
+            return;
+        }
+        if exit == Exit::StartUploader && !self.uploader.as_ref().is_some_and(Uploader::start) {
+            exit = self.run.in_place_of_the_uploader();
+        }
+        if exit != Exit::Send {
+            return;
+        }
+        self.guard.shared.note_sending();
+        // A request that is on its way takes the last report along, on its connection.
+        if self.finish_sending(true)
+            && let Some(mut courier) = self.courier.take()
+        {
+            self.guard.shared.note_sending();
+            let sent = send(
+                &mut courier,
+                &self.run.outboxes(),
+                self.run.session(),
+                &self.guard,
+            );
+            self.warn(&sent);
+        }
+    }
+
+    fn start_sending(&mut self) {
+        let Some(outboxes) = self
+            .courier
+            .is_some()
+            .then(|| self.run.take_sending())
+            .flatten()
+        else {
+            return;
+        };
+        // The courier follows once the thread exists, so that it is not lost with one that does not.
+        let ((give, take), (give_back, taken_back)) = (mpsc::channel(), mpsc::channel());
+        let (guard, session) = (self.guard.clone(), self.run.session().to_owned());
+        let thread = os::spawn("telemetry-send", move || {
+            if let Ok(mut courier) = take.recv() {
+                let sent = send(&mut courier, &outboxes, &session, &guard);
+                let _ = give_back.send((courier, sent));
+                guard.shared.nudge();
+            }
+        });
+        if let Ok(thread) = thread {
+            let _ = self.courier.take().map(|courier| give.send(courier));
+            self.sender = Some((thread, taken_back));
+        }
+    }
+
+    /// Takes the courier back if it is done, or `waits` for that. False if its sending has failed.
+    fn finish_sending(&mut self, waits: bool) -> bool {
+        let done = self.sender.as_ref().and_then(|(_, result)| match waits {
+            true => result.recv().ok(),
+            false => result.try_recv().ok(),
+        });
+        let Some((courier, sent)) = done else {
+            return true;
+        };
+        if let Some((thread, _)) = self.sender.take() {
+            thread.join();
+        }
+        self.courier = Some(courier);
+        self.run.note_sent(&sent);
+        self.warn(&sent);
+        sent.is_complete
+    }
+
+    fn warn(&mut self, sent: &Sent) {
+        if let Some(cause) = &sent.trouble
+            && let Some((stderr, warning)) = self.warning.take()
+        {
+            stderr.say(&format!("{warning}: {cause}"));
+        }
+    }
+}
+
+fn send(courier: &mut Courier, outboxes: &[Outbox], session: &str, guard: &Guard) -> Sent {
+    courier.send(outboxes, session, &|| guard.may_send())
+}

@@ -1,0 +1,150 @@
+//! What a run does when the host ends, and whether the host waits for the network.
+
+use super::schedule::Run;
+use crate::count::Ending;
+use crate::machine::DAY_S;
+use crate::outbox::{Entry, Kind};
+use crate::seal::Occasion;
+
+/// An uploader that has not finished after this long never will.
+const UPLOAD_S: u64 = 60;
+
+#[derive(PartialEq)]
+pub(crate) enum Exit {
+    /// What waits is left for a later run.
+    Leave,
+    /// The host waits while it is sent.
+    Send,
+    /// If that fails, [`Run::in_place_of_the_uploader`] follows.
+    StartUploader,
+}
+
+impl Run {
+    pub(crate) fn end(&mut self) -> Exit {
+        self.count_the_end();
+        let has_an_answer = self.plan.is_survey && self.has_an_answer();
+        let (entries, is_session) = (self.entries(), self.keeper.usage.is_session);
+        if !is_session {
+            self.add_up_if_crowded(&entries);
+        }
+        let is_daily = self.plan.app.daily.is_some();
+        let has_something = match self.keeper.folder() {
+            _ if self.plan.is_survey => has_an_answer,
+            Some(folder) if is_daily => folder.has_backlog(&entries),
+            _ => is_session,
+        };
+        if self.plan.is_inspecting {
+            self.seal_finished(u64::MAX);
+            Exit::Send
+        } else if !has_something {
+            Exit::Leave
+        } else if is_daily {
+            self.uploader_or_not(&entries)
+        } else if self.may_wait(
+            &entries,
+            matches!(self.shared.outcome(), Some("error" | "panic")),
+        ) {
+            Exit::Send
+        } else {
+            Exit::Leave
+        }
+    }
+
+    pub(super) fn count_the_end(&mut self) {
+        self.catch_up();
+        if self.plan.is_survey {
+            return;
+        }
+        let outcome = self.shared.outcome().unwrap_or("unknown");
+        self.start_if_due(!self.has_stepped);
+        self.close_the_day();
+        self.note_time();
+        self.collect_counts(true);
+        let usage = &mut self.keeper.usage;
+        let ended = |(ending, runs)| {
+            (
+                Ending {
+                    outcome: outcome.to_owned(),
+                    ..ending
+                },
+                runs,
+            )
+        };
+        usage.endings = std::mem::take(&mut usage.endings)
+            .into_iter()
+            .map(ended)
+            .collect();
+        if self.keeper.save(Kind::Ended) {
+            if self.keeper.usage.is_session {
+                self.seal_finished(self.today());
+            }
+        } else if self.plan.app.daily.is_none() && !self.keeper.is_void {
+            let (usage, machine) = (&mut self.keeper.usage, &self.machine);
+            usage.is_session = true;
+            usage
+                .system
+                .get_or_insert_with(|| machine.facts(&self.plan.app));
+            self.keeper.seal(Occasion::Stop, &self.plan.app);
+        }
+    }
+
+    fn today(&self) -> u64 {
+        self.machine.now() / DAY_S * DAY_S
+    }
+
+    /// If that fails, the counts stay in their files for a later run.
+    fn seal_finished(&self, until: u64) {
+        if let Some(folder) = self.keeper.folder() {
+            let _ = folder.seal_finished(until, &self.plan.app);
+        }
+    }
+
+    /// In an install, one exit a day waits, and one more if it is a failure. Anywhere else there
+    /// may be no later run.
+    fn may_wait(&self, entries: &[Entry], is_failure: bool) -> bool {
+        if self.plan.is_local {
+            return self.blocked_until(entries).is_none();
+        }
+        let in_memory = self.keeper.memory.entries().unwrap_or_default();
+        let keeps_all = self.keeper.is_install() && !in_memory.iter().any(Entry::waits);
+        self.may_send_at_exit(entries)
+            && self
+                .keeper
+                .folder()
+                .filter(|_| keeps_all)
+                .is_none_or(|folder| {
+                    folder.is_first_today(Kind::Waited, entries)
+                        || (is_failure && folder.is_first_today(Kind::WaitedAgain, entries))
+                })
+    }
+
+    fn uploader_or_not(&self, entries: &[Entry]) -> Exit {
+        let Some(folder) = self
+            .keeper
+            .folder()
+            .filter(|_| self.may_send_at_exit(entries))
+        else {
+            return Exit::Leave;
+        };
+        let now = self.machine.now();
+        match folder.signs(Kind::Upload, entries).last() {
+            None if folder.put_sign(Kind::Upload, now) => Exit::StartUploader,
+            Some(started) if now.abs_diff(started) >= UPLOAD_S => self.in_place_of_the_uploader(),
+            _ => Exit::Leave,
+        }
+    }
+
+    /// Once a day, a run sends what no uploader could.
+    pub(crate) fn in_place_of_the_uploader(&self) -> Exit {
+        match self.keeper.folder() {
+            Some(folder) if folder.is_first_today(Kind::Day, &[]) => {
+                folder.remove_signs(Kind::Upload);
+                if !self.plan.is_survey {
+                    self.seal_finished(self.today());
+                }
+                Exit::Send
+            }
+            _ => Exit::Leave,
+        }
+    }
+}

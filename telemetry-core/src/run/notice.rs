@@ -1,0 +1,177 @@
+//! What a user is told before anything is counted, and where that counts as told.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use telemetry_format::manifest::Manifest;
+use telemetry_format::survey::IN_WORDS;
+
+use super::stderr::Stderr;
+use crate::app::Declaration;
+use crate::decide::{DO_NOT_TRACK, OptOutFiles};
+use crate::os::stderr::{Stream, stream};
+use crate::outbox::Outbox;
+use crate::{contain, system};
+
+/// Past this, the notice only counts what is new. It has to fit into one write to a pipe.
+const NEWS_LINES: usize = 8;
+
+/// The host's own way to show it.
+pub(crate) type HostsNotice = Box<dyn FnOnce(&str) + Send>;
+
+/// Whether a run may count.
+pub(crate) enum Gate {
+    /// The user has been told, or needs no notice.
+    Open,
+    AfterNotice(Notice),
+    /// The user has not been told, and cannot be now.
+    Closed,
+}
+
+pub(crate) struct Notice {
+    text: String,
+    pub(super) reader: Reader,
+}
+
+pub(super) enum Reader {
+    Terminal(Stderr),
+    Log(Stderr),
+    /// A script may be capturing it. It counts as a log once the run has lasted.
+    Pipe(Stderr),
+    Host(HostsNotice),
+}
+
+impl Gate {
+    /// `outbox` is the folder, or else memory. `command` is the host's subcommand, if it surely has one.
+    pub(crate) fn of(
+        app: &Declaration,
+        is_survey: bool,
+        outbox: &Outbox,
+        hosts: Option<HostsNotice>,
+        command: Option<String>,
+    ) -> Self {
+        let (stderr, stream) = (Stderr::current(), stream());
+        let on_terminal = hosts.is_none() && stream == Stream::Terminal;
+        let Some(news) = outbox.due_notice(on_terminal, is_survey) else {
+            return Self::Open;
+        };
+        let is_collected = || {
+            stderr.is_journal()
+                || std::env::var_os("SLURM_JOB_ID").is_some()
+                || system::probe::in_container(Path::new("/"))
+        };
+        let reader = match (hosts, stream) {
+            (Some(hosts), _) => Reader::Host(hosts),
+            (_, Stream::Terminal) => Reader::Terminal(stderr),
+            _ if app.daily.is_some() => return Self::Closed,
+            (_, Stream::Nowhere) => return Self::Closed,
+            (_, Stream::Pipe) if !is_collected() => Reader::Pipe(stderr),
+            _ => Reader::Log(stderr),
+        };
+        let mut text = format!(
+            "{}\n{}",
+            how_to_refuse(app, is_survey, command),
+            what_is_sent(app, is_survey)
+        );
+        if on_terminal {
+            text += " Nothing is sent in the next ten minutes.";
+        }
+        text += &more(app, is_survey, &outbox.manifest);
+        for line in news.iter().take(NEWS_LINES) {
+            let _ = write!(text, "\nNew in this release: {line:.200}");
+        }
+        if news.len() > NEWS_LINES {
+            let _ = write!(text, "\nAnd {} more.", news.len() - NEWS_LINES);
+        }
+        Self::AfterNotice(Notice { text, reader })
+    }
+
+    /// Whether a run that starts now counts nothing, at least at first.
+    pub(crate) fn is_shut(&self) -> bool {
+        match self {
+            Self::Open => false,
+            Self::AfterNotice(notice) => matches!(notice.reader, Reader::Pipe(_)),
+            Self::Closed => true,
+        }
+    }
+}
+
+impl Notice {
+    /// Says whether it was shown.
+    pub(super) fn show(self) -> bool {
+        match self.reader {
+            Reader::Terminal(stderr) | Reader::Log(stderr) | Reader::Pipe(stderr) => {
+                stderr.say(&self.text)
+            }
+            Reader::Host(show) => contain::panics(|| show(&self.text)).is_some(),
+        }
+    }
+}
+
+/// It leads with the way that also stops a host that is running.
+fn how_to_refuse(app: &Declaration, is_survey: bool, command: Option<String>) -> String {
+    let name = app.name;
+    let does = if is_survey {
+        "takes part in a survey"
+    } else {
+        "reports its usage"
+    };
+    let first = match command {
+        Some(command) => format!("run `{name} {command} disable`"),
+        None => {
+            let folder = OptOutFiles::of(name).user.into_iter().next();
+            let folder = folder.unwrap_or_else(|| Path::new("/etc").join(name));
+            format!("create the file {}", folder.join(DO_NOT_TRACK).display())
+        }
+    };
+    let hint = app.opt_out_hint.map(|hint| format!("{hint}, "));
+    format!(
+        "{name} {does}. To turn that off, {first}, or start it with {}DO_NOT_TRACK=1 or {}_TELEMETRY=off.",
+        hint.unwrap_or_default(),
+        Manifest::variable_prefix(name),
+    )
+}
+
+fn what_is_sent(app: &Declaration, is_survey: bool) -> String {
+    if is_survey {
+        return format!("It sends {IN_WORDS}");
+    }
+    let parts = [
+        (true, "approved settings"),
+        (
+            app.defaults.is_some(),
+            "which of them differ from their defaults",
+        ),
+        (true, "counts of events"),
+        (
+            app.events.has_tallies(),
+            "totals and ranges of their numbers",
+        ),
+        (true, "how it ended"),
+        (app.count_panics, "how often it panicked"),
+    ];
+    let sent = parts.iter().filter(|(is_sent, _)| *is_sent);
+    let keeps = match app.remembers {
+        true => {
+            " It keeps unsent reports, and what it has already reported, in a small folder with no id."
+        }
+        false => "",
+    };
+    format!(
+        "It sends {} and rough facts about this machine; never paths, prompts or other text.{keeps}",
+        Vec::from_iter(sent.map(|(_, what)| *what)).join(", ")
+    )
+}
+
+fn more(app: &Declaration, is_survey: bool, manifest: &Manifest) -> String {
+    let prefix = Manifest::variable_prefix(app.name);
+    let docs = app.docs_url.map(|url| format!("Read more at {url} . "));
+    let less = (!is_survey && manifest.survey.is_some()).then(|| {
+        format!(" To send just one answer every few months, set {prefix}_TELEMETRY=survey.")
+    });
+    format!(
+        "\n{}See each report with {prefix}_TELEMETRY=inspect.{}",
+        docs.unwrap_or_default(),
+        less.unwrap_or_default(),
+    )
+}

@@ -1,0 +1,43 @@
+//! Prints to the host's stderr.
+//!
+//! std's own handle has a lock. We could wait for it for ever, and a child that is forked while we
+//! hold it could never print.
+
+use crate::os::stderr;
+use crate::send::{Sink, SinkError};
+
+/// The stderr that the host had at the start. A daemon may close it, and open a file that gets its
+/// number. No copy of it is kept, since its reader would then never see it end.
+#[derive(Clone, Copy)]
+pub(crate) struct Stderr(Option<(u64, u64)>);
+
+impl Stderr {
+    pub(crate) fn current() -> Self {
+        Self(stderr::identity())
+    }
+
+    /// Whether it is the stream that systemd has connected to its journal.
+    pub(super) fn is_journal(self) -> bool {
+        let named = std::env::var("JOURNAL_STREAM").ok();
+        self.0
+            .is_some_and(|(device, inode)| named == Some(format!("{device}:{inode}")))
+    }
+
+    /// Never waits: a line that stderr has no room for is not printed. Says whether it was.
+    pub(super) fn say(self, line: &str) -> bool {
+        stderr::has_room() && self.print(line)
+    }
+
+    /// One write, so that the host's output does not land inside the line.
+    pub(crate) fn print(self, line: &str) -> bool {
+        self.0.is_some() && self.0 == stderr::identity() && stderr::write(&format!("{line}\n"))
+    }
+}
+
+/// For `inspect`, whose user reads stderr.
+impl Sink for Stderr {
+    fn send(&mut self, report: &str) -> Result<(), SinkError> {
+        self.print(report);
+        Ok(())
+    }
+}

@@ -1,0 +1,162 @@
+//! Sets the marks by which installs are counted without an id.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use telemetry_format::json::Json;
+use telemetry_format::limits::MAX_UNLISTED_MARKS;
+use telemetry_format::manifest::Manifest;
+use telemetry_format::report::{OUTCOMES, PRESENT, Section};
+
+use super::spent::{Spent, periods};
+use super::values::{Value, Values};
+use crate::count::Usage;
+use crate::machine::DAY_S;
+
+/// Sets the marks of one report.
+pub(crate) struct Marker<'a> {
+    before: &'a Spent,
+    /// The marks that it has set.
+    pub(crate) set: Spent,
+    /// The report's day, week and month.
+    periods: [u64; 3],
+}
+
+/// Whether a run's config has a value that these marks lack. If so, they have it from now on.
+pub(crate) fn has_new_value(usage: &Usage, manifest: &Manifest, spent: &mut Spent) -> bool {
+    let (mut values, mut marker) = (Values::default(), Marker::new(spent, usage.time));
+    if let Some(config) = &usage.setup.config {
+        values.add_config(config, manifest);
+    }
+    marker.values(values, &usage.setup.version, usize::MAX);
+    let set = marker.set;
+    let is_new = !set.is_empty();
+    spent.merge(set);
+    is_new
+}
+
+impl<'a> Marker<'a> {
+    pub(crate) fn new(before: &'a Spent, time: u64) -> Self {
+        Self {
+            before,
+            set: Spent::default(),
+            periods: periods(time / DAY_S),
+        }
+    }
+
+    /// A report's `first` and `age`, for an install that is this many seconds old.
+    pub(crate) fn periods(&mut self, age_s: u64) -> (Json<'static>, Option<&'static str>) {
+        let mut first = Vec::new();
+        for (kind, word) in ["day", "week", "month"].into_iter().enumerate() {
+            if !self.before.has_period(kind, self.periods[kind]) {
+                self.set.periods[kind].insert(self.periods[kind]);
+                first.push(word);
+            }
+        }
+        let age = first.contains(&"week").then(|| match age_s / DAY_S {
+            _ if !self.before.was_new => "new",
+            ..28 => "<4w",
+            28..182 => "<26w",
+            _ => "older",
+        });
+        self.set.was_new = age == Some("new");
+        let first = (!first.is_empty()).then(|| Json::array(first));
+        (first.into(), age)
+    }
+
+    /// A report's `marks`. Keys that would not fit into `room` bytes are left to a later report.
+    pub(super) fn values(
+        &mut self,
+        values: Values,
+        version: &str,
+        mut room: usize,
+    ) -> Json<'static> {
+        let mut keys = Vec::from_iter(values.0);
+        keys.sort_by_key(|((section, _), _)| *section != Section::Run);
+        let mut sections = BTreeMap::<_, Vec<_>>::new();
+        for ((section, key), values) in keys {
+            let most = values.iter().map(|value| value.json.len() + 16);
+            if most.sum::<usize>() + key.len() + 64 > room {
+                continue;
+            }
+            let name = format!("{} {key}", section.name());
+            let in_week = self.key(&name, &values);
+            let in_version = self.key(&format!("{name} {version}"), &values);
+            let jsons = values.iter().map(|value| &*value.json).chain([PRESENT]);
+            let marks = jsons.zip(in_week.into_iter().zip(in_version));
+            let marks = marks.filter(|(_, (week, version))| week.or(*version).is_some());
+            let marks = Json::array(marks.map(|(json, (week, version))| {
+                let [week, version] = [week, version].map(|before| before.map(u64::from).into());
+                Json::array([Json::written(json), week, version])
+            }));
+            let marks = marks.canonical();
+            if marks != "[]" {
+                room = room.saturating_sub(marks.len() + key.len() + 16);
+                let keys = sections.entry(section.name()).or_default();
+                keys.push((key.into(), Json::written(marks)));
+            }
+        }
+        let sections = sections.into_iter();
+        Json::object(sections.map(|(name, keys)| (name, Json::Object(keys))))
+    }
+
+    /// A report's `setup` and `setup_outcomes`.
+    pub(super) fn setup(
+        &mut self,
+        usage: &Usage,
+        has_endings: bool,
+    ) -> (Option<u64>, Json<'static>) {
+        let digest = usage.setup.digest();
+        let setup = self.mark("setups", &digest, false);
+        let is_marked = self.marked("setups").any(|(_, own)| *own == digest);
+        let mut outcomes = OUTCOMES.to_vec();
+        outcomes.retain(|outcome| {
+            let has_it = usage
+                .endings
+                .keys()
+                .any(|ending| ending.outcome == *outcome);
+            (is_marked && has_endings && has_it)
+                && self
+                    .mark(&format!("setup {digest}"), outcome, true)
+                    .is_some()
+        });
+        let outcomes = (!outcomes.is_empty()).then(|| Json::array(outcomes));
+        (setup.map(u64::from), outcomes.into())
+    }
+
+    /// The mark of each value, and last that of having the key, if no value stands for that.
+    fn key(&mut self, key: &str, values: &[Value]) -> Vec<Option<u32>> {
+        let mark = |value: &Value| self.mark(key, &value.json, value.is_listed);
+        let mut marks = Vec::from_iter(values.iter().map(mark));
+        let is_present = self.marked(key).any(|(before, _)| *before == 0);
+        marks.push(
+            (!is_present)
+                .then(|| self.mark(key, PRESENT, true))
+                .flatten(),
+        );
+        marks
+    }
+
+    /// How many values of the key came before this one. `None` if it takes no mark.
+    fn mark(&mut self, key: &str, value: &str, is_listed: bool) -> Option<u32> {
+        let week = self.periods[1];
+        let is_closed = self.before.has_period(1, week) && !self.before.values.contains_key(&week);
+        if is_closed || self.marked(key).any(|(_, marked)| marked == value) {
+            return None;
+        }
+        // A report that was given up leaves its places free.
+        let taken = BTreeSet::from_iter(self.marked(key).map(|(place, _)| *place));
+        let place = (0..).find(|place| !taken.contains(place))?;
+        (is_listed || place < MAX_UNLISTED_MARKS).then(|| {
+            let keys = self.set.values.entry(week).or_default();
+            let values = keys.entry(key.to_owned()).or_default();
+            values.insert(place, value.to_owned());
+            place
+        })
+    }
+
+    fn marked(&self, key: &str) -> impl Iterator<Item = (&u32, &String)> {
+        let values =
+            [self.before, &self.set].map(|spent| spent.values.get(&self.periods[1])?.get(key));
+        values.into_iter().flatten().flatten()
+    }
+}
