@@ -1,13 +1,16 @@
 //! A day in UTC.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::time::{Duration, SystemTime};
 
 const SECONDS: u32 = 86_400;
 
 /// Days since 1970. It shows as `2026-03-01`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Day(pub(crate) u32);
+
+pub(crate) type Days = RangeInclusive<Day>;
 
 impl Day {
     pub(crate) fn of(unix_seconds: u32) -> Self {
@@ -29,6 +32,12 @@ impl Day {
     pub(crate) fn thursday(self) -> Self {
         // The first day of 1970 was one.
         Self((self.0 + 3) / 7 * 7)
+    }
+
+    /// From the Monday of its ISO week to the Sunday.
+    pub(crate) fn whole_week(self) -> Days {
+        let Self(thursday) = self.thursday();
+        Self(thursday.saturating_sub(3))..=Self(thursday + 3)
     }
 
     /// Its ISO week, as in `2026-W09`.

@@ -5,7 +5,7 @@ use telemetry_core::review::folder_of;
 use telemetry_core::testing::TestReporter;
 use telemetry_core::{App, Telemetry};
 
-use crate::host::{Config, Place, assert_fits, lines, parse, session, usual};
+use crate::host::{APP, Config, Event, Place, assert_fits, lines, parse, session, usual};
 use crate::report::{FORMATS, counts, key, usage};
 
 /// 2026-03-01, a Sunday.
@@ -57,13 +57,13 @@ fn the_minimum_is_of_deployments() {
     let place = place(ordinary.chain(one_user));
     for format in FORMATS {
         let out = place.run(&format!("report a.jsonl --format {format}")).out;
-        assert!(!out.contains("31337") && !out.contains("31000"), "{format}");
+        assert!(!out.contains("31337"), "{format}");
         assert!(out.contains("restarts count again"), "{format}");
         let hidden = format!("--format {format} --where gpus=31337");
         assert_has(
             &place,
             &hidden,
-            &["Fewer than 5 deployments", "Try a wider --where"],
+            &["Fewer than 5 meet the conditions", "Try a wider --where"],
         );
     }
     assert_eq!(
@@ -200,7 +200,9 @@ fn by_gives_every_figure_for_each_group() {
 #[test]
 fn a_version_matches_without_its_build_suffix() {
     let versions = ["0.3.0+a", "0.3.0+b", "0.3.0-rc.1", "0.10.0"];
-    let place = place(versions.map(|version| with(session(&usual()), "version", version)));
+    let sessions = versions.map(|version| with(session(&usual()), "version", version));
+    let place = Place::new();
+    place.write("a.jsonl", place.in_version(2, &APP)(sessions.concat()));
     for (condition, sessions) in [
         ("=0.3.0", 2),
         ("=0.3.0+a", 1),
@@ -219,7 +221,8 @@ fn a_list_is_counted_by_item() {
     let place = place(lists.map(|sizes| session(&Config { sizes, ..usual() })));
     let rows = [
         "items,sizes,total,,4,,\n",
-        "items,sizes,value,1,2,0.500000,3\nitems,sizes,other,,2,0.500000,4\n",
+        "items,sizes,value,1,2,0.500000,3\n",
+        "items,sizes,value,[],1,0.250000,1\nitems,sizes,other,,2,0.500000,4\n",
     ];
     assert_has(&place, "--min-count 2 --format csv", &rows);
     for (condition, sessions) in [
@@ -241,7 +244,7 @@ fn an_excluded_key_has_a_row() {
         "config,backend,excluded,,3,0.750000,",
         "features,attention,excluded,,3,0.750000,",
     ];
-    for minimum in [1, 3] {
+    for minimum in [1, 9] {
         assert_has(
             &place,
             &format!("--min-count {minimum} --format csv"),
@@ -253,12 +256,8 @@ fn an_excluded_key_has_a_row() {
         "--min-count 1 --format html",
         &["(excluded)</th><td>75.0%"],
     );
-    assert!(
-        !place
-            .run("report a.jsonl --min-count 4 --format csv")
-            .out
-            .contains("backend")
-    );
+    let excluded = usage(&place, "--min-count 1 --where backend=(excluded)");
+    assert_eq!(excluded["totals"]["sessions"], 3);
 }
 
 #[test]
@@ -344,11 +343,11 @@ fn old_numbers_go_into_new_buckets() {
     let all = usage(&place, "--manifest old.json --min-count 2");
     assert_eq!(
         counts(&all, "config", "size"),
-        json!([["<8", 2], ["8..64", 2], 1])
+        json!([["<8", 2], ["8..64", 2], [">=64", 1], null])
     );
     assert_eq!(
         counts(&all, "items", "sizes"),
-        json!([["<8", 4], ["8..64", 2], 1])
+        json!([["<8", 4], ["8..64", 2], [">=64", 1], null])
     );
     assert_eq!(key(&all, "config", "size")["quantiles_of"], 3);
     assert_has(
@@ -456,21 +455,56 @@ fn a_page_of_300_keys_with_many_values_stays_under_2_mb() {
 }
 
 #[test]
-fn a_key_may_be_typed_as_its_flag_is() {
+fn what_the_page_shows_can_be_typed() {
     #[derive(Telemetry)]
     struct Flags {
         #[telemetry]
         enforce_eager: bool,
+        #[telemetry(presence)]
+        api_key: Option<&'static str>,
+        #[telemetry(bucket = [1_000_000, 17_179_869_184])]
+        bytes: u64,
     }
     let app = App::<Flags>::new("acme", "1.0.0");
     let reporter = TestReporter::start(
         &app,
         &Flags {
             enforce_eager: true,
+            api_key: Some("secret"),
+            bytes: 5_000_000,
         },
     );
     let place = place([parse(reporter.stop())]);
     place.write("new.json", &folder_of(&app, &place.path("")).files[0].1);
-    let options = "--min-count 1 --where Enforce-Eager=true";
-    assert_has(&place, options, &["enforce_eager (1 sessions)"]);
+    assert_has(&place, "--format html", &[">set<", "1,000,000..16\u{a0}Gi"]);
+    for condition in [
+        "Enforce-Eager=true",
+        "api_key=set",
+        "api_key!=Unset",
+        "bytes=1,000,000..16\u{a0}Gi",
+        "bytes<16Gi",
+    ] {
+        let options = format!("--min-count 1 --where {condition}");
+        assert_has(&place, &options, &["enforce_eager (1 sessions)"]);
+    }
+}
+
+#[test]
+fn a_session_with_ever_new_values_keeps_them_all() {
+    let mut reporter = TestReporter::start(&APP, &usual());
+    for layers in 0..6000 {
+        reporter.record(&Event::Loaded {
+            layers: layers % 4000,
+            name: true,
+        });
+        if layers % 50 == 0 {
+            reporter.heartbeat();
+        }
+    }
+    let all = usage(&place([parse(reporter.stop())]), "--min-count 1");
+    let values = key(&all, "events", "loaded.layers")["values"]
+        .as_array()
+        .unwrap();
+    let counts = values.iter().map(|one| one["count"].as_u64().unwrap());
+    assert!(counts.eq([[2; 2000], [1; 2000]].concat()));
 }

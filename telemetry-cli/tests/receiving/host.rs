@@ -85,6 +85,9 @@ pub(crate) fn parse(reports: Vec<String>) -> Vec<Value> {
     let parse = |report: &String| {
         let mut report: Value = serde_json::from_str(report).unwrap();
         report["time"] = json!(1_772_323_200);
+        if let Some(remembered) = report.get_mut("remembered") {
+            *remembered = json!(true);
+        }
         report["uptime_s"] = json!(report["seq"].as_u64().unwrap() * 600);
         report
     };
@@ -124,29 +127,42 @@ impl Place {
         this
     }
 
-    /// Makes `new.json` the manifest of this app if it remembered and sent daily reports, and
-    /// returns what turns its reports into those of such an app.
-    pub(crate) fn remembering<C: Telemetry, E: Telemetry>(
+    /// Makes `new.json` the manifest of this app in version 2 or 3, with a folder and daily reports,
+    /// and returns what turns its reports into those of that version.
+    pub(crate) fn in_version<C: Telemetry, E: Telemetry>(
         &self,
+        version: u64,
         app: &App<C, E>,
     ) -> impl Fn(Vec<Value>) -> String + use<C, E> {
+        use ReportKey::{age, first, marks, outcome, remembered, runs, setup, setup_outcomes};
         let mut manifest = Manifest::parse(&folder_of(app, self.0.path()).files[0].1).unwrap();
+        let own = manifest.additions().cloned();
+        let own = own.filter(|field| ["overridden", "panics", "phase"].contains(&&*field.key));
         let keys = [
-            ReportKey::remembered,
-            ReportKey::first,
-            ReportKey::age,
-            ReportKey::runs,
+            outcome,
+            remembered,
+            first,
+            age,
+            runs,
+            marks,
+            setup,
+            setup_outcomes,
         ];
-        manifest.add_report_keys(keys.iter().filter_map(|key| key.key().field()));
-        let kind = manifest.report.iter_mut().find(|field| field.key == "kind");
-        kind.unwrap().allowed.as_mut().unwrap().push("daily".into());
+        let keys = keys[..if version == 2 { 5 } else { 8 }].iter();
+        let added = Vec::from_iter(own.chain(keys.filter_map(|key| key.key().field())));
+        (manifest.manifest_version, manifest.report) = (version, Vec::new());
+        manifest.slowest_heartbeat_s = None;
+        manifest.add_report_keys(added);
         manifest.digest = manifest.compute_digest();
         self.write("new.json", manifest.to_file());
         move |mut reports| {
             for report in &mut reports {
                 report["remembered"] = json!(report["remembered"] != false);
                 report["manifest_digest"] = json!(manifest.digest);
-                report["report_version"] = json!(2);
+                report["report_version"] = json!(version);
+                if report["kind"] == "stop" && report["outcome"].is_null() {
+                    report["outcome"] = json!("unknown");
+                }
             }
             lines(&reports)
         }

@@ -1,4 +1,4 @@
-//! Installs, their ages and daily reports in `telemetry report`.
+//! Stored reports of version 2 in `telemetry report`: installs, their ages and daily reports.
 
 use serde_json::{Value, json};
 use telemetry_core::App;
@@ -6,11 +6,10 @@ use telemetry_core::testing::TestReporter;
 
 use crate::figures::{assert_has, with};
 use crate::host::{Draft, Place, assert_fits, parse};
+use crate::marking::MONDAY;
 use crate::report::FORMATS;
 
 const APP: App<Draft> = App::new("acme", "1.0.0").entries(&["build", "test"]);
-/// 2026-03-02, the Monday of week 10.
-const MONDAY: u32 = 1_772_409_600;
 
 /// A session so many days after that. With an age, it is the first of its week.
 fn run(tokens: u8, day: u32, age: Option<&str>) -> Vec<Value> {
@@ -25,7 +24,7 @@ fn run(tokens: u8, day: u32, age: Option<&str>) -> Vec<Value> {
 
 fn place(sessions: impl IntoIterator<Item = Vec<Value>>) -> Place {
     let place = Place::new();
-    let lines = place.remembering(&APP);
+    let lines = place.in_version(2, &APP);
     place.write("a.jsonl", lines(Vec::from_iter(sessions).concat()));
     place
 }
@@ -56,17 +55,17 @@ fn a_month_of_120_installs_with_a_crash_loop_reads_as_120_a_week() {
         assert_has(
             &place,
             "--format csv",
-            &[&format!("weeks,installs,value,2026-W{week},,,120,\n")],
+            &[&format!("weeks,installs,value,2026-W{week},,,120,,\n")],
         );
     }
     let rows = [
         "about,unit,value,installs,",
-        "5.0% of sessions could not remember",
-        "config,tokens,value,213,44,0.008333,,4\n",
-        "days,installs,value,2026-03-03,,,24,\n",
-        "weeks,new_installs,value,2026-W10,,,20,\n",
-        "weeks,returning_installs,value,2026-W10,,,100,\n",
-        "months,installs,value,2026-03,,,120,\n",
+        "Outside any install: 40 of 800 runs (5.0%)",
+        "config,tokens,value,213,44,0.008333,,4,0\n",
+        "days,installs,value,2026-03-03,,,24,,\n",
+        "weeks,new_installs,value,2026-W10,,,20,,\n",
+        "weeks,returning_installs,value,2026-W10,,,100,,\n",
+        "months,installs,value,2026-03,,,120,,\n",
     ];
     assert_has(&place, "--format csv --min-count 1", &rows);
     assert_has(
@@ -80,9 +79,7 @@ fn a_month_of_120_installs_with_a_crash_loop_reads_as_120_a_week() {
         &["tokens (480 install-weeks)", "0.8%", "Installs in weeks"],
     );
     for format in FORMATS {
-        let out = place
-            .run(&format!("report a.jsonl --format {format} --min-count 2"))
-            .out;
+        let out = place.run(&format!("report a.jsonl --format {format}")).out;
         assert!(
             !out.contains("213") && out.contains("install-weeks"),
             "{format}"
@@ -93,23 +90,9 @@ fn a_month_of_120_installs_with_a_crash_loop_reads_as_120_a_week() {
 }
 
 #[test]
-fn throwaway_containers_name_nothing() {
+fn installs_show_on_their_first_day() {
     let place = place((0..30).map(|_| run(7, 0, Some("new"))));
-    assert_has(
-        &place,
-        "",
-        &[
-            "Fewer than 5 returning installs a week",
-            "--unit deployments",
-        ],
-    );
-    assert_has(&place, "--min-count 1", &["tokens (30 install-weeks)"]);
-    let ran = Place::new().run("report a.jsonl --unit installs");
-    assert!(
-        ran.code == 2 && ran.err.contains("App::remember"),
-        "{}",
-        ran.err
-    );
+    assert_has(&place, "", &["tokens (30 install-weeks)\n    7  "]);
 }
 
 #[test]
@@ -121,13 +104,16 @@ fn a_server_counts_in_each_week_with_its_age_then() {
     for (options, row) in [
         (
             "--where version=1.0.0",
-            "config,tokens,value,1,1,0.666667,,2\n",
+            "config,tokens,value,1,1,0.666667,,2,0\n",
         ),
-        ("--where age=new", "config,tokens,total,,1,,,1\n"),
-        ("--where age!=new", "config,tokens,value,1,1,0.500000,,1\n"),
-        ("--by age", "config,tokens,total,,1,,,1,<4w\n"),
-        ("--by week", "config,tokens,total,,2,,,2,2026-W11\n"),
-        ("--since 2026-03-09", "totals,install_weeks,total,,,,2,\n"),
+        ("--where age=new", "config,tokens,total,,1,,,1,\n"),
+        (
+            "--where age!=new",
+            "config,tokens,value,1,1,0.500000,,1,0\n",
+        ),
+        ("--by age", "config,tokens,total,,1,,,1,,<4w\n"),
+        ("--by week", "config,tokens,total,,2,,,2,,2026-W11\n"),
+        ("--since 2026-03-09", "totals,install_weeks,total,,,,2,,\n"),
     ] {
         assert_has(
             &place,
@@ -151,8 +137,9 @@ fn daily_reports_count_their_runs_and_leave_recent_days_incomplete() {
     };
     let place = place([daily(0), daily(28)]);
     let rows = [
-        "session,outcome,value,ok,2,1.000000,18,\n",
-        "session,entry,value,test,2,1.000000,2,\n",
+        "session,outcome,value,ok,2,1.000000,18\n",
+        "session,entry,value,test,2,1.000000,2\n",
+        "totals,runs,total,,,,20\n",
         "days,installs,incomplete,2026-03-30,",
         "months,installs,incomplete,2026-03,",
     ];
@@ -168,7 +155,7 @@ fn daily_reports_count_their_runs_and_leave_recent_days_incomplete() {
             .contains("incomplete,2026-W10")
     );
     for format in FORMATS {
-        let words = ["runs again within 21 days, so the days from 2026-03-10 on are incomplete"];
+        let words = ["runs again, so the days from 2026-03-10 on are incomplete"];
         assert_has(&place, &format!("--format {format} --min-count 1"), &words);
     }
 }
@@ -193,6 +180,13 @@ fn a_period_that_is_cut_is_incomplete() {
 }
 
 #[test]
+fn a_week_in_which_the_reports_begin_is_incomplete() {
+    let place = place([6, 7, 13, 14].map(|day| run(1, day, Some("older"))));
+    let csv = place.run("report a.jsonl --format csv").out;
+    assert!(csv.contains("incomplete,2026-W10") && !csv.contains("incomplete,2026-W11"));
+}
+
+#[test]
 fn a_split_query_says_what_it_leaves_out() {
     let out = Place::new().run("sql --by week --only queries").out;
     assert!(
@@ -202,57 +196,34 @@ fn a_split_query_says_what_it_leaves_out() {
 }
 
 #[test]
-fn an_answer_says_when_it_sees_only_the_first_sessions_of_installs() {
-    let place = place([run(1, 0, Some("older")), run(1, 1, None)]);
-    for (options, is_said) in [
-        ("--where outcome=unknown", true),
-        ("--by day", true),
-        ("--by entry", true),
-        ("--by day --unit deployments", false),
-        ("--by week --where tokens=1", false),
+fn a_selection_of_later_runs_has_their_figures() {
+    let later = || with(run(2, 1, None), "entry", "test");
+    let place = place((0..6).flat_map(|_| [run(1, 0, Some("older")), later()]));
+    for options in [
+        "--where entry=test",
+        "--where tokens=2",
+        "--by entry",
+        "--by day",
     ] {
-        let out = place
-            .run(&format!("report a.jsonl --min-count 1 {options}"))
-            .out;
-        assert_eq!(
-            out.contains("first session of a week"),
-            is_said,
-            "{options}"
-        );
+        assert_has(&place, options, &["tokens (6 sessions)\n    2  "]);
     }
-    let advice =
-        "Fewer than 1 deployment, so nothing is shown. Try a wider --where, --since or --until.\n";
-    assert_has(&place, "--min-count 1 --where tokens=2", &[advice]);
+    assert_has(&place, "--by entry --unit installs", &["this misses many"]);
+    assert_has(&place, "--min-count 1", &["but in 6 runs"]);
 }
 
 #[test]
-fn later_runs_show_their_outcomes_and_each_fold_says_what_it_holds() {
-    let mut sessions = Vec::new();
-    for (week, install) in (0..2).flat_map(|week| (0..20).map(move |install| (week, install))) {
-        let day = week * 7 + install.max(17) - 17;
-        let mut failed = with(run(1, day, None), "entry", "test");
-        failed[1]["outcome"] = json!("error");
-        sessions.extend([run(1, day, Some("older")), failed]);
+fn a_real_stop_beats_a_lost_one_with_the_same_seq() {
+    let mut real = run(1, 0, None);
+    (real[1]["outcome"], real[1]["events_dropped"]) = (json!("ok"), json!(7));
+    let mut lost = with(real[1..].to_vec(), "outcome", "lost");
+    lost[0]["events_dropped"] = json!(0);
+    for sessions in [[lost.clone(), real.clone()], [real, lost]] {
+        let rows = [
+            "outcome,total,,1,,1\nsession,outcome,value,ok,1,",
+            "events_dropped,total,,,,7\n",
+        ];
+        assert_has(&place(sessions), "--format csv", &rows);
     }
-    let place = place(sessions);
-    let rows = [
-        "session,outcome,value,error,40,0.500000,40,\n",
-        "session,entry,other,,40,",
-        "may hold a common one: try --unit deployments",
-        "days,installs,value,2026-03-09,,,18,\n",
-        "days,installs,other,,,,4,\n",
-    ];
-    assert_has(&place, "--format csv", &rows);
-    assert_has(
-        &place,
-        "--format html",
-        &["4 in days with too few", "in their first run"],
-    );
-    assert_has(
-        &place,
-        "--where outcome=error",
-        &["first session of the week among these"],
-    );
 }
 
 #[test]
@@ -270,7 +241,7 @@ fn restarts_later_weeks_and_containers_do_not_hide_a_fingerprint() {
     assert_has(
         &place,
         "--fingerprints",
-        &["42.9%: 3 of the 7 returning installs of 2026-W11"],
+        &["42.9%: 3 of the 7 installs of 2026-W11"],
     );
     assert_has(
         &place,
@@ -279,7 +250,7 @@ fn restarts_later_weeks_and_containers_do_not_hide_a_fingerprint() {
     );
     assert_has(
         &place,
-        "--fingerprints --min-count 8",
+        "--fingerprints --min-count 8 --where tokens=0",
         &["nothing is shown"],
     );
 }

@@ -6,6 +6,8 @@ mod fingerprints;
 mod host;
 mod installs;
 mod manifests;
+mod marking;
+mod marks;
 mod minimum;
 #[cfg(unix)]
 mod receive;

@@ -5,7 +5,7 @@ use telemetry_core::testing::TestReporter;
 use telemetry_core::{App, Telemetry};
 
 use crate::figures::assert_has;
-use crate::host::Place;
+use crate::host::{Place, parse};
 
 #[derive(Default, Telemetry)]
 #[telemetry(all)]
@@ -91,4 +91,52 @@ fn a_renamed_key_continues_its_series() {
         earlier + &release(&place, "new.json", &Back { workers: 4 }),
     );
     assert_has(&place, OPTIONS, &["config,threads,value,4,3,0.750000,\n"]);
+}
+
+#[test]
+fn version_2_is_corrected_for_excluded_keys_and_variants() {
+    #[derive(Telemetry)]
+    #[telemetry(all)]
+    struct Config {
+        #[telemetry(allow = ["own"])]
+        plugin: &'static str,
+        first: Option<First>,
+        second: Option<First>,
+    }
+    fn config(plugin: &'static str, first: Option<u8>, second: Option<u8>) -> Config {
+        let [first, second] = [first, second].map(|one| one.map(|workers| First { workers }));
+        Config {
+            plugin,
+            first,
+            second,
+        }
+    }
+    let app = App::<Config>::new("acme", "1.0.0").defaults(|| Some(config("own", Some(1), None)));
+    let sessions = [
+        (config("unlisted", Some(1), None), vec![]),
+        (config("own", Some(2), None), vec!["first.workers"]),
+        (config("own", None, None), vec!["first", "first.workers"]),
+        (
+            config("own", Some(1), Some(1)),
+            vec!["second", "second.workers"],
+        ),
+    ];
+    let reports = sessions.map(|(config, overridden)| {
+        let mut reports = parse(TestReporter::start(&app, &config).stop());
+        reports[0]["overridden"] = overridden.into();
+        reports
+    });
+    let place = Place::new();
+    place.write("a.jsonl", place.in_version(2, &app)(reports.concat()));
+    let csv = place.run("report a.jsonl --format csv").out;
+    let rows = csv
+        .lines()
+        .filter_map(|row| row.strip_prefix("overridden,"));
+    let expected = [
+        "first,total,,1,0.250000,",
+        "first.workers,total,,1,0.333333,",
+        "plugin,total,,1,0.250000,",
+        "second,total,,1,0.250000,",
+    ];
+    assert_eq!(Vec::from_iter(rows), expected);
 }

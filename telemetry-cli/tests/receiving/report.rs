@@ -72,21 +72,18 @@ fn the_counts_are_the_known_ones() {
     let usage = usage(&place, "");
     assert_eq!(
         usage["totals"],
-        json!({"sessions": 12, "deployments": 12, "sessions_with_config": 12, "reports": 24, "repeats": 8, "events_dropped": 0})
+        json!({"install_weeks": 0, "runs": 12, "runs_outside": 12, "sessions_not_remembered": 0,
+            "sessions": 12, "deployments": 12, "sessions_with_config": 12, "reports": 24, "repeats": 8, "events_dropped": 0})
     );
     assert_eq!(
         usage["days"],
-        json!([{"day": "2026-03-01", "sessions": 11, "deployments": 11}])
-    );
-    assert_eq!(
-        usage["other_days"],
-        json!({"sessions": 1, "deployments": 1})
+        json!([{"day": "1970-01-01", "sessions": 1, "deployments": 1}, {"day": "2026-03-01", "sessions": 11, "deployments": 11}])
     );
     for (section, name, expected) in [
         (
             "features",
             "attention",
-            json!([["triton", 6], ["other", 5], 1]),
+            json!([["triton", 6], ["other", 5], ["rarest", 1], null]),
         ),
         ("config", "gpus", json!([[4, 6], [8, 5], 1])),
         (
@@ -96,9 +93,17 @@ fn the_counts_are_the_known_ones() {
         ),
         ("config", "ratio", json!([[0.9, 11], null])),
         ("config", "sizes", json!([[[1, 2], 11], 1])),
-        ("session", "version", json!([["1.4.0", 11], 1])),
-        ("meta", "excluded_keys", json!([1])),
-        ("events", "name", json!([["loaded", 12], 1])),
+        (
+            "session",
+            "version",
+            json!([["1.4.0", 11], ["7777.0.0", 1], null]),
+        ),
+        ("meta", "excluded_keys", json!([["ratio", 1], null])),
+        (
+            "events",
+            "name",
+            json!([["loaded", 12], ["crashed", 1], null]),
+        ),
         ("events", "loaded.layers", json!([[32, 11], 1])),
     ] {
         assert_eq!(counts(&usage, section, name), expected, "{name}");
@@ -118,55 +123,32 @@ fn the_counts_are_the_known_ones() {
     );
 }
 
-pub(crate) fn without_declared(page: &str) -> String {
-    let mut page = page.to_owned();
-    while let Some(at) = page.find("deployments use").or(page.find("a week use")) {
-        page.replace_range(at..at + page[at..].find("</ul>").unwrap(), "");
-    }
-    page
-}
-
 #[test]
-fn the_page_lists_an_unused_value_just_as_a_rare_one() {
+fn only_rare_numbers_and_lists_are_folded_in_any_format() {
     let place = fleet();
-    for options in ["", " --where gpus!=7777"] {
-        let page = place
-            .run(&format!("report a.jsonl --format html{options}"))
-            .out;
-        assert!(page.contains("<li>rarest</li>") && page.contains("<li>draft.tokens</li>"));
-    }
-}
-
-#[test]
-fn nothing_rare_shows_in_any_format_or_under_any_filter() {
-    let place = fleet();
-    let rare = [
-        "rarest",
-        "7777",
-        "7800",
-        "8000",
-        "prefill",
-        "crashed",
-        "1970",
-        "draft.tokens",
-    ];
     for format in FORMATS {
         let shown = |options: &str| {
             let out = place
                 .run(&format!("report a.jsonl --format {format} {options}"))
                 .out;
-            // The page lists what is declared and not named, whether anybody has it or not.
-            let out = without_declared(&out);
-            rare.into_iter()
-                .filter(|word| out.contains(word))
-                .collect::<Vec<_>>()
+            for word in [
+                "rarest",
+                "7777.0.0",
+                "prefill",
+                "crashed",
+                "1970",
+                "draft.tokens",
+            ] {
+                assert!(out.contains(word), "{word} in {format}");
+            }
+            out.replace("7777.0.0", "").contains("7777")
         };
-        assert_eq!(shown("--min-count 1").len(), rare.len() - 2, "{format}");
-        for options in ["--min-count 2", "--where offset=-128", "--where draft=true"] {
-            assert_eq!(shown(options), [""; 0], "{format} {options}");
+        assert!(shown("--min-count 1"), "{format}");
+        for options in ["--min-count 2", "--where offset=-128"] {
+            assert!(!shown(options), "{format} {options}");
         }
     }
-    // Neither does a filter tell one session from none.
+    // A filter does not tell one session from none.
     assert_eq!(usage(&place, "--where gpus=7777"), Value::Null);
     assert_eq!(usage(&place, "--where gpus=7778"), Value::Null);
 }
@@ -178,9 +160,7 @@ fn the_value_other_is_not_the_fold() {
     assert!(text.contains("\n    \"other\"  ") && text.contains("\n    (other, rare)  "));
     let csv = place.run("report a.jsonl --format csv").out;
     assert!(
-        csv.contains(
-            "\nconfig,backend,value,other,5,0.416667,\nconfig,backend,other,,1,0.083333,\n"
-        )
+        csv.contains("\nconfig,backend,value,other,5,") && csv.contains("\nconfig,gpus,other,,1,")
     );
 }
 
@@ -202,6 +182,8 @@ fn a_filter_takes_values_as_they_are_typed() {
         ("timeout>=1.5", 12),
         ("event=Loaded", 12),
         ("event!=crashed", 11),
+        ("loaded.layers=32", 11),
+        ("capture_succeeded=true", 12),
         ("version<v1.10.0", 11),
         ("role=null", 11),
         ("version=1.4.0 --where gpus=4", 6),

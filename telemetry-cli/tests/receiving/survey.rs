@@ -72,7 +72,7 @@ fn answers_alone_give_estimates_in_every_format() {
         "survey,fails,high,true,,0.3271",
         "survey,fails,value,absent,,0.000000",
         "survey,fails,high,absent,,0.030",
-        "survey,draft,total,,,,4\nsurvey,draft,too_few,,,,\nsurvey,fails",
+        "survey,draft,total,,,,4\nsurvey,draft,too_few,,,,\n",
     ];
     assert_has(&place, "--format csv", &rows);
     for format in ["text", "html"] {

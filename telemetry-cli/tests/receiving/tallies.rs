@@ -212,7 +212,7 @@ fn search(seconds: u64, hits: u64) -> Event {
 }
 
 #[test]
-fn one_deployment_decides_no_sum_and_no_quantile() {
+fn a_rare_bucket_is_within_a_tenth_and_a_rate_leads() {
     let usual = (0..5).map(|_| session(&[vec![search(1, 0); 10]], Outcome::Ok));
     let odd = session(&[vec![search(5000, 31_337); 2]], Outcome::Ok);
     let place = place(&Vec::from_iter(usual.chain([odd])).concat());
@@ -228,21 +228,26 @@ fn one_deployment_decides_no_sum_and_no_quantile() {
     assert_has(
         &place,
         "--min-count 1",
-        &["2 times (3.8%)", "sum 62674, over half"],
+        &[
+            " 2    3.8%  █                     in 1 sessions (16.7%)",
+            "sum 62674, over half",
+        ],
     );
-    let csv = place.run("report a.jsonl --format csv").out;
-    assert!(
-        csv.contains("latency,p95,1.09,") && csv.contains("score.sum,sum,0,"),
-        "{csv}"
-    );
-    assert!(
-        !csv.contains("latency,p99") && !csv.contains("hits.sum,sum") && !csv.contains("31337"),
-        "{csv}"
+    let rows = [
+        "latency,p99,5310,",
+        "hits.sum,sum,62674,",
+        "hits.max,p99,31000,",
+    ];
+    assert_has(&place, "--format csv", &rows);
+    assert_has(
+        &place,
+        "--format html",
+        &["</th><td>3.8%</td><td>2</td><td>1</td>"],
     );
 }
 
 #[test]
-fn a_snapshot_counts_by_unit_and_its_sum_is_of_the_latest_week() {
+fn a_snapshot_counts_by_unit_and_its_sum_is_of_one_week() {
     let index = |documents| {
         vec![
             Event::Index {
@@ -303,9 +308,9 @@ fn a_server_adds_to_the_latest_weeks_sum_once() {
         report["time"] = json!(1_772_409_600 + week * 7 * 86_400);
     }
     let place = Place::new();
-    place.write("a.jsonl", place.remembering(&APP)(reports));
+    place.write("a.jsonl", place.in_version(2, &APP)(reports));
     let rows = [
-        "events,index.quantized,value,true,1,1.000000,3,3\n",
+        "events,index.quantized,value,true,1,1.000000,3,3,0\n",
         "documents.sum,sum,7,",
     ];
     assert_has(&place, "--format csv --min-count 1", &rows);
@@ -321,13 +326,13 @@ fn outcomes_count_sessions_without_a_config_and_panics_count_once() {
     let place = place(&[survivor, with(early, "phase", "load"), running].concat());
     let rows = [
         "session,outcome,value,error,1,0.500000,1\n",
-        "session,phase,value,load,1,0.500000,\n",
+        "session,phase,value,load,1,0.500000,1\n",
         "session,panicked,value,true,1,0.333333,3\n",
     ];
     assert_has(&place, "--format csv --min-count 1", &rows);
     let rows = [
         "totals,sessions_with_config,total,,,,0\n",
-        "session,phase,value,load,1,1.000000,\n",
+        "session,phase,value,load,1,1.000000,1\n",
     ];
     assert_has(
         &place,
@@ -384,11 +389,7 @@ fn a_rate_is_of_all_occurrences_and_the_page_leads_with_the_most_frequent() {
         "events,upload[route=a].status,excluded,,2,1.000000,50\n",
     ];
     assert_has(&place, "--format csv --min-count 1", &rows);
-    let rows = [
-        "  █████████             45 times (45.0%)",
-        "100 times (25.0%)",
-        "in seconds)",
-    ];
+    let rows = [" 45   45.0%  █████████  ", " 100   25.0%", "in seconds)"];
     assert_has(&place, "--min-count 1", &rows);
     let figures = "ok <b>45.0%</b></span> <span>(excluded) <b>50.0%</b></span> <span>and 1 more";
     assert_has(&place, "--format html --min-count 1", &[figures]);

@@ -1,4 +1,4 @@
-//! What may be shown. Every format is drawn from this, so none can show more.
+//! The answer. Every format is drawn from it.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -23,14 +23,13 @@ pub(crate) struct Answer {
     pub(super) until: Option<String>,
     #[serde(default)]
     pub(super) unit: Unit,
-    /// Daily reports of this day and later ones may still arrive.
+    /// For an app that sends only daily reports: many of this day and later ones have yet to arrive.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) incomplete_since: Option<String>,
     /// As given with `--by`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) by: Option<String>,
-    /// Nothing is named that fewer deployments have or, with the unit `installs`, fewer installs
-    /// within one week that are not new.
+    /// Plain numbers and lists that fewer have are folded, and smaller selections are left out.
     pub(super) min_count: u64,
     /// Lines that were no valid report. They are in no other figure.
     pub(super) bad_lines: u64,
@@ -40,22 +39,59 @@ pub(crate) struct Answer {
     /// What a reader must know before the figures, in sentences.
     #[serde(default)]
     pub(super) remarks: Vec<String>,
-    /// `null` if fewer than `min_count` deployments are selected, and with `--fingerprints`. With
-    /// `by`, it has no `keys`.
+    /// `null` if there is no report, if `where` selects fewer than `min_count`, and with
+    /// `--fingerprints`. With `by`, it has no `keys`.
     pub(super) usage: Option<Usage>,
-    /// With `by`: each value that at least `min_count` deployments have.
+    /// With `by`: each value that at least `min_count` have.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) groups: Vec<ValueUsage>,
+    /// If two releases say how their runs end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) last_release: Option<LastRelease>,
     /// If there are answers to it, and no `where` or `by`. They are in no other figure.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) survey: Option<Survey>,
-    /// With `--fingerprints`, if there are `min_count` configs.
+    /// With `--fingerprints`, if there are configs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) fingerprints: Option<Fingerprints>,
 }
 
-/// What the survey's answers say.
+/// The failures of the last release, beside those of the one before. Each pair has the earlier first.
 #[derive(Serialize, JsonSchema)]
+pub(super) struct LastRelease {
+    pub(super) versions: [String; 2],
+    /// What a rise is tested on: `installs` or `setups` if both releases mark outcomes.
+    pub(super) unit: Unit,
+    pub(super) failures: Vec<Failure>,
+}
+
+/// One way to go wrong.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Failure {
+    /// `outcome` or `panicked`.
+    pub(super) key: String,
+    pub(super) value: Value,
+    /// What happened to those runs, in words.
+    pub(super) description: &'static str,
+    pub(super) runs: [Ratio; 2],
+    /// The installs or setups to which it happened in a week, if they mark it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) units: Option<[Ratio; 2]>,
+    /// Whether it rose by more than noise.
+    pub(super) rose: bool,
+}
+
+/// A part of a whole.
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+pub(super) struct Ratio {
+    pub(super) count: u64,
+    pub(super) of: u64,
+    /// From 0 to 1.
+    pub(super) share: f64,
+}
+
+/// What the survey's answers say.
+#[derive(Clone, Serialize, JsonSchema)]
 pub(super) struct Survey {
     /// Without their repeats.
     pub(super) answers: u64,
@@ -66,21 +102,20 @@ pub(super) struct Survey {
 }
 
 /// One question.
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub(super) struct Polled {
     /// If releases differ in its possible answers, those follow, as in `mode[a|absent|b]`.
     pub(super) key: String,
     /// From the manifest.
     pub(super) description: String,
     pub(super) answers: u64,
-    /// Whether there is no estimate, or an interval is over 50 points wide.
+    /// Whether an interval is over 50 points wide.
     pub(super) too_few: bool,
-    /// Empty if there are fewer than `min_count` answers.
     pub(super) values: Vec<Estimated>,
 }
 
 /// The share of installs that truly have a value, and its 95% interval, each from 0 to 1.
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub(super) struct Estimated {
     pub(super) value: String,
     pub(super) share: f64,
@@ -91,7 +126,7 @@ pub(super) struct Estimated {
 /// How many have a config that no other has.
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Fingerprints {
-    /// The week whose returning installs are counted. If `null`, deployments are.
+    /// The week whose installs are counted. If `null`, deployments are.
     pub(super) week: Option<String>,
     pub(super) total: u64,
     pub(super) unique: u64,
@@ -109,7 +144,7 @@ pub(super) struct Dropped {
     pub(super) share: f64,
 }
 
-/// What counts once in the figures of config, features, system and version.
+/// What counts once in a share.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Unit {
@@ -118,8 +153,10 @@ pub(crate) enum Unit {
     Sessions,
     /// The processes that were launched together, with the config of the first
     Deployments,
-    /// An install in one week, for an app that remembers
+    /// An install in one week, for each value that it had then
     Installs,
+    /// An install's version, role, entry and config together, in one week
+    Setups,
 }
 
 /// The sessions that have one value of the key `by`.
@@ -136,21 +173,28 @@ pub(super) struct Usage {
     /// Whether one session gives over half of `events_dropped`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) events_dropped_dominated: bool,
-    /// The days on which at least `min_count` deployments reported, in order.
+    /// In order.
     pub(super) days: Vec<Activity>,
-    /// All further days together.
-    pub(super) other_days: Option<Activity>,
-    /// For an app that remembers: its `days`, `weeks` and `months`.
+    /// Those of each day, week and month. A version has only weeks, and any other part of the
+    /// fleet has none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) installs: Vec<Installs>,
-    /// Each key that at least `min_count` deployments have, or have had excluded.
+    /// Each key that a report has, with a value or excluded.
     pub(super) keys: Vec<Distribution>,
+    /// The config's keys that no report has.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) unused_keys: Vec<String>,
 }
 
 /// Counts over all days.
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Totals {
-    /// Runs of one process.
+    /// Runs of one process, however they were reported.
+    pub(super) runs: u64,
+    /// For an app with a folder: the runs that are in no install.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) runs_outside: Option<u64>,
+    /// The runs that sent reports of their own, and the daily reports.
     pub(super) sessions: u64,
     /// Sets of processes that were launched together.
     pub(super) deployments: u64,
@@ -162,10 +206,13 @@ pub(super) struct Totals {
     pub(super) repeats: u64,
     /// Events that hosts counted but could not send.
     pub(super) events_dropped: u64,
-    /// For an app that remembers: the installs of all weeks, added up.
+    /// The setups of all weeks, added up, if installs mark them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) setup_weeks: Option<u64>,
+    /// For an app with a folder: the installs of all weeks, added up, if marks can tell.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) install_weeks: Option<u64>,
-    /// For such an app: the sessions that could not keep their folder, and are in no install.
+    /// For such an app: the sessions that could not keep their folder.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) sessions_not_remembered: Option<u64>,
 }
@@ -175,11 +222,10 @@ pub(super) struct Totals {
 pub(super) struct Installs {
     /// `days`, `weeks` or `months`.
     pub(super) of: &'static str,
-    /// Such as `2026-03-01`, `2026-W10` or `2026-03`, in UTC. `null` stands for all that have fewer
-    /// than `min_count` installs.
-    pub(super) period: Option<String>,
+    /// Such as `2026-03-01`, `2026-W10` or `2026-03`, in UTC.
+    pub(super) period: String,
     pub(super) installs: u64,
-    /// Those that were under a day old. The others are returning.
+    /// Those whose first report it has. The others are returning.
     pub(super) new: u64,
     /// Whether it is not over, only some of its days count, or daily reports may still arrive.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -193,8 +239,7 @@ pub(super) struct Installs {
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Activity {
     /// In UTC, by the hosts' clocks.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) day: Option<String>,
+    pub(super) day: String,
     pub(super) sessions: u64,
     pub(super) deployments: u64,
 }
@@ -223,26 +268,31 @@ pub(super) struct Distribution {
     pub(super) key: String,
     /// From the manifest.
     pub(super) description: String,
+    /// What its shares are of. It is not the answer's unit where that cannot count this key.
+    pub(super) unit: Unit,
     /// The sessions that shares are taken of, unless there are `units`.
     pub(super) sessions: u64,
     /// The units that shares are taken of, if the key is counted in another unit than sessions.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) units: Option<u64>,
-    /// For a tally's field or the outcome: the occurrences that rates and quantiles are of.
+    /// For a tally's field, `outcome`, `phase` and `panicked`: the occurrences or runs that rates and quantiles are of.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) count: Option<u64>,
-    /// For a tally's `sum`, if `min_count` deployments add to it.
+    /// For a tally's `sum`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) sum: Option<Summed>,
     /// Numbers and buckets from low to high, others from most to least used.
     pub(super) values: Vec<Named>,
-    /// The values that fewer than `min_count` deployments have, together.
+    /// The values that a manifest lists, and that no report has.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) unused: Vec<Value>,
+    /// The plain numbers and lists that fewer than `min_count` have, together.
     pub(super) other: Option<Share>,
     /// Those whose value was left out. The share is of them and those that have the key. For a
     /// tally's field, those with any such occurrence.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) excluded: Option<Share>,
-    /// For a number: those that can be shown.
+    /// For a number.
     pub(super) quantiles: Vec<Quantile>,
     /// How many the quantiles are of, if some have `null` or a bucket in place of a number.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -256,9 +306,12 @@ pub(super) struct Distribution {
 pub(super) struct Summed {
     /// A number, or the digits of a large integer in a string.
     pub(super) value: Value,
-    /// For a snapshot: the latest week, whose snapshots alone are added up.
+    /// For a snapshot: the last whole week, whose snapshots alone are added up.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) week: Option<String>,
+    /// Whether no week is whole, so that `week` is the latest.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) incomplete: bool,
     /// Whether one session gives over half of it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) dominated: bool,
@@ -273,8 +326,8 @@ pub(super) enum Measure {
     Histogram,
     Sum,
     Max,
-    /// No key: whether its value was left out.
-    Excluded,
+    /// No key: it serves the figures of another.
+    Hidden,
 }
 
 /// What the manifests say of a key, for the page.
@@ -283,15 +336,15 @@ pub(super) struct Declared {
     pub(super) measure: Measure,
     /// Whether its numbers are seconds.
     pub(super) is_duration: bool,
-    /// The values that are not named, whether a few deployments have them or none does.
-    pub(super) unnamed: Vec<Value>,
+    /// The values that they list.
+    pub(super) names: Vec<Value>,
     /// What `false` and `true` stand for.
     pub(super) flag: Option<[&'static str; 2]>,
     /// Whether the values are numbers or buckets.
     pub(super) is_scale: bool,
 }
 
-/// A value that at least `min_count` deployments have.
+/// A value that somebody has.
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Named {
     pub(super) value: Value,
@@ -302,16 +355,26 @@ pub(super) struct Named {
 /// How much a value is used.
 #[derive(Clone, Copy, Serialize, JsonSchema)]
 pub(super) struct Share {
+    /// Each with its last config.
     pub(super) sessions: u64,
+    /// The runs that had it at any time. Events have none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) runs: Option<u64>,
+    /// With installs or setups: the runs that had it, and are in no install.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) runs_outside: Option<u64>,
+    /// For an overridden key: those who have that key, of whom `share` is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) of: Option<u64>,
     /// If the key is counted in another unit than sessions.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) units: Option<u64>,
     /// From 0 to 1.
     pub(super) share: f64,
-    /// How often an event happened or an item is listed, if in at least `min_count` deployments.
+    /// How often an event, an outcome or a panic happened, or an item is listed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) count: Option<u64>,
-    /// `count` as a part of the key's `count`, from 0 to 1.
+    /// Its part of the key's `count`, from 0 to 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) rate: Option<f64>,
     /// Whether one session gives over half of an event's `count`.
@@ -323,7 +386,7 @@ pub(super) struct Share {
 #[derive(Debug, PartialEq, Serialize, JsonSchema)]
 pub(super) struct Quantile {
     pub(super) percent: u8,
-    /// Exact, or rounded to two digits or one, so that `min_count` deployments share it.
+    /// That of a plain number has two digits, unless `min_count` is 1.
     pub(super) value: f64,
 }
 
@@ -333,7 +396,20 @@ impl Unit {
             Self::Sessions => "sessions",
             Self::Deployments => "deployments",
             Self::Installs => "installs",
+            Self::Setups => "setups",
         }
+    }
+
+    /// Whether it is counted by the marks of installs.
+    pub(super) fn is_marked(self) -> bool {
+        matches!(self, Self::Installs | Self::Setups)
+    }
+}
+
+impl Ratio {
+    pub(super) fn new(count: u64, of: u64) -> Self {
+        let share = count as f64 / of.max(1) as f64;
+        Self { count, of, share }
     }
 }
 

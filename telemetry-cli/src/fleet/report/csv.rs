@@ -4,7 +4,9 @@ use anyhow::Result;
 use serde_json::Value;
 use telemetry_format::text::line;
 
-use super::answer::{Answer, Distribution, Fingerprints, Section, Share, Survey, Unit, Usage};
+use super::answer::{
+    Answer, Distribution, Fingerprints, LastRelease, Section, Share, Survey, Unit, Usage,
+};
 use super::words::{bare, number};
 
 /// A line, without its `by`.
@@ -18,6 +20,7 @@ struct Record<'a> {
     share: Option<f64>,
     count: Option<u64>,
     units: Option<u64>,
+    runs_outside: Option<u64>,
 }
 
 impl<'a> Record<'a> {
@@ -49,21 +52,23 @@ impl<'a> Record<'a> {
 
 pub(super) fn render(answer: &Answer) -> Result<String> {
     let mut writer = ::csv::Writer::from_writer(Vec::new());
-    let mut write = |always: [&str; 7], units: &str, by: &str| {
+    let mut write = |always: [&str; 7], [units, outside]: [&str; 2], by: &str| {
         let units = (answer.unit != Unit::Sessions).then_some(units);
         let cells = always
             .into_iter()
             .chain(units)
+            .chain(answer.unit.is_marked().then_some(outside))
             .chain(answer.by.as_ref().map(|_| by));
         writer.write_record(cells.map(inert))
     };
     let header = [
         "section", "key", "row", "value", "sessions", "share", "count",
     ];
-    write(header, "units", "by")?;
+    write(header, ["units", "runs_outside"], "by")?;
 
     let mut whole = about(answer);
     whole.extend(answer.usage.iter().flat_map(usage));
+    whole.extend(answer.last_release.iter().flat_map(last_release));
     whole.extend(answer.survey.iter().flat_map(survey));
     whole.extend(answer.fingerprints.iter().flat_map(fingerprints));
     let groups = answer
@@ -79,15 +84,20 @@ pub(super) fn render(answer: &Answer) -> Result<String> {
                 value,
                 ..
             } = &record;
-            let [sessions, count, units] = [record.sessions, record.count, record.units]
-                .map(|number| number.map(|number| number.to_string()).unwrap_or_default());
+            let [sessions, count, units, outside] = [
+                record.sessions,
+                record.count,
+                record.units,
+                record.runs_outside,
+            ]
+            .map(|number| number.map(|number| number.to_string()).unwrap_or_default());
             let share = record
                 .share
                 .map(|share| format!("{share:.6}"))
                 .unwrap_or_default();
             write(
                 [section, key, row, value, &sessions, &share, &count],
-                &units,
+                [&units, &outside],
                 &by,
             )?;
         }
@@ -126,30 +136,44 @@ fn usage(usage: &Usage) -> Vec<Record<'_>> {
     if usage.events_dropped_dominated {
         records.push(Record::new("totals", "events_dropped", "dominated", ""));
     }
-    for activity in usage.days.iter().chain(&usage.other_days) {
-        let (row, day) = activity
-            .day
-            .as_deref()
-            .map_or(("other", ""), |day| ("value", day));
+    for activity in &usage.days {
+        let (row, day) = ("value", &activity.day);
         records.extend([
             Record::new("days", "sessions", row, day).counting(activity.sessions),
             Record::new("days", "deployments", row, day).counting(activity.deployments),
         ]);
     }
     for one in &usage.installs {
-        let (row, period) = one
-            .period
-            .as_deref()
-            .map_or(("other", ""), |name| ("value", name));
-        let record = |key, row| Record::new(one.of, key, row, period);
+        let record = |key, row| Record::new(one.of, key, row, &one.period);
         records.extend([
-            record("installs", row).counting(one.installs),
-            record("new_installs", row).counting(one.new),
-            record("returning_installs", row).counting(one.installs - one.new),
+            record("installs", "value").counting(one.installs),
+            record("new_installs", "value").counting(one.new),
+            record("returning_installs", "value").counting(one.installs - one.new),
         ]);
         records.extend(one.incomplete.then(|| record("installs", "incomplete")));
     }
     records.extend(usage.keys.iter().flat_map(distribution));
+    let unused = usage.unused_keys.iter();
+    records.extend(unused.map(|key| Record::new("config", key, "unused_key", "")));
+    records
+}
+
+fn last_release(release: &LastRelease) -> Vec<Record<'_>> {
+    let mut records = Vec::new();
+    for failure in &release.failures {
+        let record =
+            |row, value: &str| Record::new("last_release", failure.description, row, value);
+        for (at, version) in release.versions.iter().enumerate() {
+            let units = failure.units.map(|units| (release.unit.name(), units[at]));
+            let ratios = [("runs", failure.runs[at])].into_iter().chain(units);
+            records.extend(ratios.map(|(row, ratio)| {
+                record(row, version)
+                    .counting(ratio.count)
+                    .sharing(ratio.share)
+            }));
+        }
+        records.extend(failure.rose.then(|| record("rose", &release.versions[1])));
+    }
     records
 }
 
@@ -190,14 +214,18 @@ fn distribution(key: &Distribution) -> Vec<Record<'_>> {
         units: key.units,
         ..record("total", "")
     }];
+    let mut rates = Vec::new();
     let mut add = |row: &str, value: &str, share: Share| {
         records.push(Record {
             sessions: Some(share.sessions),
             share: Some(share.share),
             count: share.count,
             units: share.units,
+            runs_outside: share.runs_outside,
             ..record(row, value)
         });
+        let name = if row == "value" { value } else { row };
+        rates.extend(share.rate.map(|rate| record("rate", name).sharing(rate)));
         records.extend(share.dominated.then(|| record("dominated", value)));
     };
     for named in &key.values {
@@ -212,9 +240,17 @@ fn distribution(key: &Distribution) -> Vec<Record<'_>> {
     key.excluded
         .into_iter()
         .for_each(|share| add("excluded", "", share));
+    records.extend(rates);
+    records.extend(
+        key.unused
+            .iter()
+            .map(|value| record("unused", &bare(value))),
+    );
+    records.extend(key.units.map(|_| record("unit", key.unit.name())));
     if let Some(sum) = &key.sum {
         records.push(record("sum", &bare(&sum.value)));
         records.extend(sum.week.as_ref().map(|week| record("week", week)));
+        records.extend(sum.incomplete.then(|| record("incomplete", "")));
         records.extend(sum.dominated.then(|| record("dominated", "")));
     }
     records.extend(key.quantiles.iter().map(|quantile| Record {
@@ -227,20 +263,17 @@ fn distribution(key: &Distribution) -> Vec<Record<'_>> {
 
 /// Each config key has a row of its own.
 fn overridden(keys: &Distribution) -> Vec<Record<'_>> {
-    let named = keys.values.iter();
-    let named = named.map(|named| {
-        (
+    let records = keys.values.iter().map(|named| Record {
+        sessions: Some(named.share.sessions),
+        share: Some(named.share.share),
+        units: named.share.units,
+        runs_outside: named.share.runs_outside,
+        ..Record::new(
+            "overridden",
             named.value.as_str().unwrap_or_default(),
             "total",
-            named.share,
+            "",
         )
-    });
-    let rows = named.chain(keys.other.map(|share| ("", "other", share)));
-    let records = rows.map(|(key, row, share)| Record {
-        sessions: Some(share.sessions),
-        share: Some(share.share),
-        units: share.units,
-        ..Record::new(keys.section.name(), key, row, "")
     });
     records.collect()
 }

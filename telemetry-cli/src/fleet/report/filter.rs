@@ -1,4 +1,4 @@
-//! `--where`: which sessions count.
+//! `--where`: which sessions and marks count.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -11,10 +11,13 @@ use telemetry_format::json::{Json, quoted};
 use telemetry_format::limits::MAX_ITEMS;
 use telemetry_format::text::line;
 
-use super::columns::{Builtin, Column, Columns, ValueId, leaves};
-use super::group::Group;
-use super::scale::{Bucket, Number};
+use super::answer::Section;
+use super::builtins::Builtin;
+use super::columns::{Column, Columns, ValueId, leaves};
+use super::group::{Cut, Group};
+use super::scale::{self, Bucket, Number};
 use super::sessions::Sessions;
+use super::words::EXCLUDED;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Operator {
@@ -99,6 +102,8 @@ struct Test {
     column: usize,
     operator: Operator,
     operand: Operand,
+    /// Whether a session has any number of the column's values, as it has of events.
+    is_of_set: bool,
 }
 
 enum Operand {
@@ -130,29 +135,33 @@ impl Filter {
         Ok(Self(tests))
     }
 
-    pub(super) fn columns(&self) -> impl Iterator<Item = usize> {
-        self.0.iter().map(|test| test.column)
-    }
-
     pub(super) fn select<'a>(&self, sessions: &'a Sessions, columns: &Columns) -> Group<'a> {
-        let mut selected = Group::of(sessions.by_deployment());
+        let mut selected = Group::of_all(sessions);
         for test in &self.0 {
             let mut passes = vec![false; columns.values.len()];
             // `event!=NAME` asks for the sessions without that event, not for those with another.
-            let is_reversed = test.is_of_events() && test.operator == Operator::Unequal;
+            let is_reversed = test.is_of_set && test.operator == Operator::Unequal;
             for id in columns.all[test.column].values.values() {
                 passes[*id as usize] = test.passes(*id, columns) != is_reversed;
             }
-            if test.column == Builtin::Age as usize {
-                let all = || columns.all[test.column].values.values().copied().collect();
-                selected
-                    .ages
-                    .get_or_insert_with(all)
-                    .retain(|id| passes[*id as usize]);
+            selected.sessions.retain(|session| {
+                let mut any = false;
+                sessions.values(session, test.column, columns, |id| {
+                    any |= passes[id as usize]
+                });
+                any != is_reversed
+            });
+            selected.marks.retain(|marks| {
+                let mut any = false;
+                let take = |id| any |= passes[id as usize];
+                sessions.marked_values(marks, test.column, columns, take);
+                any != is_reversed
+            });
+            selected.cut_by(test.column, columns);
+            // A setup would count once for each of its other outcomes.
+            if test.column == Builtin::Outcome as usize && test.operator != Operator::Equal {
+                selected.cut = Cut::Run;
             }
-            selected
-                .sessions
-                .retain(|one| sessions.values(one).any(|id| passes[id as usize]) != is_reversed);
         }
         selected
     }
@@ -160,13 +169,26 @@ impl Filter {
 
 impl Test {
     fn of(condition: &Condition, columns: &Columns) -> Result<Self> {
-        let column = columns.find(&condition.key)?;
-        let text = &condition.value;
+        let (mut column, mut text) = (columns.find(&condition.key)?, &*condition.value);
+        if let Some(name) = &columns.all[column].excluded_as
+            && text.eq_ignore_ascii_case(EXCLUDED)
+        {
+            (column, text) = (Builtin::ExcludedKeys as usize, name);
+        }
+        let of_keys = [Builtin::ExcludedKeys as usize, Builtin::Overridden as usize];
         let (operator, operand) = match condition.operator {
             operator if column == Builtin::Version as usize => {
                 let version = Version::parse(text.trim_matches('"').trim_start_matches(['v', 'V']));
                 let version = version.ok().context("it takes a version such as 1.4.0")?;
                 (operator, Operand::Version(version))
+            }
+            operator @ (Operator::Equal | Operator::Unequal) if of_keys.contains(&column) => {
+                let key = &columns.all[columns.find(text.trim_matches('"'))?];
+                ensure!(
+                    key.section == Section::Config,
+                    "it takes a key of the config"
+                );
+                (operator, Operand::Value(quoted(&key.key)))
             }
             operator @ (Operator::Equal | Operator::Unequal) => {
                 (operator, value(text, &columns.all[column])?)
@@ -177,15 +199,12 @@ impl Test {
             column,
             operator,
             operand,
+            is_of_set: of_keys.contains(&column) || columns.all[column].section == Section::Events,
         })
     }
 
-    fn is_of_events(&self) -> bool {
-        self.column == Builtin::EventName as usize
-    }
-
     fn fixes_the_value(&self) -> bool {
-        let is_one_of_several = self.is_of_events() || matches!(self.operand, Operand::Item(_));
+        let is_one_of_several = self.is_of_set || matches!(self.operand, Operand::Item(_));
         self.operator == Operator::Equal && !is_one_of_several
     }
 
@@ -234,7 +253,11 @@ fn value(text: &str, column: &Column) -> Result<Operand> {
     };
     let canonical = |text: &str| Json::parse(text).map(Json::canonical).ok();
     let as_text = quoted(text);
+    let mut words = column.flag_words().into_iter().flatten();
+    let flag = words.position(|word| word.eq_ignore_ascii_case(text));
+    let digits = scale::in_digits(text);
     let spellings = [
+        flag.map(|flag| (flag == 1).to_string()),
         names().find(|name| **name == as_text).cloned(),
         canonical(text),
         names()
@@ -242,11 +265,17 @@ fn value(text: &str, column: &Column) -> Result<Operand> {
             .cloned(),
         canonical(&text.to_ascii_lowercase()),
         Some(as_text),
+        canonical(&digits),
+        Some(quoted(&digits)),
     ];
+    let is_flag = column.section == Section::Meta || column.is_snapshot_itself();
     for json in spellings.into_iter().flatten() {
         if column.keys().any(|key| accepts_item(key, &json)) {
             return Ok(Operand::Item(json));
-        } else if column.names.contains(&json) || column.keys().any(|key| key.accepts(&json)) {
+        } else if column.names.contains(&json)
+            || column.keys().any(|key| key.accepts(&json))
+            || (is_flag && matches!(&*json, "true" | "false"))
+        {
             return Ok(Operand::Value(json));
         }
     }
@@ -276,6 +305,7 @@ fn bound(operator: Operator, text: &str, column: &Column) -> Result<(Operator, O
         column.has_numbers() || !labels.is_empty(),
         "only numbers, buckets and versions have an order; use = or !="
     );
+    let text = &scale::in_digits(text);
     let (operator, bound) = match (operator, column.bucket(text)) {
         (Operator::Above, Some(bucket)) => (Operator::AtLeast, bucket.to),
         (Operator::AtMost, Some(bucket)) => (Operator::Below, bucket.to),

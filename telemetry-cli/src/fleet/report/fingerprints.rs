@@ -10,28 +10,28 @@ use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
 use super::answer::{Dropped, Fingerprints, Section, Unit};
-use super::columns::{NEW, ValueId};
+use super::builtins::NEW;
+use super::captures::CaptureId;
+use super::columns::ValueId;
 use super::counts::Counting;
 use super::group::Group;
-use super::sessions::Session;
 
 const MAX_KEYS: usize = 10;
 const ABSENT: ValueId = ValueId::MAX;
 
-/// `None` if there are too few configs.
+/// `None` if there is no config.
 pub(super) fn of(group: &Group, counting: Counting) -> Option<Fingerprints> {
     let (week, mut members) = members(group, counting.unit);
     let total = members.len() as u64;
-    if total < counting.min_count || !counting.admits(group) {
+    if total == 0 {
         return None;
     }
-    members.sort_unstable_by_key(|session| session.capture());
-    let alike = Vec::from_iter(members.chunk_by(|one, next| one.capture() == next.capture()));
+    members.sort_unstable();
+    let alike = Vec::from_iter(members.chunk_by(|one, next| one == next));
     let mut keys = keys(&alike, counting);
     let mut configs = Vec::from_iter(alike.iter().map(|alike| (0, alike.len() as u64)));
     keys.iter().for_each(|key| key.toggle(&mut configs));
-    // To name a key that few have would tell that somebody has it.
-    keys.retain(|key| key.holders >= counting.min_count && !key.unusual.is_empty());
+    keys.retain(|key| !key.unusual.is_empty());
 
     let (mut steps, mut name) = (Vec::new(), String::new());
     loop {
@@ -73,50 +73,52 @@ pub(super) fn of(group: &Group, counting: Counting) -> Option<Fingerprints> {
     })
 }
 
-/// The returning installs of the busiest week, which surely differ, or else the deployments.
-fn members<'a>(group: &Group<'a>, unit: Unit) -> (Option<String>, Vec<&'a Session>) {
-    let mut installs = group.installs().to_vec();
-    installs
-        .retain(|(_, age, one)| unit == Unit::Installs && *age != NEW && one.capture().is_some());
+/// The first configs of the busiest week's installs, which surely differ, or else of the deployments.
+fn members(group: &Group, unit: Unit) -> (Option<String>, Vec<CaptureId>) {
+    // In version 2, each throwaway container was a new install.
+    let marks = group
+        .marks
+        .iter()
+        .filter(|one| unit.is_marked() && one.first.week && !(one.is_old && one.age == Some(NEW)));
+    let mut installs =
+        Vec::from_iter(marks.filter_map(|one| Some((one.day.thursday(), one.capture?))));
+    installs.sort_unstable();
     let weeks = installs.chunk_by(|one, next| one.0 == next.0);
     match weeks.max_by_key(|week| week.len()) {
         Some(week) => (
             Some(week[0].0.week()),
-            week.iter().map(|one| one.2).collect(),
+            week.iter().map(|one| one.1).collect(),
         ),
         None => {
             let firsts = group.deployments().map(|members| members[0]);
-            (None, firsts.filter(|one| one.capture().is_some()).collect())
+            (None, firsts.filter_map(|one| one.capture()).collect())
         }
     }
 }
 
 struct Key<'a> {
     name: &'a str,
-    holders: u64,
     /// The value of over half of the configs, if there is one.
     usual: ValueId,
     /// The position and the value of each other config.
     unusual: Vec<(u32, ValueId)>,
 }
 
-fn keys<'a>(alike: &[&[&Session]], counting: Counting<'a>) -> Vec<Key<'a>> {
+fn keys<'a>(alike: &[&[CaptureId]], counting: Counting<'a>) -> Vec<Key<'a>> {
     let columns = counting.columns;
-    let config = |session| {
-        let ids = counting.sessions.captured(session);
+    let config = |capture| {
+        let ids = counting.sessions.captures.values(Some(capture));
         let cells = ids.map(|id| (columns.seen(id).column, id));
         cells.filter(|(column, _)| columns.all[*column].section == Section::Config)
     };
     let mut keys = Vec::from_iter(columns.all.iter().map(|column| Key {
         name: &column.key,
-        holders: 0,
         usual: ABSENT,
         unusual: Vec::new(),
     }));
     let mut counts = vec![0; columns.values.len()];
-    for sessions in alike {
-        for (column, id) in config(sessions[0]) {
-            keys[column].holders += sessions.len() as u64;
+    for captures in alike {
+        for (column, id) in config(captures[0]) {
             counts[id as usize] += 1;
             if counts[id as usize] > alike.len() / 2 {
                 keys[column].usual = id;
@@ -124,9 +126,9 @@ fn keys<'a>(alike: &[&[&Session]], counting: Counting<'a>) -> Vec<Key<'a>> {
         }
     }
     let mut row = vec![ABSENT; keys.len()];
-    for (sessions, at) in alike.iter().zip(0..) {
+    for (captures, at) in alike.iter().zip(0..) {
         row.fill(ABSENT);
-        config(sessions[0]).for_each(|(column, id)| row[column] = id);
+        config(captures[0]).for_each(|(column, id)| row[column] = id);
         for (key, id) in keys
             .iter_mut()
             .zip(&row)

@@ -1,48 +1,99 @@
-//! Some sessions, with the days and ages of their installs that count.
+//! Some sessions, and the marks that count with them.
 
-use std::ops::RangeInclusive;
-use std::sync::OnceLock;
+use std::collections::BTreeMap;
 use std::{panic, thread};
 
-use super::columns::{NEW, ValueId};
-use super::sessions::{Mark, Period, Session};
-use crate::fleet::day::Day;
-
-/// A week's Thursday, an age, and the session with that mark.
-type Install<'a> = (Day, ValueId, &'a Session);
+use super::answer::Unit;
+use super::builtins::Builtin;
+use super::columns::Columns;
+use super::marks::Marks;
+use super::sessions::{Session, Sessions};
+use crate::fleet::day::{Day, Days};
 
 pub(super) struct Group<'a> {
-    /// In the order of [`super::sessions::Sessions::by_deployment`].
+    /// In the order of [`Sessions::by_deployment`].
     pub(super) sessions: Vec<&'a Session>,
-    /// Under `--by day` or `week`, only this period's reports count.
-    pub(super) period: Option<(Period, Day)>,
-    /// A server that runs for long has marks of many days and ages. Only these count.
-    pub(super) days: RangeInclusive<Day>,
-    pub(super) ages: Option<Vec<ValueId>>,
-    /// Found on first use, when the fields above are settled.
-    installs: OnceLock<Vec<Install<'a>>>,
+    pub(super) marks: Vec<&'a Marks>,
+    /// Only what was counted on these days counts.
+    pub(super) days: Days,
+    pub(super) cut: Cut,
+    /// Whether an outcome chose it. Then the marks of that outcome stand for the setups.
+    pub(super) is_by_outcome: bool,
+}
+
+/// How finely `--where` and `--by` cut the fleet, which decides the marks that can count a part.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Cut {
+    /// Not at all, or by app or week: the marks of values.
+    Whole,
+    /// The marks of values for each version.
+    Version,
+    /// By a config or a machine: the marks of setups.
+    Config,
+    /// By role, entry or outcome: the marks of setups, but not the week's marks of version 2.
+    Setup,
+    /// By anything else in which the runs of one setup differ: none.
+    Run,
+}
+
+impl Cut {
+    pub(super) fn by(column: usize, columns: &Columns) -> Self {
+        let is = |builtins: &[Builtin]| builtins.iter().any(|one| *one as usize == column);
+        let known = &columns.all[column];
+        if is(&[Builtin::App]) {
+            Self::Whole
+        } else if is(&[Builtin::Version]) {
+            Self::Version
+        } else if is(&[Builtin::Role, Builtin::Entry, Builtin::Outcome]) {
+            Self::Setup
+        } else if known.basis.is_by_unit() && !known.is_snapshot {
+            Self::Config
+        } else {
+            Self::Run
+        }
+    }
 }
 
 impl<'a> Group<'a> {
-    pub(super) fn of(sessions: Vec<&'a Session>) -> Self {
+    pub(super) fn of_all(sessions: &'a Sessions) -> Self {
         Self {
-            sessions,
-            period: None,
-            days: Day(0)..=Day(u32::MAX),
-            ages: None,
-            installs: OnceLock::new(),
+            sessions: sessions.by_deployment(),
+            marks: sessions.marks.iter().collect(),
+            days: sessions.days.clone(),
+            cut: Cut::Whole,
+            is_by_outcome: false,
         }
     }
 
-    /// Some of its sessions.
-    pub(super) fn part(&self, sessions: Vec<&'a Session>) -> Self {
+    /// A part of it that has no members yet.
+    pub(super) fn empty_part(&self) -> Self {
         Self {
-            sessions,
-            period: self.period,
+            sessions: Vec::new(),
+            marks: Vec::new(),
             days: self.days.clone(),
-            ages: self.ages.clone(),
-            installs: OnceLock::new(),
+            ..*self
         }
+    }
+
+    /// Notes that its members were chosen by their values in this column.
+    pub(super) fn cut_by(&mut self, column: usize, columns: &Columns) {
+        self.cut = self.cut.max(Cut::by(column, columns));
+        self.is_by_outcome |= column == Builtin::Outcome as usize;
+    }
+
+    pub(super) fn narrow_to(&mut self, days: &Days) {
+        self.days = *self.days.start().max(days.start())..=*self.days.end().min(days.end());
+    }
+
+    /// What was reported on these days.
+    pub(super) fn within(&self, days: &Days) -> Self {
+        let mut part = self.empty_part();
+        part.narrow_to(days);
+        let reported = |one: &&Session| one.log.days(&part.days).next().is_some();
+        part.sessions = self.sessions.iter().copied().filter(reported).collect();
+        let marks = self.marks.iter().copied();
+        part.marks = marks.filter(|marks| days.contains(&marks.day)).collect();
+        part
     }
 
     /// Does two jobs on its sessions, side by side if there are enough to pay for a thread.
@@ -56,12 +107,10 @@ impl<'a> Group<'a> {
         }
         thread::scope(|scope| {
             let other = scope.spawn(other);
-            let one = one();
+            let (one, other) = (one(), other.join());
             (
                 one,
-                other
-                    .join()
-                    .unwrap_or_else(|cause| panic::resume_unwind(cause)),
+                other.unwrap_or_else(|cause| panic::resume_unwind(cause)),
             )
         })
     }
@@ -71,48 +120,52 @@ impl<'a> Group<'a> {
             .chunk_by(|one, next| one.deployment == next.deployment)
     }
 
-    pub(super) fn marks(&self, session: &'a Session) -> impl Iterator<Item = &'a Mark> {
-        session.marks.iter().filter(|mark| {
-            let has_age = |ages: &Vec<_>| mark.age.is_some_and(|age| ages.contains(&age));
-            self.days.contains(&mark.day) && self.ages.as_ref().is_none_or(has_age)
-        })
+    /// Whether any of its installs marks its values, as those of version 3 do.
+    pub(super) fn has_marked_values(&self) -> bool {
+        self.marks.iter().any(|marks| !marks.is_old)
     }
 
-    /// Each week's installs, with their ages, from the first week on.
-    pub(super) fn installs(&self) -> &[Install<'a>] {
-        let of_session = |&session| {
-            let marks = self.marks(session);
-            marks.filter_map(move |mark| Some((mark.day.thursday(), mark.age?, session)))
+    /// Whether the report counts as one more install, or setup, of its week.
+    pub(super) fn is_unit(&self, marks: &Marks, unit: Unit) -> bool {
+        match unit {
+            Unit::Installs => marks.is_install(self.cut == Cut::Version),
+            Unit::Setups => marks.is_setup || (self.is_by_outcome && !marks.is_old),
+            Unit::Sessions | Unit::Deployments => false,
+        }
+    }
+
+    /// The installs or setups of each week, by its Thursday.
+    pub(super) fn weeks(&self, unit: Unit) -> BTreeMap<Day, u64> {
+        let mut weeks = BTreeMap::new();
+        for marks in self.marks.iter().filter(|one| self.is_unit(one, unit)) {
+            *weeks.entry(marks.day.thursday()).or_default() += 1;
+        }
+        weeks
+    }
+
+    /// What `--min-count` is held against: its installs or setups, and the deployments outside them.
+    pub(super) fn size(&self, unit: Unit) -> u64 {
+        let units: u64 = self.weeks(unit).values().sum();
+        let is_further = |members: &&[&Session]| units == 0 || are_outside(members);
+        units + self.deployments().filter(is_further).count() as u64
+    }
+
+    /// The unit that gives the true answer, if it is to be cut like this.
+    pub(super) fn default_unit(&self, cut: Cut) -> Unit {
+        let unit = match cut {
+            Cut::Whole | Cut::Version => Unit::Installs,
+            Cut::Config | Cut::Setup => Unit::Setups,
+            Cut::Run => Unit::Sessions,
         };
-        self.installs.get_or_init(|| {
-            let mut installs: Vec<_> = self.sessions.iter().flat_map(of_session).collect();
-            installs.sort_by_key(|(week, ..)| *week);
-            installs
-        })
+        let counts = |one: &&Marks| self.is_unit(one, unit) && !(one.is_old && cut == Cut::Setup);
+        match self.marks.iter().any(counts) {
+            true => unit,
+            false => Unit::Sessions,
+        }
     }
+}
 
-    /// In each week, the deployments with an install that is not new. Only one of the processes
-    /// on a machine has the week's mark, so it stands for the roles and events of all.
-    pub(super) fn returning_deployments(&self) -> impl Iterator<Item = (Day, &[&'a Session])> {
-        let returning = self.installs().iter().filter(|(_, age, _)| *age != NEW);
-        let mut found =
-            Vec::from_iter(returning.map(|(week, _, session)| (*week, session.deployment)));
-        found.dedup();
-        found.into_iter().map(|(week, deployment)| {
-            let rest = &self.sessions[self
-                .sessions
-                .partition_point(|one| one.deployment < deployment)..];
-            (
-                week,
-                &rest[..rest.partition_point(|one| one.deployment == deployment)],
-            )
-        })
-    }
-
-    /// The most installs that one week has, without the new ones. These surely differ.
-    pub(super) fn returning(&self) -> usize {
-        let weeks = self.installs().chunk_by(|one, next| one.0 == next.0);
-        let returning = weeks.map(|week| week.iter().filter(|(_, age, _)| *age != NEW).count());
-        returning.max().unwrap_or(0)
-    }
+/// Whether none of these is in an install.
+pub(super) fn are_outside(sessions: &[&Session]) -> bool {
+    !sessions.iter().any(|session| session.is_in_install)
 }

@@ -1,35 +1,34 @@
 //! How many use it: the marks of each day, week and month.
 
-use foldhash::HashMap;
+use std::collections::BTreeMap;
 
 use super::answer::Installs;
-use super::columns::NEW;
-use super::counts::Counting;
-use super::group::Group;
+use super::builtins::NEW;
+use super::group::{Cut, Group};
+use super::sessions::Sessions;
 use crate::fleet::day::Day;
 
-/// The periods of each length that have enough installs, and then the others together.
-pub(super) fn by_period(group: &Group, counting: Counting) -> Vec<Installs> {
-    let mut days = HashMap::<(usize, Day), [u64; 2]>::default();
-    for mark in group
-        .sessions
-        .iter()
-        .flat_map(|session| group.marks(session))
-    {
-        let firsts = [mark.first.day, mark.first.week, mark.first.month];
+/// A mark of a period is set once, by whichever run comes first. So a part of the fleet has only
+/// the periods that are marked for that part.
+pub(super) fn by_period(group: &Group, sessions: &Sessions) -> Vec<Installs> {
+    let is_whole_fleet = group.cut == Cut::Whole || !group.has_marked_values();
+    if !is_whole_fleet && group.cut != Cut::Version {
+        return Vec::new();
+    }
+    let mut days = BTreeMap::<(usize, Day), [u64; 2]>::new();
+    for marks in &group.marks {
+        let firsts = match is_whole_fleet {
+            true => [marks.first.day, marks.first.week, marks.first.month],
+            false => [false, marks.is_install(true), false],
+        };
         for length in (0..3).filter(|length| firsts[*length]) {
-            let [installs, new] = days.entry((length, mark.day)).or_default();
+            let [installs, new] = days.entry((length, marks.day)).or_default();
             *installs += 1;
-            *new += u64::from(mark.age == Some(NEW));
+            *new += u64::from(marks.age == Some(NEW));
         }
     }
-    let mut days = Vec::from_iter(days);
-    days.sort_unstable();
     // A week or month of which only some days count would read as a fall.
-    let (whole, late) = (
-        &counting.sessions.whole_days,
-        counting.sessions.incomplete_since,
-    );
+    let (whole, late) = (&sessions.whole_days, sessions.incomplete_since);
     let first = *whole.start().max(group.days.start());
     let after = Day(whole.end().min(group.days.end()).0 + 1);
     let after = late.map_or(after, |late| late.min(after));
@@ -40,7 +39,6 @@ pub(super) fn by_period(group: &Group, counting: Counting) -> Vec<Installs> {
     let mut periods: Vec<Installs> = Vec::new();
     for ((length, day), [installs, new]) in days {
         let (number, period) = period(length, day);
-        let period = Some(period);
         match periods.last_mut().filter(|last| last.period == period) {
             Some(last) => (last.installs, last.new) = (last.installs + installs, last.new + new),
             None => periods.push(Installs {
@@ -53,22 +51,6 @@ pub(super) fn by_period(group: &Group, counting: Counting) -> Vec<Installs> {
             }),
         }
     }
-    for rare in periods
-        .iter_mut()
-        .filter(|one| one.installs < counting.min_count)
-    {
-        (rare.period, rare.incomplete, rare.number) = (None, false, u32::MAX);
-    }
-    for lengths in periods.chunk_by_mut(|one, next| one.of == next.of) {
-        lengths.sort_by_key(|one| one.number);
-    }
-    periods.dedup_by(|next, fold| {
-        let is_folded = fold.period.is_none() && fold.of == next.of;
-        if is_folded {
-            (fold.installs, fold.new) = (fold.installs + next.installs, fold.new + next.new);
-        }
-        is_folded
-    });
     periods
 }
 

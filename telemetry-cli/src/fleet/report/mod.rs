@@ -1,24 +1,35 @@
 //! `telemetry report`: how do people configure this engine?
 //!
-//! Reports become `sessions`, which `filter` selects and `split` groups. `counts` counts a group,
-//! and `figures` folds what too few deployments have. The formats see only what is left.
+//! `reader` folds reports into `sessions` and `marks`, which `filter` selects and `split` groups.
+//! `counts` counts a group, and `figures` makes the `answer` from which every format is drawn.
 
 mod answer;
+mod builtins;
+mod captures;
 mod columns;
 mod counts;
 mod csv;
 mod destination;
+mod distributions;
+mod failures;
 mod figures;
 mod filter;
 mod fingerprints;
 mod group;
+mod holders;
 mod installs;
-mod moves;
+mod intervals;
+mod layout;
+mod marks;
 mod page;
 mod panel;
 mod quantiles;
-mod runs;
+mod query;
+mod reader;
+mod remarks;
+mod removal;
 mod scale;
+mod seqs;
 mod sessions;
 mod split;
 mod sums;
@@ -26,6 +37,7 @@ mod survey;
 mod tallies;
 mod text;
 mod trends;
+mod varint;
 mod words;
 
 use std::io::{Write, stderr};
@@ -36,16 +48,14 @@ use anyhow::{Context, Result, ensure};
 use telemetry_format::check::{Checked, Checker, Rules};
 use telemetry_format::report::ReportKey;
 
-use self::answer::ValueUsage;
-pub(crate) use self::answer::{Answer, Unit};
+#[cfg(feature = "_schemas")]
+pub(crate) use self::answer::Answer;
+pub(crate) use self::answer::Unit;
 use self::columns::Columns;
-use self::counts::Counting;
-use self::filter::{Condition, Filter};
 pub(crate) use self::quantiles::{PERCENTS, TALLY_PERCENTS};
-use self::sessions::{Period, Reader};
-use self::split::Split;
+use self::query::{Fleet, Query, Question};
+use self::reader::Reader;
 use self::survey::Answers;
-use self::trends::Trends;
 use crate::fleet::day::Day;
 use crate::fleet::manifests::Manifests;
 use crate::fleet::stored::{Cause, Files, Paths, Unknown};
@@ -58,7 +68,7 @@ Examples:
   telemetry report --manifest telemetry/manifest.json reports
   telemetry report --manifest telemetry/manifest.json reports --format html --out usage.html
   telemetry report --manifest v1.json --manifest v2.json reports --where 'tensor_parallel>=8'
-  telemetry report --manifest telemetry/manifest.json reports --unit deployments --by week")]
+  telemetry report --manifest telemetry/manifest.json reports --by week")]
 pub(crate) struct Args {
     #[command(flatten)]
     manifests: Manifests,
@@ -68,26 +78,13 @@ pub(crate) struct Args {
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
     #[command(flatten)]
-    counted: Counted,
-    /// Count only sessions with this value; also with !=, <, <=, > or >=, and repeatedly
-    ///
-    /// The key is one of the config's, a feature's name, `system.` and a key of the system's, or
-    /// `app`, `version`, `role`, `entry`, `stopped`, `outcome`, `phase`, `panicked`, `age` or
-    /// `event`. On a list, any item may match.
-    #[arg(long = "where", value_name = "KEY=VALUE")]
-    conditions: Vec<Condition>,
-    /// Give every figure for each value of a key such as `version`, or for each `day` or `week`
-    #[arg(long, value_name = "KEY")]
-    by: Option<String>,
+    question: Question,
     /// The first day that counts, in UTC, such as 2026-03-01
     #[arg(long, value_name = "DAY", value_parser = day)]
     since: Option<Day>,
     /// The last day that counts
     #[arg(long, value_name = "DAY", value_parser = day)]
     until: Option<Day>,
-    /// Say only how many have a config that no other has, and which keys cause that
-    #[arg(long, conflicts_with = "by")]
-    fingerprints: bool,
     /// A remark for readers, shown at the top
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,
@@ -96,7 +93,7 @@ pub(crate) struct Args {
     out: Option<PathBuf>,
 }
 
-/// What is counted, and how many deployments must share what is shown.
+/// What `sql` counts, and how many deployments must share what is shown.
 #[derive(clap::Args)]
 pub(crate) struct Counted {
     /// What counts once in the figures of config, features, system and version [default: installs
@@ -144,86 +141,37 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let days = args.since.unwrap_or(Day(0))..=args.until.unwrap_or(Day(u32::MAX));
     ensure!(!days.is_empty(), "--since is after --until; swap them");
     let checker = args.manifests.checker()?;
-    args.counted.unit(&checker, false)?;
     let mut columns = Columns::of(&checker);
-    let filter = Filter::of(&args.conditions, &columns)?;
-    let split = args.by.as_deref().map(|key| Split::of(key, &columns));
-    let split = split.transpose()?;
+    let query = Query::of(&args.question, &columns)?;
     let files = args.paths.files()?;
     if let Some(path) = &args.out {
         destination::refuse_input(path, &files.0)?;
     }
 
     let mut answers = Answers::new(days.clone());
-    let mut reader = Reader::new(days, split.and_then(Split::period));
+    let mut reader = Reader::new(days);
     let (bad_lines, unread_files) = read(&files, &mut reader, &mut answers, &mut columns)?;
-    let sessions = reader.finish();
+    let sessions = reader.finish(&mut columns);
     columns.settle(&sessions.manifests_by_release(&columns));
-    let counting = Counting {
-        sessions: &sessions,
-        columns: &columns,
-        unit: args.counted.unit(&checker, sessions.all_remember)?,
-        min_count: args.counted.min_count.max(1),
-    };
-    let selected = filter.select(&sessions, &columns);
-    let survey = answers
-        .finish(&checker, counting.min_count)
-        .filter(|_| !args.fingerprints);
-    let is_narrowed = split.is_some() || !args.conditions.is_empty();
-    let omits_survey = is_narrowed && survey.is_some();
-    let mut answer = Answer {
-        app: columns.apps().join(", "),
-        note: args.note.clone(),
-        conditions: args.conditions.iter().map(Condition::to_string).collect(),
-        since: args.since.map(|day| day.to_string()),
-        until: args.until.map(|day| day.to_string()),
-        unit: counting.unit,
-        incomplete_since: sessions.incomplete_since.map(|day| day.to_string()),
-        by: args.by.as_ref().map(|key| key.trim().to_owned()),
-        min_count: counting.min_count,
+    let fleet = Fleet {
+        sessions,
+        columns,
+        survey: answers.finish(&checker),
         bad_lines,
         unread_files,
-        remarks: Vec::new(),
-        usage: None,
-        groups: Vec::new(),
-        survey: survey.filter(|_| !is_narrowed),
-        fingerprints: None,
     };
-    match args.fingerprints {
-        true => answer.fingerprints = fingerprints::of(&selected, counting),
-        false => answer.usage = figures::usage(&selected, counting),
-    }
-    if let Some((split, usage)) = split.zip(answer.usage.as_mut()) {
-        // The whole, less the groups that are shown, would be the groups that are not.
-        usage.keys.clear();
-        let groups = split.groups(&selected, counting).into_iter();
-        answer.groups.extend(groups.filter_map(|(value, group)| {
-            let usage = figures::usage(&group, counting)?;
-            Some(ValueUsage { value, usage })
-        }));
-    }
-    // The sessions of one install differ in these.
-    let is_of_sessions = |column: usize| !columns.all[column].is_by_unit;
-    let parts_installs = filter.columns().any(is_of_sessions)
-        || match split {
-            Some(Split::Column(column)) => is_of_sessions(column),
-            Some(Split::Period(period)) => matches!(period, Period::Day),
-            None => false,
-        };
-    answer.remarks = words::remarks(&answer, parts_installs, omits_survey);
-
+    let (mut answer, trends) = query.answer(&fleet, matches!(args.format, Format::Html))?;
+    answer.note = args.note.clone();
+    answer.since = args.since.map(|day| day.to_string());
+    answer.until = args.until.map(|day| day.to_string());
     let text = match args.format {
         Format::Text => text::render(&answer),
         Format::Json => output::json(&answer)?,
         Format::Csv => csv::render(&answer)?,
-        Format::Html => {
-            let is_whole = answer.usage.is_some() && split.is_none();
-            let trends = is_whole.then(|| Trends::of(&selected, counting));
-            page::render(&answer, trends.as_ref())
-        }
+        Format::Html => page::render(&answer, trends.as_ref()),
     };
     // The process is about to end, and freeing each session would only delay that.
-    std::mem::forget(sessions);
+    std::mem::forget(fleet);
     match &args.out {
         // Colour is for terminals.
         Some(path) => destination::write(path, &anstream::adapter::strip_str(&text).to_string())?,

@@ -99,8 +99,8 @@ impl Fingerprints {
     pub(super) fn in_words(&self) -> String {
         let who = match &self.week {
             Some(week) => format!(
-                "returning installs of {week}, the busiest week, have a config that no other of \
-                 them has. Only within one week is no install counted twice."
+                "installs of {week}, the busiest week, began it with a config that no other of \
+                 them had. Only within one week is no install counted twice."
             ),
             None => "deployments have a config that no other has. A restart is a new deployment \
                      with the same config, so among installs the share may be far higher."

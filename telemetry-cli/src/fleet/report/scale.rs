@@ -81,6 +81,29 @@ pub(super) fn float_at_most(json: &str) -> Option<f64> {
     }
 }
 
+/// The units in which the page gives large numbers, each with its power of two.
+pub(super) const BINARY_UNITS: [(u32, &str); 4] = [(50, "Pi"), (40, "Ti"), (30, "Gi"), (20, "Mi")];
+
+/// A number or a bucket as the page shows it, such as `1,000,000` or `>=16 Gi`, as reports spell it.
+pub(super) fn in_digits(text: &str) -> String {
+    let whole = |text: &str| {
+        let in_unit = |(bits, name): (u32, &str)| Some((bits, text.strip_suffix(name)?));
+        let (bits, digits) = BINARY_UNITS
+            .into_iter()
+            .find_map(in_unit)
+            .unwrap_or((0, text));
+        let groups = Vec::from_iter(digits.trim().split(','));
+        let is_grouped = groups[1..].iter().all(|group| group.len() == 3);
+        let number: u64 = groups.concat().parse().ok().filter(|_| is_grouped)?;
+        Some((u128::from(number) << bits).to_string())
+    };
+    let edges = text.trim_start_matches(['<', '>', '=']);
+    let plain = edges
+        .split("..")
+        .map(|edge| whole(edge).unwrap_or(edge.to_owned()));
+    text[..text.len() - edges.len()].to_owned() + &Vec::from_iter(plain).join("..")
+}
+
 /// The numbers from `from`, up to but without `to`.
 #[derive(Clone, Copy)]
 pub(super) struct Bucket {

@@ -1,4 +1,4 @@
-//! `--by`: a group of sessions for each value of a key, or for each day or week.
+//! `--by`: a group for each value of a key, or for each day or week.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -8,16 +8,19 @@ use semver::Version;
 use serde_json::Value;
 use telemetry_format::text::line;
 
-use super::columns::{Builtin, Columns, ValueId};
+use super::builtins::Builtin;
+use super::columns::{Columns, ValueId};
 use super::counts::Counting;
-use super::group::Group;
-use super::sessions::{Period, Session, release};
+use super::group::{Cut, Group};
+use super::marks::Marks;
+use super::sessions::{Session, release};
 use crate::fleet::day::Day;
 
 #[derive(Clone, Copy)]
 pub(super) enum Split {
     Column(usize),
-    Period(Period),
+    Day,
+    Week,
 }
 
 impl Split {
@@ -25,17 +28,18 @@ impl Split {
         let key = key.trim();
         let column = columns.find(key).map(Self::Column);
         let split = column.or_else(|error| match &*key.to_ascii_lowercase() {
-            "day" => Ok(Self::Period(Period::Day)),
-            "week" => Ok(Self::Period(Period::Week)),
+            "day" => Ok(Self::Day),
+            "week" => Ok(Self::Week),
             _ => Err(error),
         });
         split.with_context(|| format!("--by {} is neither `day`, `week` nor a key", line(key)))
     }
 
-    pub(super) fn period(self) -> Option<Period> {
+    pub(super) fn cut(self, columns: &Columns) -> Cut {
         match self {
-            Self::Column(_) => None,
-            Self::Period(period) => Some(period),
+            Self::Column(column) => Cut::by(column, columns),
+            Self::Day => Cut::Run,
+            Self::Week => Cut::Whole,
         }
     }
 
@@ -43,54 +47,62 @@ impl Split {
     pub(super) fn groups<'a>(self, all: &Group<'a>, counting: Counting) -> Vec<(Value, Group<'a>)> {
         match self {
             Self::Column(column) => by_column(all, column, counting),
-            Self::Period(period) => {
-                let named = |(day, mut group): (Day, Group<'a>)| {
-                    group.period = Some((period, day));
-                    let name = match period {
-                        Period::Day => day.to_string(),
-                        Period::Week => day.week(),
-                    };
-                    (name.into(), group)
-                };
-                by_period(all, period, counting)
-                    .into_iter()
-                    .map(named)
-                    .collect()
-            }
+            Self::Day => Vec::from_iter(by_period(all, |day| day).map(|(day, mut group)| {
+                group.narrow_to(&(day..=day));
+                (day.to_string().into(), group)
+            })),
+            Self::Week => Vec::from_iter(by_week(all).map(|(day, one)| (day.week().into(), one))),
         }
     }
 }
 
-/// A session is in each period in which it reported.
-pub(super) fn by_period<'a>(
-    all: &Group<'a>,
-    period: Period,
-    counting: Counting,
-) -> Vec<(Day, Group<'a>)> {
-    let narrow = |day: &Day, group: &mut Group| group.days = period.days(*day);
-    groups(all, counting, narrow, |session| {
-        session.days().map(move |day| period.of(day))
+/// Each with its Thursday.
+pub(super) fn by_week<'a>(all: &Group<'a>) -> impl Iterator<Item = (Day, Group<'a>)> + use<'a> {
+    by_period(all, Day::thursday).map(|(day, mut group)| {
+        group.narrow_to(&day.whole_week());
+        (day, group)
     })
 }
 
-/// By version, whatever its build suffix.
-pub(super) fn by_release<'a>(all: &Group<'a>, counting: Counting) -> Vec<(Version, Group<'a>)> {
-    let versions = counting.columns.all[Builtin::Version as usize]
-        .values
-        .iter();
-    let releases: BTreeMap<_, _> = versions.map(|(json, id)| (*id, release(json))).collect();
+/// A session is in each period in which it reported.
+fn by_period<'a>(
+    all: &Group<'a>,
+    period: fn(Day) -> Day,
+) -> impl Iterator<Item = (Day, Group<'a>)> + use<'a> {
     let groups = groups(
         all,
-        counting,
-        |_, _| (),
-        |session| {
-            releases[&counting.sessions.envelope(session)[Builtin::Version as usize]].as_ref()
-        },
+        |session, join| session.log.days(&all.days).map(period).for_each(join),
+        |marks, join| join(period(marks.day)),
     );
-    groups
-        .into_iter()
-        .map(|(release, group)| (release.clone(), group))
-        .collect()
+    groups.into_iter()
+}
+
+/// By version, whatever its build suffix, from the oldest on.
+pub(super) fn by_release<'a>(all: &Group<'a>, counting: Counting) -> Vec<(Version, Group<'a>)> {
+    let Counting {
+        sessions, columns, ..
+    } = counting;
+    let of_envelopes = Vec::from_iter(
+        sessions
+            .envelopes
+            .iter()
+            .map(|envelope| release(columns.json(envelope.values[Builtin::Version as usize]))),
+    );
+    let mut releases = Vec::from_iter(of_envelopes.iter().flatten());
+    releases.sort_unstable();
+    releases.dedup();
+    let position = |release: &Option<Version>| releases.binary_search(&release.as_ref()?).ok();
+    let positions = Vec::from_iter(of_envelopes.iter().map(position));
+    let of = |session: &Session| positions[session.envelope as usize].into_iter();
+    let groups = groups(
+        all,
+        |session, join| of(session).for_each(join),
+        |marks, join| of(sessions.session_of(marks)).for_each(join),
+    );
+    Vec::from_iter(groups.into_iter().map(|(position, mut group)| {
+        group.cut_by(Builtin::Version as usize, columns);
+        (releases[position].clone(), group)
+    }))
 }
 
 /// A session is in the group of each item of a list, and in none if it lacks the key.
@@ -98,59 +110,58 @@ fn by_column<'a>(all: &Group<'a>, column: usize, counting: Counting) -> Vec<(Val
     let Counting {
         sessions, columns, ..
     } = counting;
-    let narrow = |id: &&ValueId, group: &mut Group| {
-        if column == Builtin::Age as usize {
-            group
-                .ages
-                .get_or_insert(vec![**id])
-                .retain(|age| age == *id);
-        }
-    };
-    let mut groups = groups(all, counting, narrow, |session| {
-        let values = sessions.values(session).map(|id| columns.seen(id));
-        values
-            .filter(|seen| seen.column == column)
-            .flat_map(|seen| match &*seen.items {
-                [] => std::slice::from_ref(&seen.shown_as),
-                items => items,
-            })
-    });
+    let mut groups = Vec::from_iter(groups(
+        all,
+        |session, join| sessions.values(session, column, columns, |id| shown(id, columns, join)),
+        |marks, join| sessions.marked_values(marks, column, columns, |id| shown(id, columns, join)),
+    ));
     let json = |id: &ValueId| columns.json(*id);
     groups.sort_by_cached_key(|(id, group)| {
         let version = release(json(id)).filter(|_| column == Builtin::Version as usize);
         (version, Reverse(group.sessions.len()), json(id))
     });
-    let rank = |id| columns.all[column].rank(json(id));
+    let rank = |id: &ValueId| columns.all[column].rank(json(id));
     groups.sort_by(|(one, _), (other, _)| rank(one).total_cmp(&rank(other)));
-    groups
-        .into_iter()
-        .map(|(id, group)| (columns.value(*id), group))
-        .collect()
+    Vec::from_iter(groups.into_iter().map(|(id, mut group)| {
+        group.cut_by(column, columns);
+        (columns.value(id), group)
+    }))
 }
 
-/// The groups that are large enough, by key. `narrow` says which of their installs count.
-fn groups<'a, K: Ord, I: IntoIterator<Item = K>>(
+/// The value as it is shown, or its items.
+fn shown(id: ValueId, columns: &Columns, join: &mut dyn FnMut(ValueId)) {
+    match &*columns.seen(id).items {
+        [] => join(columns.seen(id).shown_as),
+        items => items.iter().copied().for_each(join),
+    }
+}
+
+/// Each function names the groups that a session or a report's marks join.
+fn groups<'a, K: Ord>(
     all: &Group<'a>,
-    counting: Counting,
-    narrow: impl Fn(&K, &mut Group),
-    keys: impl Fn(&'a Session) -> I,
-) -> Vec<(K, Group<'a>)> {
-    let mut groups = BTreeMap::<K, Vec<&Session>>::new();
-    for &session in &all.sessions {
-        for key in keys(session) {
-            let members = groups.entry(key).or_default();
-            if members
-                .last()
-                .is_none_or(|last| !std::ptr::eq(*last, session))
-            {
-                members.push(session);
-            }
+    of_session: impl Fn(&Session, &mut dyn FnMut(K)),
+    of_marks: impl Fn(&Marks, &mut dyn FnMut(K)),
+) -> BTreeMap<K, Group<'a>> {
+    fn join_once<'a, T>(members: &mut Vec<&'a T>, member: &'a T) {
+        if members
+            .last()
+            .is_none_or(|last| !std::ptr::eq(*last, member))
+        {
+            members.push(member);
         }
     }
-    let groups = groups.into_iter().filter_map(|(key, sessions)| {
-        let mut group = all.part(sessions);
-        narrow(&key, &mut group);
-        counting.admits(&group).then_some((key, group))
-    });
-    groups.collect()
+    let mut groups = BTreeMap::new();
+    for &session in &all.sessions {
+        of_session(session, &mut |key| {
+            let group = groups.entry(key).or_insert_with(|| all.empty_part());
+            join_once(&mut group.sessions, session);
+        });
+    }
+    for &marks in &all.marks {
+        of_marks(marks, &mut |key| {
+            let group = groups.entry(key).or_insert_with(|| all.empty_part());
+            join_once(&mut group.marks, marks);
+        });
+    }
+    groups
 }

@@ -43,7 +43,7 @@ impl Answers {
     }
 
     /// `None` if there is no answer.
-    pub(super) fn finish(self, checker: &Checker, min_count: u64) -> Option<Survey> {
+    pub(super) fn finish(self, checker: &Checker) -> Option<Survey> {
         let (first, last) = self.first_and_last?;
         let (all, mut pools) = (questions::of(checker), BTreeMap::new());
         for ((manifest, question, answer), count) in self.counts {
@@ -59,13 +59,12 @@ impl Answers {
                 let count = counts.get(value).copied().unwrap_or(0);
                 estimate(value, count, answers, asked.question.chances())
             });
-            let values = Vec::from_iter(values.filter(|_| answers >= min_count));
+            let values = Vec::from_iter(values);
             Polled {
                 key: asked.name.clone(),
                 description: asked.description.to_owned(),
                 answers,
-                too_few: values.is_empty()
-                    || values.iter().any(|one| one.high - one.low > MAX_WIDTH),
+                too_few: values.iter().any(|one| one.high - one.low > MAX_WIDTH),
                 values,
             }
         });

@@ -1,98 +1,134 @@
-//! What a session has counted: its events, tallies, snapshots and outcome.
+//! What one report has counted: how its runs went, and its events, tallies and snapshots.
 
 use telemetry_format::check::{Measured, Report, Tally};
 use telemetry_format::tally::BUCKETS;
 
 use super::answer::Measure;
-use super::columns::{
-    self, Builtin, Columns, EVENTS_DROPPED, NONE, REPORTS, SNAPSHOT_SEQ, ValueId,
-};
-use super::scale::{Number, Total};
-use super::sums::Sum;
+use super::builtins::{Builtin, EVENTS_DROPPED, NOT_PANICKED, PANICKED, PANICS};
+use super::columns::{self, Columns, NONE, ValueId};
+use super::scale::Total;
+use super::sums::{Block, Sum};
 use crate::fleet::day::Day;
 
-/// Adds one report to a session's sums.
-pub(super) struct Adder<'a, 'b> {
-    pub(super) report: &'a Report<'a>,
-    pub(super) columns: &'a mut Columns<'b>,
-    pub(super) sums: &'a mut Vec<Sum>,
+/// The lists of a [`Block`], whose room one report leaves to the next.
+#[derive(Default)]
+pub(super) struct Lists {
+    runs: Vec<u8>,
+    sums: Vec<u8>,
+    snapshots: Vec<u8>,
 }
 
-impl Adder<'_, '_> {
-    pub(super) fn add_all(&mut self) {
+impl Lists {
+    pub(super) fn block(&mut self, report: &Report, columns: &mut Columns) -> Block<'_> {
+        let parts = &report.parts;
+        let Self {
+            runs,
+            sums,
+            snapshots,
+        } = self;
+        runs.clear();
+        sums.clear();
+        snapshots.clear();
+        Writer::new(report, columns, runs).runs();
+        Writer::new(report, columns, sums).events();
+        for tally in &parts.tallies {
+            match columns.layouts[parts.manifest].snapshots[tally.name] {
+                Some(column) => Writer::new(report, columns, snapshots).snapshot(tally, column),
+                None => Writer::new(report, columns, sums).tally(tally),
+            }
+        }
+        Block {
+            day: Day::of(parts.time),
+            seq: parts.seq,
+            reports: 1,
+            panics: parts.panics.filter(|_| parts.runs.is_empty()),
+            runs,
+            sums,
+            snapshots,
+        }
+    }
+}
+
+struct Writer<'a, 'b> {
+    report: &'a Report<'a>,
+    columns: &'a mut Columns<'b>,
+    list: &'a mut Vec<u8>,
+}
+
+impl<'a, 'b> Writer<'a, 'b> {
+    fn new(report: &'a Report<'a>, columns: &'a mut Columns<'b>, list: &'a mut Vec<u8>) -> Self {
+        Self {
+            report,
+            columns,
+            list,
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, value: ValueId, times: u64) {
+        Sum::new(value, times).write(self.list);
+    }
+
+    /// An empty `json` is a key that the report lacks.
+    #[inline]
+    fn count(&mut self, column: usize, json: &str, times: u64) {
+        if !json.is_empty() {
+            let value = self.columns.id(column, json);
+            self.push(value, times);
+        }
+    }
+
+    fn runs(&mut self) {
         let (report, parts) = (self.report, &self.report.parts);
-        let rules = &self.columns.checker.manifests[parts.manifest];
-        self.push(REPORTS, 1);
+        self.count(Builtin::Outcome as usize, report.text(&parts.outcome), 1);
+        self.count(Builtin::Phase as usize, report.text(&parts.phase), 1);
+        let (mut all, mut panicked) = (0_u64, None);
+        for runs in &parts.runs {
+            for (column, span) in [
+                (Builtin::Outcome, &runs.outcome),
+                (Builtin::Entry, &runs.entry),
+                (Builtin::Phase, &runs.phase),
+            ] {
+                self.count(column as usize, report.text(span), runs.count);
+            }
+            all = all.saturating_add(runs.count);
+            if let Some(flag) = runs.panicked {
+                let before: u64 = panicked.unwrap_or(0);
+                panicked = Some(before.saturating_add(u64::from(flag) * runs.count));
+            }
+        }
+        if let Some(panics) = parts.panics.filter(|_| all > 0) {
+            // Version 2 has only the day's panics, and most runs have one at most.
+            let panicked = panicked.unwrap_or(panics.min(all));
+            let counts = [
+                (PANICKED, panicked),
+                (NOT_PANICKED, all - panicked),
+                (PANICS, panics),
+            ];
+            for (value, times) in counts.into_iter().filter(|(_, times)| *times > 0) {
+                self.push(value, times);
+            }
+        }
+    }
+
+    fn events(&mut self) {
+        let (report, parts) = (self.report, &self.report.parts);
         if parts.events_dropped > 0 {
             self.push(EVENTS_DROPPED, parts.events_dropped);
-        }
-        for event in &parts.events {
-            self.count(
-                Builtin::EventName as usize,
-                &rules.event_names[event.name],
-                event.count,
-            );
-            for (key, value) in &event.fields {
-                let column = self.columns.layouts[parts.manifest].events[event.name][*key];
-                self.count(column, report.text(value), event.count);
-            }
-        }
-        let snapshot = |columns: &Columns, tally: &Tally| {
-            columns.layouts[parts.manifest].snapshots[tally.name]
-        };
-        let has_snapshot = parts
-            .tallies
-            .iter()
-            .any(|tally| snapshot(self.columns, tally).is_some());
-        let is_latest = has_snapshot && self.drop_earlier_snapshots();
-        for tally in &parts.tallies {
-            let snapshot = snapshot(self.columns, tally);
-            if is_latest || snapshot.is_none() {
-                self.tally(tally, snapshot);
-            }
-        }
-        for (column, span) in [
-            (Builtin::Outcome, &parts.outcome),
-            (Builtin::Phase, &parts.phase),
-        ] {
-            if !span.is_empty() {
-                let runs = matches!(column, Builtin::Outcome).into();
-                self.count(column as usize, report.text(span), runs);
-            }
-        }
-        for runs in &parts.runs {
-            self.count(
-                Builtin::Outcome as usize,
-                report.text(&runs.outcome),
-                runs.count,
-            );
-            self.count(
-                Builtin::Entry as usize,
-                report.text(&runs.entry),
-                runs.count,
-            );
         }
         if let Some(remembered) = parts.remembered {
             let value = self.columns.flag(Builtin::Remembered, remembered);
             self.push(value, 0);
         }
-        // Each report has the panics since the session's start.
-        if let Some(panics) = parts.panics
-            && self.replaces(Builtin::Panicked as usize, |_, old| old.times < panics)
-        {
-            let value = self.columns.flag(Builtin::Panicked, panics > 0);
-            self.push(value, panics);
+        self.count(Builtin::Age as usize, report.text(&parts.age), 0);
+        for event in &parts.events {
+            let name = self.columns.layouts[parts.manifest].event_names[event.name];
+            self.push(name, event.count);
+            for (key, value) in &event.fields {
+                let column = self.columns.layouts[parts.manifest].events[event.name][*key];
+                self.count(column, report.text(value), event.count);
+            }
         }
-    }
-
-    fn push(&mut self, value: ValueId, times: u64) {
-        self.sums.push(Sum::new(value, times));
-    }
-
-    fn count(&mut self, column: usize, json: &str, times: u64) -> ValueId {
-        let value = self.columns.id(column, json);
-        self.push(value, times);
-        value
     }
 
     /// Counts the occurrences of a tally's field that have no value.
@@ -102,110 +138,83 @@ impl Adder<'_, '_> {
         }
     }
 
-    /// For a column with one value: whether there is room for a new one.
-    fn replaces(&mut self, column: usize, is_less: impl Fn(&Columns, &Sum) -> bool) -> bool {
-        let is_old = |sum: &Sum| self.columns.seen(sum.value).column == column;
-        let Some(old) = self.sums.iter().position(is_old) else {
-            return true;
-        };
-        is_less(self.columns, &self.sums[old]) && {
-            self.sums.swap_remove(old);
-            true
+    fn snapshot(&mut self, tally: &Tally, column: usize) {
+        let holds_any = if tally.count > 0 { "true" } else { "false" };
+        self.count(column, holds_any, tally.count);
+        if tally.count > 0 {
+            self.tally(tally);
         }
     }
 
-    /// False if the session's snapshots are from a later report.
-    fn drop_earlier_snapshots(&mut self) -> bool {
-        let seq = u64::from(self.report.parts.seq);
-        match self.sums.iter_mut().find(|sum| sum.value == SNAPSHOT_SEQ) {
-            Some(latest) if latest.times > seq => return false,
-            Some(latest) => latest.times = seq,
-            None => self.push(SNAPSHOT_SEQ, seq),
-        }
-        self.sums
-            .retain(|sum| !self.columns.seen(sum.value).is_of_snapshot);
-        true
-    }
-
-    fn tally(&mut self, tally: &Tally, snapshot: Option<usize>) {
+    /// Counts the `by` fields, and returns them as in `[route=a]`, or nothing if it has none.
+    fn group(&mut self, tally: &Tally) -> String {
         let (report, manifest) = (self.report, self.report.parts.manifest);
-        let rules = &self.columns.checker.manifests[manifest];
-        if let Some(column) = snapshot {
-            self.count(
-                column,
-                if tally.count > 0 { "true" } else { "false" },
-                tally.count,
-            );
-        }
-        if tally.count == 0 {
-            return;
-        }
-        let name = self.count(
-            Builtin::EventName as usize,
-            &rules.event_names[tally.name],
-            tally.count,
-        );
-        self.columns.values[name as usize].is_of_snapshot = snapshot.is_some();
-
-        let (event, mut group) = (&rules.manifest.events[tally.name], Vec::new());
-        for (key, value) in &tally.by {
-            let column = self.columns.layouts[manifest].events[tally.name][*key];
-            let json = report.text(value);
-            self.count(column, json, tally.count);
-            let key = &self.columns.all[column].key[event.name.len() + 1..];
-            group.push(format!(
-                "{key}={}",
-                columns::parse(json).as_str().unwrap_or(json)
-            ));
-        }
-        group.sort_unstable();
-        let mut is_split = false;
+        let event = &self.columns.checker.manifests[manifest].manifest.events[tally.name];
+        let (mut group, mut is_split) = (Vec::new(), false);
         for key in 0..event.fields.len() {
             let column = self.columns.layouts[manifest].events[tally.name][key];
-            if column != NONE {
-                is_split = true;
-                let has_value = tally.by.iter().any(|(by, _)| *by == key);
-                self.exclude(column, if has_value { 0 } else { tally.count });
+            if column == NONE {
+                continue;
+            }
+            is_split = true;
+            let value = tally.by.iter().find(|(by, _)| *by == key);
+            self.exclude(column, if value.is_some() { 0 } else { tally.count });
+            if let Some(json) = value.map(|(_, span)| report.text(span)) {
+                self.count(column, json, tally.count);
+                let key = &self.columns.all[column].key[event.name.len() + 1..];
+                let value = columns::parse(json);
+                group.push(format!("{key}={}", value.as_str().unwrap_or(json)));
             }
         }
-        let group = is_split.then(|| format!("[{}]", group.join(",")));
-        let layout = self
-            .columns
-            .tally(manifest, tally.name, group.unwrap_or_default());
+        group.sort_unstable();
+        match is_split {
+            true => format!("[{}]", group.join(",")),
+            false => String::new(),
+        }
+    }
+
+    fn tally(&mut self, tally: &Tally) {
+        let (report, manifest) = (self.report, self.report.parts.manifest);
+        let name = self.columns.layouts[manifest].event_names[tally.name];
+        self.push(name, tally.count);
+        let group = self.group(tally);
+        let layout = self.columns.tally(manifest, tally.name, group);
         for (key, measured) in &tally.fields {
             let columns = self.columns.tallies[layout][*key];
+            // Marks know no groups, so a field is also counted over all of them.
+            let by_value = |known: &Columns| {
+                let own = columns[Measure::Values as usize];
+                let whole = known.layouts[manifest].marked_fields[tally.name][*key];
+                [own]
+                    .into_iter()
+                    .chain((whole != NONE && whole != own).then_some(whole))
+            };
             match measured {
-                Measured::Value(value, times) => {
-                    self.count(
-                        columns[Measure::Values as usize],
-                        report.text(value),
-                        *times,
-                    );
+                Measured::Value(value, times) => by_value(self.columns)
+                    .for_each(|column| self.count(column, report.text(value), *times)),
+                Measured::Rest(times) => {
+                    by_value(self.columns).for_each(|column| self.exclude(column, *times));
                 }
-                Measured::Rest(times) => self.exclude(columns[Measure::Values as usize], *times),
                 Measured::Bucket(bucket, times) => {
                     let values = &self.columns.all[columns[Measure::Histogram as usize]].values;
                     let position = bucket.map_or(0, |bucket| bucket - BUCKETS.start() + 1);
                     self.push(values[position as usize], *times);
                 }
                 Measured::Sum(sum) => {
-                    let week =
-                        snapshot.map(|_| Day::of(report.parts.time).thursday().0.to_string());
                     let column = columns[Measure::Sum as usize];
-                    self.sums.push(Sum {
-                        value: self.columns.id(column, week.as_deref().unwrap_or("null")),
-                        times: tally.count,
-                        total: Total::parse(report.text(sum)),
-                    });
+                    let is_snapshot = self.columns.all[column].is_snapshot;
+                    let week = is_snapshot.then(|| Day::of(report.parts.time).thursday());
+                    let week = week.map(|week| week.0.to_string());
+                    let value = self.columns.id(column, week.as_deref().unwrap_or("null"));
+                    let total = Total::parse(report.text(sum));
+                    let sum = Sum::new(value, tally.count);
+                    Sum { total, ..sum }.write(self.list);
                 }
                 Measured::Max(max) => {
-                    let (column, json) = (columns[Measure::Max as usize], report.text(max));
-                    let is_less = |known: &Columns, old: &Sum| {
-                        Number::parse(known.json(old.value)) < Number::parse(json)
-                    };
-                    if self.replaces(column, is_less) {
-                        self.count(column, json, 0);
-                    }
+                    let column = columns[Measure::Max as usize];
+                    let mut sum = Sum::new(self.columns.id(column, report.text(max)), 0);
+                    sum.is_max = true;
+                    sum.write(self.list);
                 }
             }
         }

@@ -2,8 +2,9 @@
 
 use telemetry_format::text::line;
 
-use super::answer::{Answer, Distribution, Section, Share, Unit, Usage};
+use super::answer::{Answer, Distribution, LastRelease, Section, Share, Usage};
 use super::panel::Panel;
+use super::removal;
 use super::words::{DOMINATED, MAX_ROWS, bare, grouped, label, number, percent, rate};
 use crate::output::{DOUBTFUL, HEADING, paint};
 
@@ -13,7 +14,7 @@ pub(super) fn render(answer: &Answer) -> String {
     let mut out = paint(HEADING, &format!("{} usage", line(&answer.app))) + "\n";
     let selection = answer
         .selection()
-        .map(|selection| format!("Only sessions {selection}."));
+        .map(|selection| format!("Only runs {selection}."));
     for remark in answer.note.iter().chain(&selection).chain(&answer.remarks) {
         out += &(paint(DOUBTFUL, &line(remark)) + "\n");
     }
@@ -21,14 +22,14 @@ pub(super) fn render(answer: &Answer) -> String {
     let Some(whole) = &answer.usage else {
         return out + &panel;
     };
-    out += &usage(whole, answer.unit);
+    out += &usage(whole, answer.last_release.as_ref());
     for group in &answer.groups {
         let by = line(answer.by.as_deref().unwrap_or_default());
         let heading = format!("== {by}: {} ==", label(&group.value));
         out += &format!(
             "\n{}\n{}",
             paint(HEADING, &heading),
-            usage(&group.usage, answer.unit)
+            usage(&group.usage, None)
         );
     }
     format!("{out}\n{}\n{panel}", answer.method())
@@ -50,10 +51,10 @@ fn panel(panel: Panel) -> String {
 }
 
 fn bar(share: f64) -> String {
-    "█".repeat((share * BAR_WIDTH).round() as usize)
+    "█".repeat((share.min(1.0) * BAR_WIDTH).round() as usize)
 }
 
-fn usage(usage: &Usage, unit: Unit) -> String {
+fn usage(usage: &Usage, last_release: Option<&LastRelease>) -> String {
     let mut out = String::new();
     for (name, count) in usage.totals.named() {
         out += &format!("  {:<32} {:>11}\n", name.replace('_', " "), grouped(count));
@@ -61,23 +62,79 @@ fn usage(usage: &Usage, unit: Unit) -> String {
     if usage.events_dropped_dominated {
         out += &format!("    {DOMINATED}\n");
     }
+    out += &least_used(usage);
+    out.extend(last_release.map(failures));
     for keys in usage.keys.chunk_by(|one, next| one.section == next.section) {
         out += &format!("\n{}\n", paint(HEADING, keys[0].section.title()));
-        if keys[0].section == Section::Events && keys.iter().any(|key| key.count.is_some()) {
-            out += "  A row starts with those who had it at least once. A tally's rate is last, and in the bar.\n";
-        }
-        out.extend(keys.iter().map(|key| distribution(key, unit)));
+        out.extend(keys.iter().map(distribution));
     }
     format!("{out}\n{}{}", days(usage), installs(usage))
 }
 
-fn distribution(key: &Distribution, unit: Unit) -> String {
-    let (top, rest) = key.most_used(MAX_ROWS);
-    let mut lines = Vec::from_iter(
-        top.iter()
-            .map(|named| row(&label(&named.value), named.share)),
+fn least_used(usage: &Usage) -> String {
+    let (unused, used) = (removal::unused(usage), removal::least_used(usage));
+    if usage.keys.is_empty() || unused.len() + used.len() == 0 {
+        return String::new();
+    }
+    let mut out = format!(
+        "\n{}\n",
+        paint(HEADING, "Declared values, the least used first")
     );
-    lines.extend(key.unnamed_rows().map(|(label, share)| row(label, share)));
+    for (key, values) in unused {
+        let values = Vec::from_iter(values.iter().map(label)).join(", ");
+        out += &format!("  in no report: {} = {values}\n", line(&key.key));
+    }
+    for key in &usage.unused_keys {
+        out += &format!("  in no report: {}\n", line(key));
+    }
+    for (key, named) in used.iter().take(MAX_ROWS) {
+        let name = format!(
+            "{} {} {}",
+            line(&key.key),
+            removal::verb(key),
+            label(&named.value)
+        );
+        let [part, all] = [named.share.amount(), key.base()].map(grouped);
+        let further = String::from_iter(named.share.further_runs());
+        let text = format!(
+            "  {name:<44} {part:>7} of {all} {}  {further}",
+            key.unit.counted()
+        );
+        out += &format!("{}\n", text.trim_end());
+    }
+    out
+}
+
+fn failures(release: &LastRelease) -> String {
+    let [before, after] = &release.versions;
+    let mut out = paint(HEADING, &format!("Failures of {after}, after {before}")) + "\n";
+    for failure in &release.failures {
+        let flag = failure
+            .flag()
+            .map(|flag| format!(": {}", paint(DOUBTFUL, flag)));
+        out += &format!("  {}{}\n", failure.description, String::from_iter(flag));
+        let units = failure.units.map(|units| (release.unit.counted(), units));
+        for (name, [before, after]) in [("runs", failure.runs)].into_iter().chain(units) {
+            out += &format!(
+                "    {name:<14} from {} to {}\n",
+                before.in_words(),
+                after.in_words()
+            );
+        }
+    }
+    format!("\n{out}  {}\n", release.method())
+}
+
+fn distribution(key: &Distribution) -> String {
+    let (top, rest) = key.most_used(MAX_ROWS);
+    let rows = top
+        .iter()
+        .map(|named| row(key, &label(&named.value), named.share));
+    let mut lines = Vec::from_iter(rows);
+    lines.extend(
+        key.unnamed_rows()
+            .map(|(label, share)| row(key, label, share)),
+    );
     if !rest.is_empty() {
         lines.push(format!("and {} more, in the other formats", rest.len()));
     }
@@ -86,7 +143,7 @@ fn distribution(key: &Distribution, unit: Unit) -> String {
             .iter()
             .map(|sum| format!("sum {}{}", bare(&sum.value), sum.remark())),
     );
-    let unit = key.unit(unit);
+    let unit = key.unit.counted();
     if !key.quantiles.is_empty() {
         let quantiles = key.quantiles.iter();
         let quantiles = quantiles.map(|at| format!("p{} {}", at.percent, number(at.value)));
@@ -99,7 +156,10 @@ fn distribution(key: &Distribution, unit: Unit) -> String {
         lines.push("nothing to show".to_owned());
     }
     let (name, base) = (line(&key.key), grouped(key.base()));
-    let times = String::from_iter(key.count.map(|count| format!(", {} times", grouped(count))));
+    let times = String::from_iter(
+        key.count
+            .map(|count| format!(", {} {}", grouped(count), key.occurrences())),
+    );
     let is_seconds = key.declared.is_duration && key.section == Section::Events;
     let seconds = if is_seconds { ", in seconds" } else { "" };
     format!(
@@ -108,16 +168,36 @@ fn distribution(key: &Distribution, unit: Unit) -> String {
     )
 }
 
-fn row(label: &str, share: Share) -> String {
-    let bar = bar(share.rate.unwrap_or(share.share));
-    let times = share.count.map(|count| format!("{} times", grouped(count)));
-    let part = share.rate.map(|part| format!(" ({})", rate(part)));
-    let flag = share.dominated.then(|| format!(", {DOMINATED}"));
+/// A rate leads where there is one. Those who had the value at least once then follow.
+fn row(key: &Distribution, label: &str, share: Share) -> String {
+    let (amount, part, mut remarks) = match share.rate {
+        Some(part) => {
+            let unit = share.units.map_or("sessions", |_| key.unit.counted());
+            let holders = format!(
+                "in {} {unit} ({})",
+                grouped(share.amount()),
+                percent(share.share)
+            );
+            (share.times().unwrap_or(0), rate(part), vec![holders])
+        }
+        None => {
+            let times = share
+                .count
+                .map(|count| format!("{} {}", grouped(count), key.occurrences()));
+            let of = share.of.map(|of| format!("of {}", grouped(of)));
+            (
+                share.amount(),
+                percent(share.share),
+                Vec::from_iter(times.into_iter().chain(of)),
+            )
+        }
+    };
+    remarks.extend(share.further_runs());
+    remarks.extend(share.dominated.then(|| DOMINATED.to_owned()));
+    let (amount, bar) = (grouped(amount), bar(share.rate.unwrap_or(share.share)));
     let text = format!(
-        "{label:<30} {:>11} {:>7}  {bar:<20}  {}",
-        grouped(share.amount()),
-        percent(share.share),
-        String::from_iter(times.into_iter().chain(part).chain(flag))
+        "{label:<30} {amount:>11} {part:>7}  {bar:<20}  {}",
+        remarks.join(", ")
     );
     text.trim_end().to_owned()
 }
@@ -128,10 +208,10 @@ fn days(usage: &Usage) -> String {
         "Days (UTC)", "sessions", "deployments"
     );
     let mut out = paint(HEADING, &heading) + "\n";
-    for activity in usage.days.iter().chain(&usage.other_days) {
+    for activity in &usage.days {
         out += &format!(
             "  {:<32} {:>11} {:>12}\n",
-            activity.day.as_deref().unwrap_or("(other, rare)"),
+            activity.day,
             grouped(activity.sessions),
             grouped(activity.deployments)
         );
@@ -148,7 +228,7 @@ fn installs(usage: &Usage) -> String {
         for one in periods {
             let remark = if one.incomplete { "  incomplete" } else { "" };
             let [installs, new] = [one.installs, one.new].map(grouped);
-            let period = one.period.as_deref().unwrap_or("(other, rare)");
+            let period = &one.period;
             out += &format!("  {period:<32} {installs:>11} {new:>12}{remark}\n");
         }
     }

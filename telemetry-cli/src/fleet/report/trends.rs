@@ -1,15 +1,14 @@
-//! The figures behind the page's questions: by release, by week, and how far they moved.
-//!
-//! Each group is folded on its own, as under `--by`, before anything is compared.
+//! The figures behind the page's questions: by release, by week, and how far shares moved.
 
-use std::ops::RangeInclusive;
+use serde_json::Value;
 
 use super::answer::{Distribution, Section, Unit};
-use super::counts::{Counting, Counts};
+use super::counts::{Counting, Counts, Folds};
+use super::distributions::Figures;
+use super::failures::{self, Release};
 use super::group::Group;
-use super::moves::{self, Move, Side};
-use super::sessions::Period;
-use super::{figures, split};
+use super::intervals::{self, Estimate};
+use super::split;
 use crate::fleet::day::Day;
 
 /// These bound the page's size.
@@ -17,80 +16,65 @@ const MAX_WEEKS: u32 = 26;
 const MAX_RELEASES: usize = 8;
 
 pub(super) struct Trends {
-    /// The latest, in order. One with too few deployments has no keys.
+    /// The latest, in order.
     pub(super) weeks: Vec<Step>,
-    /// The newest that have enough deployments, in order.
+    /// The newest, in order.
     pub(super) releases: Vec<Step>,
     /// The first third of the weeks, and the last.
     pub(super) over_time: Option<Comparison>,
     /// The last release, and the one before.
     pub(super) last_release: Option<Comparison>,
-    /// The config's keys, by the manifests.
-    pub(super) declared_keys: Vec<String>,
 }
 
-/// A week or a release.
+/// A week or a release. It names the values that the whole names.
 pub(super) struct Step {
     pub(super) name: String,
     pub(super) keys: Vec<Distribution>,
 }
 
-/// It counts installs or else deployments, as the sessions of one are no independent draws.
+/// It counts deployments in place of sessions, as the sessions of one are no independent draws.
 pub(super) struct Comparison {
     pub(super) unit: Unit,
     /// The name and the units of each side.
-    pub(super) sides: [(String, usize); 2],
+    pub(super) sides: [(String, u64); 2],
     pub(super) moves: Vec<Move>,
 }
 
-impl Trends {
-    pub(super) fn of(all: &Group, counting: Counting) -> Self {
-        let weeks = latest_weeks(split::by_period(all, Period::Week, counting));
-        let mut releases = split::by_release(all, counting);
-        // A few who try a candidate must not hide the comparison that most are waiting for.
-        let mut compared: Vec<_> = releases
-            .iter()
-            .filter(|(one, _)| one.pre.is_empty())
-            .collect();
-        if compared.len() < 2 {
-            compared = releases.iter().collect();
-        }
-        let last_release = compared.last_chunk::<2>().map(|pair| {
-            compare(
-                pair.map(|(version, group)| (version.to_string(), group)),
-                counting,
-            )
-        });
-        releases.drain(..releases.len().saturating_sub(MAX_RELEASES));
+/// One value's shares on both sides.
+pub(super) struct Move {
+    pub(super) section: Section,
+    pub(super) key: String,
+    pub(super) value: Value,
+    pub(super) before: f64,
+    pub(super) after: f64,
+    /// The interval of `after` less `before`.
+    pub(super) low: f64,
+    pub(super) high: f64,
+}
 
+impl Trends {
+    pub(super) fn of(all: &Group, releases: &[Release], folds: &Folds, counting: Counting) -> Self {
+        let weeks = latest_weeks(all);
         let step = |name, group| Step {
             name,
-            keys: keys(group, counting),
+            keys: keys(group, folds, counting),
         };
-        let config = counting
-            .columns
-            .all
-            .iter()
-            .filter(|one| one.section == Section::Config);
+        let last_two = failures::last_two(releases, counting);
+        let last_two = last_two.map(|pair| pair.map(|(name, group)| (name.to_string(), group)));
+        let newest = &releases[releases.len().saturating_sub(MAX_RELEASES)..];
         Self {
-            over_time: first_and_last(all, &weeks, counting),
-            last_release,
-            weeks: weeks
-                .iter()
-                .map(|(day, group)| step(day.week(), group))
-                .collect(),
-            releases: releases
-                .iter()
-                .map(|(one, group)| step(one.to_string(), group))
-                .collect(),
-            declared_keys: config.map(|column| column.key.clone()).collect(),
+            over_time: first_and_last(all, &weeks, folds, counting),
+            last_release: last_two.map(|pair| compare(pair, folds, counting)),
+            weeks: Vec::from_iter(weeks.iter().map(|(day, group)| step(day.week(), group))),
+            releases: Vec::from_iter(newest.iter().map(|(one, all)| step(one.to_string(), all))),
         }
     }
 }
 
 /// Every week of the half year with the most sessions, or of the latest half year if that has at
 /// least a tenth as many. A few wrong clocks in the future must not push the real weeks out.
-fn latest_weeks(mut weeks: Vec<(Day, Group)>) -> Vec<(Day, Group)> {
+fn latest_weeks<'a>(all: &Group<'a>) -> Vec<(Day, Group<'a>)> {
+    let mut weeks = Vec::from_iter(split::by_week(all));
     let span = |last: Day| Day(last.0.saturating_sub(7 * (MAX_WEEKS - 1)))..=last;
     let size = |last: Day| -> usize {
         let within = weeks.iter().filter(|(day, _)| span(last).contains(day));
@@ -104,72 +88,101 @@ fn latest_weeks(mut weeks: Vec<(Day, Group)>) -> Vec<(Day, Group)> {
     weeks.retain(|(day, _)| span(last).contains(day));
     for (at, day) in (weeks[0].0.0..last.0).step_by(7).enumerate() {
         if weeks[at].0 != Day(day) {
-            weeks.insert(at, (Day(day), Group::of(Vec::new())));
+            weeks.insert(at, (Day(day), all.empty_part()));
         }
     }
     weeks
 }
 
-fn first_and_last(all: &Group, weeks: &[(Day, Group)], counting: Counting) -> Option<Comparison> {
+fn first_and_last(
+    all: &Group,
+    weeks: &[(Day, Group)],
+    folds: &Folds,
+    counting: Counting,
+) -> Option<Comparison> {
     let third = weeks.len().div_ceil(3);
     let last = weeks.len().checked_sub(1).filter(|last| *last > 0)?;
-    let side = |weeks: RangeInclusive<Day>| {
-        let mut sessions = all.sessions.clone();
-        sessions.retain(|session| session.days().any(|day| weeks.contains(&day.thursday())));
-        let mut names = vec![weeks.start().week(), weeks.end().week()];
-        names.dedup();
-        let mut group = all.part(sessions);
-        group.days =
-            *Period::Week.days(*weeks.start()).start()..=*Period::Week.days(*weeks.end()).end();
-        (names.join(" to "), group)
-    };
-    let (first_name, first) = side(weeks[0].0..=weeks[third - 1].0);
-    let (last_name, last) = side(weeks[weeks.len() - third].0..=weeks[last].0);
-    Some(compare(
-        [(first_name, &first), (last_name, &last)],
-        counting,
-    ))
+    let [(first_name, first), (last_name, last)] = [(0, third - 1), (weeks.len() - third, last)]
+        .map(|(from, to)| {
+            let (from, to) = (weeks[from].0, weeks[to].0);
+            let mut names = vec![from.week(), to.week()];
+            names.dedup();
+            let days = *from.whole_week().start()..=*to.whole_week().end();
+            (names.join(" to "), all.within(&days))
+        });
+    let sides = [(first_name, &first), (last_name, &last)];
+    Some(compare(sides, folds, counting))
 }
 
-fn compare(sides: [(String, &Group); 2], counting: Counting) -> Comparison {
-    let (unit, most_folded) = match counting.unit {
-        // A value that too few have in each week can have any number of install-weeks.
-        Unit::Installs => (Unit::Installs, u64::MAX),
-        _ => (Unit::Deployments, counting.min_count - 1),
+fn compare(sides: [(String, &Group); 2], folds: &Folds, counting: Counting) -> Comparison {
+    let has_units = |(_, group): &(_, &Group)| !group.weeks(counting.unit).is_empty();
+    let unit = match sides.iter().all(has_units) {
+        true => counting.unit,
+        false => Unit::Deployments,
     };
     let counting = Counting { unit, ..counting };
-    let [(old, before), (new, after)] = sides.map(|(name, group)| {
-        let mut keys = keys(group, counting);
-        // These repeat the config.
-        keys.retain(|key| !matches!(key.section, Section::Features | Section::Overridden));
-        let (deployments, installs) = (group.deployments().count(), group.installs());
+    let [
+        (old_side, old_keys, old_draws),
+        (new_side, new_keys, new_draws),
+    ] = sides.map(|(name, group)| {
+        let mut keys = keys(group, folds, counting);
+        // The others repeat the config, or are no choice of a user.
+        let sections = [Section::Config, Section::Items, Section::System];
+        keys.retain(|key| sections.contains(&key.section) && key.base() > 0);
         // An install counts again in each week, and only those of one week surely differ.
-        let busiest = installs
-            .chunk_by(|one, next| one.0 == next.0)
-            .map(<[_]>::len)
-            .max();
-        let (units, draws) = match unit {
-            Unit::Installs => (installs.len(), busiest.unwrap_or(0)),
-            _ => (deployments, deployments),
+        let weeks = group.weeks(unit);
+        let (units, draws) = match weeks.values().max() {
+            Some(busiest) => (weeks.values().sum(), *busiest as f64),
+            None => {
+                let deployments = group.deployments().count();
+                (deployments as u64, deployments as f64)
+            }
         };
-        let side = Side {
-            keys,
-            sessions: group.sessions.len(),
-            per_unit: draws as f64 / units.max(1) as f64,
-            per_session: deployments as f64 / group.sessions.len().max(1) as f64,
-        };
-        ((name, units), side)
+        ((name, units), keys, draws)
     });
+    let mut pairs = Vec::new();
+    for new in &new_keys {
+        // Where installs mark a list by item, its whole values are of setups.
+        let old = Distribution::find(&old_keys, new.section, &new.key);
+        let Some(old) = old.filter(|old| old.unit == unit && new.unit == unit) else {
+            continue;
+        };
+        let gone = old
+            .values
+            .iter()
+            .filter(|one| new.share_of(&one.value).is_none());
+        pairs.extend(
+            new.values
+                .iter()
+                .chain(gone)
+                .map(|one| (old, new, &one.value)),
+        );
+    }
+    let to_move = |&(old, new, value): &(&Distribution, &Distribution, &Value)| {
+        let sides = [(old, old_draws, old_side.1), (new, new_draws, new_side.1)];
+        let [before, after] = sides.map(|(key, draws, units)| Estimate {
+            share: key.share_of(value).map_or(0.0, |share| share.share),
+            draws: draws * key.base() as f64 / units as f64,
+        });
+        let (low, high) = intervals::difference(before, after, pairs.len());
+        Move {
+            section: new.section,
+            key: new.key.clone(),
+            value: value.clone(),
+            before: before.share,
+            after: after.share,
+            low,
+            high,
+        }
+    };
     Comparison {
         unit,
-        moves: moves::between([&before, &after], counting.min_count, most_folded),
-        sides: [old, new],
+        moves: pairs.iter().map(to_move).collect(),
+        sides: [old_side, new_side],
     }
 }
 
-/// Events are left out, since a session's are not kept by week.
-fn keys(group: &Group, counting: Counting) -> Vec<Distribution> {
-    let mut keys = figures::distributions(&Counts::of(group, counting), counting);
-    keys.retain(|key| !matches!(key.section, Section::Events | Section::Meta));
-    keys
+fn keys(group: &Group, folds: &Folds, counting: Counting) -> Vec<Distribution> {
+    let counts = Counts::of(group, counting);
+    Figures::new(group, &counts, folds, counting).distributions()
 }

@@ -5,11 +5,12 @@ use std::cmp::Reverse;
 use serde_json::Value;
 use telemetry_format::text::line;
 
-use super::answer::{Answer, Distribution, Measure, Named, Section, Share, Summed, Totals, Unit};
-use super::counts::OWN_WORDS;
-use super::sessions::LATE_DAYS;
+use super::answer::{
+    Answer, Distribution, Failure, LastRelease, Named, Ratio, Section, Share, Summed, Totals, Unit,
+};
 
 pub(super) const MAX_ROWS: usize = 12;
+pub(super) const EXCLUDED: &str = "(excluded)";
 pub(super) const DOMINATED: &str = "over half from one session";
 
 impl Distribution {
@@ -19,7 +20,7 @@ impl Distribution {
         top.sort_by_key(|at| {
             // Nearly every session has each value of a tally, so their rates tell them apart.
             let share = self.values[*at].share;
-            Reverse((share.rate.and(share.count), share.amount()))
+            Reverse((share.rate.and(share.times()), share.amount()))
         });
         let rest = top.split_off(rows.min(top.len()));
         top.sort_unstable();
@@ -29,14 +30,72 @@ impl Distribution {
 
     /// The rows that stand for no one value.
     pub(super) fn unnamed_rows(&self) -> impl Iterator<Item = (&'static str, Share)> {
-        let rows = [("(other, rare)", self.other), ("(excluded)", self.excluded)];
+        let rows = [("(other, rare)", self.other), (EXCLUDED, self.excluded)];
         rows.into_iter()
             .filter_map(|(label, share)| Some((label, share?)))
     }
 
-    /// The name of what it counts, in an answer of this unit.
-    pub(super) fn unit(&self, unit: Unit) -> &'static str {
-        self.units.map_or(Unit::Sessions, |_| unit).counted()
+    /// What its rates are of.
+    pub(super) fn occurrences(&self) -> &'static str {
+        match self.section {
+            Section::Session => "runs",
+            Section::Items => "items",
+            _ => "times",
+        }
+    }
+}
+
+impl Share {
+    /// The occurrences or runs behind its rate.
+    pub(super) fn times(&self) -> Option<u64> {
+        self.rate.and(self.runs).or(self.count)
+    }
+
+    /// The runs that its units do not cover. With these, a value in any report never reads as unused.
+    pub(super) fn further_runs(&self) -> Option<String> {
+        match (self.runs_outside, self.runs.unwrap_or(self.sessions)) {
+            (Some(outside @ 1..), _) => {
+                Some(format!("+ {} outside any install", counted(outside, "run")))
+            }
+            (_, runs @ 1..) if self.amount() == 0 => {
+                Some(format!("but in {}", counted(runs, "run")))
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Ratio {
+    /// As in `29.3% (12 of 41)`.
+    pub(super) fn in_words(&self) -> String {
+        format!(
+            "{} ({} of {})",
+            rate(self.share),
+            grouped(self.count),
+            grouped(self.of)
+        )
+    }
+}
+
+impl Failure {
+    pub(super) fn flag(&self) -> Option<&'static str> {
+        self.rose.then_some("more often")
+    }
+}
+
+impl LastRelease {
+    pub(super) fn method(&self) -> String {
+        match self.unit.is_marked() {
+            true => format!(
+                "A rise is tested on the {} that had the failure, so that one crash loop decides nothing.",
+                self.unit.counted()
+            ),
+            false => {
+                "Both releases must mark outcomes for a rise to be tested on installs. Here it \
+                      is tested on deployments, so one user's restarts can cause it."
+                    .to_owned()
+            }
+        }
     }
 }
 
@@ -54,6 +113,7 @@ impl Unit {
     pub(super) fn counted(self) -> &'static str {
         match self {
             Self::Installs => "install-weeks",
+            Self::Setups => "setup-weeks",
             _ => self.name(),
         }
     }
@@ -63,7 +123,8 @@ impl Summed {
     /// What follows the figure.
     pub(super) fn remark(&self) -> String {
         let week = self.week.iter().map(|week| format!(" in {week}"));
-        week.chain(self.dominated.then(|| format!(", {DOMINATED}")))
+        week.chain(self.incomplete.then(|| ", which is incomplete".to_owned()))
+            .chain(self.dominated.then(|| format!(", {DOMINATED}")))
             .collect()
     }
 }
@@ -104,139 +165,22 @@ impl Section {
 
 impl Totals {
     pub(super) fn named(&self) -> impl Iterator<Item = (&'static str, u64)> {
-        let remembering = [
+        let all = [
             ("install_weeks", self.install_weeks),
+            ("setup_weeks", self.setup_weeks),
+            ("runs", Some(self.runs)),
+            ("runs_outside", self.runs_outside),
+            ("sessions", Some(self.sessions)),
+            ("deployments", Some(self.deployments)),
+            ("sessions_with_config", Some(self.sessions_with_config)),
             ("sessions_not_remembered", self.sessions_not_remembered),
+            ("reports", Some(self.reports)),
+            ("repeats", Some(self.repeats)),
+            ("events_dropped", Some(self.events_dropped)),
         ];
-        let remembering = remembering
-            .into_iter()
-            .filter_map(|(name, count)| Some((name, count?)));
-        let always = [
-            ("sessions", self.sessions),
-            ("deployments", self.deployments),
-            ("sessions_with_config", self.sessions_with_config),
-            ("reports", self.reports),
-            ("repeats", self.repeats),
-            ("events_dropped", self.events_dropped),
-        ];
-        always.into_iter().chain(remembering)
+        all.into_iter()
+            .filter_map(|(name, count)| Some((name, count?)))
     }
-}
-
-/// What a reader must know before the figures. With `usage`, the last one says what the unit is.
-pub(super) fn remarks(answer: &Answer, parts_installs: bool, omits_survey: bool) -> Vec<String> {
-    let Answer {
-        bad_lines,
-        unread_files,
-        ..
-    } = *answer;
-    let mut remarks = Vec::new();
-    if bad_lines > 0 {
-        remarks.push(format!("Bad lines that are not counted: {bad_lines}."));
-    }
-    if unread_files > 0 {
-        remarks.push(format!(
-            "Files that could not be read to their end: {unread_files}."
-        ));
-    }
-    if let Some(day) = &answer.incomplete_since {
-        remarks.push(format!(
-            "A day's runs arrive only if the tool runs again within {LATE_DAYS} days, so the days \
-             from {day} on are incomplete."
-        ));
-    }
-    if omits_survey {
-        remarks.push(
-            "The survey is left out: an answer holds only one setting and its day, so --where \
-             and --by cannot apply to it. --since and --until can."
-                .to_owned(),
-        );
-    }
-    let parts_installs = parts_installs && answer.unit == Unit::Installs;
-    if parts_installs {
-        remarks.push(
-            "An install counts only with its first session of a week, so this misses many. \
-             For a role, an outcome, an event or a day, use --unit deployments."
-                .to_owned(),
-        );
-    }
-    let minimum = answer.minimum();
-    let lower = match answer.unit {
-        _ if answer.min_count == 1 => "",
-        Unit::Installs => {
-            ", --unit deployments or, if you will not share the answer, a lower --min-count"
-        }
-        _ => ", or, if you will not share the answer, a lower --min-count",
-    };
-    if answer.fingerprints.is_some() {
-        return remarks;
-    } else if answer.usage.is_none() {
-        let more = match answer.selection() {
-            Some(_) => "a wider --where, --since or --until",
-            None => "more reports",
-        };
-        remarks.push(match (&answer.survey, parts_installs) {
-            (Some(_), _) => format!(
-                "Only the survey is shown: fewer than {minimum} sent full reports. \
-                 For those, try {more}{lower}."
-            ),
-            (None, true) => format!(
-                "Fewer than {minimum} have their first session of the week among these, so \
-                 nothing is shown. Try {more}{lower}."
-            ),
-            (None, false) => {
-                format!("Fewer than {minimum}, so nothing is shown. Try {more}{lower}.")
-            }
-        });
-        return remarks;
-    } else if let Some(by) = answer.by.as_deref().map(line) {
-        remarks.push(match answer.groups.is_empty() {
-            true => format!(
-                "Every value of {by} has fewer than {minimum}, so none is shown. \
-                 Try another --by{lower}."
-            ),
-            false => format!("Split by {by}. A value that fewer than {minimum} have is left out."),
-        });
-    }
-    let groups = answer.groups.iter().map(|group| &group.usage);
-    let mut keys = answer
-        .usage
-        .iter()
-        .chain(groups)
-        .flat_map(|usage| &usage.keys);
-    // Nearly every session has a maximum of its own.
-    let may_hide_much = |key: &Distribution| {
-        let is_large = key
-            .other
-            .is_some_and(|fold| fold.sessions >= answer.min_count);
-        is_large && key.declared.measure != Measure::Max && answer.sees_first_runs(key)
-    };
-    if keys.any(may_hide_much) {
-        remarks.push(format!(
-            "A role, entry, phase, event or tally's value is named only if {minimum} have it in their first run \
-             of that week, as later runs could all be of one install. So (other, rare) may hold a \
-             common one: try --unit deployments."
-        ));
-    }
-    let mut unit = String::from(match answer.unit {
-        Unit::Sessions => "Shares are of sessions: every process counts, and restarts count again.",
-        Unit::Deployments => {
-            "Shares of config, features, system and version are of deployments: \
-            processes that were launched together count once, and restarts count again."
-        }
-        Unit::Installs => {
-            "Shares of config, features, system and version are of install-weeks: \
-            an install counts once in each week in which it ran."
-        }
-    });
-    if let Some(totals) = answer.usage.as_ref().map(|usage| &usage.totals)
-        && let Some(sessions) = totals.sessions_not_remembered
-    {
-        let share = percent(sessions as f64 / totals.sessions as f64);
-        unit += &format!(" {share} of sessions could not remember, and are in no install.");
-    }
-    remarks.push(unit);
-    remarks
 }
 
 impl Answer {
@@ -253,26 +197,30 @@ impl Answer {
         (!parts.is_empty()).then(|| parts.join(", "))
     }
 
-    pub(super) fn minimum(&self) -> String {
-        self.unit.minimum(self.min_count)
-    }
-
-    /// Whether only each install's first run of a week counts towards this key's minimum.
-    pub(super) fn sees_first_runs(&self, key: &Distribution) -> bool {
-        let is_exempt = key.section == Section::Session && OWN_WORDS.contains(&&*key.key);
-        self.unit == Unit::Installs && self.min_count > 1 && key.units.is_none() && !is_exempt
-    }
-
     pub(super) fn method(&self) -> String {
+        let folds = match self.min_count {
+            1 => String::new(),
+            count => format!(
+                " Plain numbers and lists that fewer than {count} have are folded into (other, rare), \
+                 and quantiles of plain numbers have two digits."
+            ),
+        };
         format!(
-            "A session is one run of one process, and its last config counts. A deployment is the \
-             processes that were launched together, and has the config of the first. Shares are of \
-             those that have the key; that of (excluded) is of those and the excluded together. \
-             Values seen in fewer than {} are folded into (other, rare), and quantiles \
-             are rounded until as many share them.",
-            self.minimum()
+            "An install is a state folder that has lasted an hour. A setup is an install's version, \
+             role, entry and config together. A session is a run that sent reports of its own, or one \
+             day's short runs. A deployment is the processes that were launched together. Shares are of \
+             those that have the key.{folds}"
         )
     }
+}
+
+/// As in `1 run` and `1,200 runs`.
+pub(super) fn counted(count: u64, noun: &str) -> String {
+    format!(
+        "{} {noun}{}",
+        grouped(count),
+        if count == 1 { "" } else { "s" }
+    )
 }
 
 /// `1234567` as `1,234,567`.

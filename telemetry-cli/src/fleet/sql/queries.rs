@@ -136,7 +136,7 @@ fn members(checker: &Checker, unit: Unit, needs_installs: bool, by: Option<Split
         Unit::Sessions => "[(0, toString(session), '')]",
         Unit::Deployments => "if(row_number() OVER (PARTITION BY label, its_deployment ORDER BY configured DESC, started, session) = 1,
                 [(0, toString(session), '')], [])",
-        Unit::Installs => "arrayFilter(mark -> mark.4 = '' OR mark.4 = label, marks)",
+        Unit::Installs | Unit::Setups => "arrayFilter(mark -> mark.4 = '' OR mark.4 = label, marks)",
     };
     let (peers, unit_peers) = match unit {
         _ if needs_installs => (

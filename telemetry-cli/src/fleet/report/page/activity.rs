@@ -5,17 +5,18 @@ use serde_json::{Value, json};
 use telemetry_format::text::line;
 
 use super::labels;
-use crate::fleet::report::answer::{Answer, Distribution, Installs, Section, Usage};
-use crate::fleet::report::words::{grouped, percent, rate};
+use crate::fleet::report::answer::{Distribution, Installs, Section, Usage};
+use crate::fleet::report::words::{grouped, rate};
 
 const MAX_KEYS: usize = 12;
 const MAX_VALUES: usize = 5;
 /// A wrong clock may be years off, and must not squeeze the other periods.
 const MAX_GAP: u32 = 3;
 
-pub(super) fn render(answer: &Answer, usage: &Usage) -> Markup {
+pub(super) fn render(usage: &Usage) -> Markup {
     let is_tallied = |key: &&Distribution| {
         key.count.is_some()
+            && (key.section != Section::Session || key.key == "outcome")
             && (!key.values.is_empty()
                 || key.excluded.is_some()
                 || !key.quantiles.is_empty()
@@ -25,7 +26,7 @@ pub(super) fn render(answer: &Answer, usage: &Usage) -> Markup {
     // The outcome, and then the tallies, come before the snapshots and the rare groups.
     tallied.sort_by_key(|key| (key.section, std::cmp::Reverse(key.count)));
     let panicked = Distribution::find(&usage.keys, Section::Session, "panicked");
-    let panicked = panicked.and_then(|key| key.share_of(&true.into()));
+    let panicked = panicked.map(|key| key.share_of(&true.into()).and_then(|share| share.rate));
     html! {
         div.pair {
             @if !usage.installs.is_empty() {
@@ -33,13 +34,9 @@ pub(super) fn render(answer: &Answer, usage: &Usage) -> Markup {
                     h2 { "How many use it?" }
                     @for periods in usage.installs.chunk_by(|one, next| one.of == next.of) {
                         @let length = periods[0].of.trim_end_matches('s');
-                        @let (named, fold) = periods.split_at(periods.partition_point(|one| one.period.is_some()));
                         figure {
                             figcaption { i.outer {} "Installs by " (length) ", and " i.inner {} "those that are returning" }
-                            @if !named.is_empty() {
-                                div data-label={ "Installs by " (length) } data-bars=(bars(named, answer.min_count)) {}
-                            }
-                            @for rare in fold { p { (grouped(rare.installs)) " in " (rare.of) " with too few to show." } }
+                            div data-label={ "Installs by " (length) } data-bars=(bars(periods)) {}
                         }
                     }
                 }
@@ -48,8 +45,8 @@ pub(super) fn render(answer: &Answer, usage: &Usage) -> Markup {
                 section #activity .box {
                     h2 { "What do they do?" }
                     dl.figures {
-                        @if let Some(share) = panicked {
-                            div { dt { "sessions that had a panic" } dd { b { (percent(share.share)) } } }
+                        @if let Some(part) = panicked {
+                            div { dt { "runs that had a panic" } dd { b { (rate(part.unwrap_or(0.0))) } } }
                         }
                         @for key in tallied.iter().take(MAX_KEYS) {
                             div {
@@ -58,7 +55,7 @@ pub(super) fn render(answer: &Answer, usage: &Usage) -> Markup {
                             }
                         }
                     }
-                    p.note { "Rates and quantiles are of all occurrences; a quantile is within 10% unless few share it. The cards below have the rest." }
+                    p.note { "Rates and quantiles are of all occurrences; a quantile is within 10%. The cards below have the rest." }
                 }
             }
         }
@@ -81,15 +78,11 @@ fn figures(key: &Distribution) -> Markup {
 }
 
 /// For each period: its name, what it says, and the heights of its bars. An incomplete one is grey.
-fn bars(periods: &[Installs], min_count: u64) -> Value {
+fn bars(periods: &[Installs]) -> Value {
     let mut bars = Vec::new();
     for (at, one) in periods.iter().enumerate() {
         if let Some(before) = at.checked_sub(1).map(|at| &periods[at]) {
-            let gap = json!([
-                format!("After {}", before.period.as_deref().unwrap_or_default()),
-                format!("fewer than {min_count} installs"),
-                0
-            ]);
+            let gap = json!([format!("After {}", before.period), "no install", 0]);
             bars.extend(vec![
                 gap;
                 (one.number - before.number - 1).min(MAX_GAP) as usize

@@ -97,7 +97,7 @@ impl<'a> Cards<'a> {
                     @for row in cards.chunk_by(|one, next| one.1.is_none() || one.0.key == next.0.key) {
                         div.cards {
                             @for (key, by) in row { (self.card(key, *by)) "\n" }
-                            @if section == Section::Config { (self.rare_keys(cards)) }
+                            @if section == Section::Config && self.answer.by.is_none() { (self.unused_keys()) }
                         }
                     }
                 }
@@ -113,41 +113,20 @@ impl<'a> Cards<'a> {
         if key.section == Section::Events && !key.declared.is_scale {
             top.sort_by_key(|named| Reverse(named.share.count));
         }
-        let unit = key.unit(self.answer.unit);
+        let unit = key.unit.counted();
         let steps = self
             .trends
             .map(|trends| [&trends.weeks[..], &trends.releases]);
         let [weeks, releases] = steps
             .unwrap_or_default()
             .map(|steps| Series::of(key, steps));
-        let counted = match key.section {
-            Section::Events => Some("times"),
-            Section::Items => Some("items"),
-            // Unless reports are daily, a session has one outcome.
-            _ => key
-                .values
-                .iter()
-                .any(|named| named.share.count > Some(named.share.sessions))
-                .then_some("times"),
-        };
-        let all_items = all_items(key);
-        let cells = |share: Share| {
-            html! {
-                td { (percent(share.share)) }
-                td { (grouped(share.amount())) }
-                @if counted.is_some() { td {
-                @if let Some(count) = share.count {
-                    (grouped(count))
-                    @if let Some(part) = share.rate { br; b { (rate(part)) } }
-                    @if let Some(all) = all_items { br; (percent(count as f64 / all as f64)) }
-                }
-            } }
-            }
-        };
         let bar = |share: Share| format!("--share:{}", percent(share.rate.unwrap_or(share.share)));
-        let flag = |share: Share| html! { @if share.dominated { small.flag { (DOMINATED) } } };
+        let flag = |share: Share| {
+            html! { @if share.dominated { small.flag { (DOMINATED) } } (labels::further_runs(&share)) }
+        };
+        let figures = Figures::of(key);
         html! {
-            article.box data-unit=(unit) data-weeks=[weeks.bases()] data-releases=[releases.bases()] {
+            article.box data-unit=(Series::unit(key)) data-weeks=[weeks.bases()] data-releases=[releases.bases()] {
                 div.title { h3 { (line(&key.key)) } small { (grouped(key.base())) " " (unit) } }
                 @if let Some((name, value)) = self.answer.by.as_ref().zip(by) {
                     p.group { (line(name)) ": " (label(value)) }
@@ -155,24 +134,23 @@ impl<'a> Cards<'a> {
                 p { (labels::description(&key.description)) }
                 @if has_rows && (!top.is_empty() || key.unnamed_rows().next().is_some()) {
                     table {
-                        thead { tr {
-                            th { "value" } th { "share" } th { (unit) }
-                            @if let Some(counted) = counted { th { (counted) } }
-                        } }
+                        thead { tr { th { "value" } (figures.headings()) } }
                         @for Named { value, share } in top {
-                            tr data-w=[weeks.shares(value)] data-r=[releases.shares(value)] {
+                            tr data-w=[weeks.amounts(value)] data-r=[releases.amounts(value)] {
                                 th style=(bar(*share)) { (labels::value(key, value)) (flag(*share)) }
-                                (cells(*share))
+                                (figures.cells(*share))
                             }
                         }
                         @for (label, share) in key.unnamed_rows() {
-                            tr.fold { th style=(bar(share)) { (label) (flag(share)) } (cells(share)) }
+                            tr.fold { th style=(bar(share)) { (label) (flag(share)) } (figures.cells(share)) }
                         }
                     }
-                    @if matches!(key.section, Section::Events | Section::Items | Section::Overridden) || key.key == "excluded_keys" {
-                        p.note { "A share is of the " (unit) " that have it at least once, so shares may add to over 100%."
-                            @if key.count.is_some() { " The bar and the bold figure are of all times." }
-                        }
+                    @if key.count.is_some() {
+                        p.note { "A rate is of all " (key.occurrences()) ". The " (unit) " are those that had the value at least once." }
+                    } @else if key.section == Section::Overridden {
+                        p.note { "A share is of the " (unit) " that have that key." }
+                    } @else if matches!(key.section, Section::Events | Section::Items) || key.key == "excluded_keys" {
+                        p.note { "A share is of the " (unit) " that have it at least once, so shares may add to over 100%." }
                     }
                 } @else if let Some(sum) = &key.sum {
                     dl.quantiles { div { dt { "sum" } dd { (labels::sum(key, sum)) } } }
@@ -181,12 +159,9 @@ impl<'a> Cards<'a> {
                 }
                 (self.listed(key, &rest))
                 (self.overriders(key, by))
-                @if !key.declared.unnamed.is_empty() {
-                    p.note {
-                        (labels::too_few_use(self.answer))
-                        @if self.answer.sees_first_runs(key) { " these in their first run of that week" } ":"
-                    }
-                    ul.words { @for value in &key.declared.unnamed { li { (labels::value(key, value)) } } }
+                @if !key.unused.is_empty() {
+                    p.note { "In no report:" }
+                    ul.words { @for value in &key.unused { li { (labels::value(key, value)) } } }
                 }
                 (quantiles(key, unit))
             }
@@ -202,9 +177,12 @@ impl<'a> Cards<'a> {
             @if let Some((keys, _)) = all.find(|(_, group)| *group == by) {
                 p.overriders {
                     @match keys.share_of(&key.key.as_str().into()) {
-                        Some(share) => { b { (percent(share.share)) } " override its default." }
-                        None if self.answer.min_count == 1 => "Nobody overrides its default.",
-                        None => { "Fewer than " (self.answer.minimum()) " override its default." }
+                        Some(share) => {
+                            b { (percent(share.share)) } " override its default: " (grouped(share.amount()))
+                            " of " (grouped(share.of.unwrap_or(0))) " " (keys.unit.counted()) "."
+                            (labels::further_runs(&share))
+                        }
+                        None => "Nobody overrides its default.",
                     }
                 }
             }
@@ -216,7 +194,7 @@ impl<'a> Cards<'a> {
         let mut room = self.listed_bytes;
         let items = rest.iter().map(|named| {
             html! {
-                li { (labels::value(key, &named.value)) " (" (percent(named.share.share)) ")" }
+                li { (labels::value(key, &named.value)) " (" (percent(named.share.rate.unwrap_or(named.share.share))) ")" }
             }
         });
         let items: Vec<_> = items
@@ -238,18 +216,66 @@ impl<'a> Cards<'a> {
         }
     }
 
-    /// The config's keys that have no card, whether a few deployments have them or none does.
-    fn rare_keys(&self, cards: &[Card]) -> Markup {
-        let declared = self.trends.iter().flat_map(|trends| &trends.declared_keys);
-        let rare: Vec<_> = declared
-            .filter(|name| cards.iter().all(|(key, _)| key.key != **name))
-            .collect();
+    fn unused_keys(&self) -> Markup {
+        let keys = self.answer.usage.as_ref().map(|usage| &usage.unused_keys);
         html! {
-            @if !rare.is_empty() {
+            @if let Some(keys) = keys.filter(|keys| !keys.is_empty()) {
                 article.box {
-                    p.note { (labels::too_few_use(self.answer)) " these keys:" }
-                    ul.words { @for name in rare { li { (line(name)) } } }
+                    p.note { "These keys are in no report:" }
+                    ul.words { @for name in keys { li { (line(name)) } } }
                 }
+            }
+        }
+    }
+}
+
+/// The columns of a card's figures. A rate leads where there is one.
+struct Figures<'a> {
+    key: &'a Distribution,
+    /// Whether a value can occur more often than there are units that have it.
+    has_counts: bool,
+    all_items: Option<u64>,
+}
+
+impl<'a> Figures<'a> {
+    fn of(key: &'a Distribution) -> Self {
+        let mut shares = key.values.iter().map(|named| named.share).chain(key.other);
+        let has_counts = shares.any(|share| match key.section {
+            Section::Session => share.count > Some(share.amount()),
+            _ => share.count.is_some(),
+        });
+        Self {
+            key,
+            has_counts,
+            all_items: all_items(key),
+        }
+    }
+
+    fn headings(&self) -> Markup {
+        let (unit, occurrences) = (self.key.unit.counted(), self.key.occurrences());
+        html! {
+            @if self.key.count.is_some() {
+                th { "rate" } th { (occurrences) } th { (unit) }
+            } @else {
+                th { "share" } th { (unit) } @if self.has_counts { th { (occurrences) } }
+            }
+        }
+    }
+
+    fn cells(&self, share: Share) -> Markup {
+        html! {
+            @if let Some(part) = share.rate {
+                td { (rate(part)) }
+                td { (grouped(share.times().unwrap_or(0))) }
+                // The excluded occurrences of a tally have no marks.
+                td { @if share.units.is_some() == self.key.units.is_some() { (grouped(share.amount())) } }
+            } @else {
+                td { (percent(share.share)) }
+                td { (grouped(share.amount())) }
+                @if self.has_counts { td { @if let Some(count) = share.count {
+                    (grouped(count))
+                    @if let Some(all) = self.all_items { br; (percent(count as f64 / all as f64)) }
+                } } }
             }
         }
     }

@@ -4,13 +4,15 @@ use maud::{Markup, html};
 use serde_json::Value;
 use telemetry_format::text::line;
 
-use crate::fleet::report::answer::{Answer, Distribution, Summed};
+use crate::fleet::report::answer::{Distribution, Share, Summed};
+use crate::fleet::report::removal;
+use crate::fleet::report::scale::BINARY_UNITS;
 use crate::fleet::report::words::{self, grouped};
 
 /// A list of 256 items would fill a card.
 const MAX_LETTERS: usize = 80;
 
-/// A value of this key. Where that is not how `--where` spells it, the title is.
+/// A value of this key. Where reports spell it otherwise, the title has their spelling.
 pub(super) fn value(key: &Distribution, value: &Value) -> Markup {
     let mut spelled = words::label(value);
     if let Some((cut, _)) = spelled.char_indices().nth(MAX_LETTERS) {
@@ -34,8 +36,7 @@ pub(super) fn number(text: &str) -> String {
     let Some(whole) = text.parse().ok().filter(|whole: &u64| *whole >= 1_000_000) else {
         return text.to_owned();
     };
-    let units = [(50, "Pi"), (40, "Ti"), (30, "Gi"), (20, "Mi")];
-    let unit = units
+    let unit = BINARY_UNITS
         .into_iter()
         .find(|(bits, _)| whole.trailing_zeros() >= *bits);
     match unit {
@@ -44,12 +45,13 @@ pub(super) fn number(text: &str) -> String {
     }
 }
 
-/// The start of a sentence about what is declared and not named.
-pub(super) fn too_few_use(answer: &Answer) -> String {
-    match answer.min_count {
-        1 => "No deployment uses".to_owned(),
-        _ => format!("Fewer than {} use", answer.minimum()),
-    }
+/// A key and one of its values.
+pub(super) fn subject(key: &Distribution, its: &Value) -> Markup {
+    html! { code { (line(&key.key)) } " " (removal::verb(key)) " " b { (value(key, its)) } }
+}
+
+pub(super) fn further_runs(share: &Share) -> Markup {
+    html! { @if let Some(runs) = share.further_runs() { " " small.further { (runs) } } }
 }
 
 /// A quantile of this key.

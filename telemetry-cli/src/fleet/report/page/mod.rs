@@ -4,7 +4,8 @@ mod activity;
 mod cards;
 mod labels;
 mod overview;
-mod questions;
+mod release;
+mod removal;
 mod series;
 
 use maud::{Markup, html};
@@ -34,15 +35,16 @@ pub(super) fn render(answer: &Answer, trends: Option<&Trends>) -> String {
         body
             data-weeks=[trends.map(|trends| names(&trends.weeks))]
             data-releases=[trends.map(|trends| names(&trends.releases))]
-            data-minimum=(answer.minimum())
         {
             h1 { "How people run " b { (app) } }
+            p.note #private { "This is the maintainer's private view. It can show what a single install does, so do not publish it." }
             header {
                 input #search type="search" placeholder="Search keys and values"
                     aria-label="Search keys and values";
                 output #found for="search" {}
-                @if !scope.is_empty() { p #scope { "Sessions " (scope) } }
+                @if !scope.is_empty() { p #scope { "Runs " (scope) } }
                 nav {
+                    @if answer.usage.is_some() { a href="#overview" { "overview" } }
                     (cards.links())
                     @if let Some(panel) = &panel { a href={ "#" (panel.id) } { (panel.id) } }
                 }
@@ -51,11 +53,15 @@ pub(super) fn render(answer: &Answer, trends: Option<&Trends>) -> String {
                 (remarks(answer))
                 @if let Some(usage) = &answer.usage {
                     div #overview {
-                        (overview::render(answer, usage))
-                        @if let Some(trends) = trends {
-                            (questions::render(answer, usage, trends))
+                        div.pair {
+                            @if let Some(trends) = trends { (removal::render(usage, answer.unit, trends)) }
+                            @if trends.is_some() || answer.last_release.is_some() {
+                                @let comparison = trends.and_then(|trends| trends.last_release.as_ref());
+                                (release::render(answer.last_release.as_ref(), comparison, usage))
+                            }
                         }
-                        (activity::render(answer, usage))
+                        (activity::render(usage))
+                        (overview::render(answer, usage))
                     }
                     (cards.render())
                 }
@@ -101,15 +107,11 @@ fn remarks(answer: &Answer) -> Markup {
             p { "Run " code { "telemetry report" } " again, with any of these:" }
             dl {
                 dt { code { "--where 'KEY=VALUE'" } }
-                dd { "Only those sessions. Also with !=, <, <=, > and >=." }
+                dd { "Only those runs. Also with !=, <, <=, > and >=." }
                 dt { code { "--by KEY" } }
                 dd { "Every figure for each value of a key, or for each version, day or week." }
                 dt { code { "--since DAY --until DAY" } }
                 dd { "Only those days." }
-                dt { code { "--unit deployments" } }
-                dd { "Processes that were launched together count once." }
-                dt { code { "--unit installs" } }
-                dd { "An install counts once a week, if the app remembers." }
             }
         }
     }

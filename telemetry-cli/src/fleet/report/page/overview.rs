@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use serde_json::{Value, json};
 
 use crate::fleet::day::Day;
-use crate::fleet::report::answer::{Answer, Usage};
+use crate::fleet::report::answer::{Answer, Unit, Usage};
 use crate::fleet::report::words::{DOMINATED, grouped, label};
 
 /// A wrong clock may be years off, and must not squeeze the other days.
@@ -26,24 +26,24 @@ pub(super) fn render(answer: &Answer, usage: &Usage) -> Markup {
             }
             figure #days .box {
                 figcaption { i.outer {} "Sessions and " i.inner {} "deployments by day (UTC)" }
-                @if usage.days.is_empty() {
-                    p { "No day has " (answer.min_count) " deployments, so none is shown." }
-                } @else {
-                    div data-label="Sessions and deployments by day" data-bars=(bars(usage, answer.min_count)) {}
-                    @if let Some(other) = &usage.other_days {
-                        p { (grouped(other.sessions)) " sessions on days with too few to show." }
-                    }
+                @if !usage.days.is_empty() {
+                    div data-label="Sessions and deployments by day" data-bars=(bars(usage)) {}
                 }
             }
         }
         @if let Some(by) = answer.by.as_ref().filter(|_| !answer.groups.is_empty()) {
             table.groups.box {
-                thead { tr { th { (by) } th { "sessions" } th { "deployments" } th { "reports" } } }
+                thead { tr { th { (by) } @if answer.unit.is_marked() { th { (answer.unit.counted()) } } th { "runs" } th { "deployments" } } }
                 @for group in &answer.groups {
                     @let totals = &group.usage.totals;
+                    @let units = match answer.unit {
+                        Unit::Installs => Some(totals.install_weeks.unwrap_or(0)),
+                        Unit::Setups => Some(totals.setup_weeks.or(totals.install_weeks).unwrap_or(0)),
+                        _ => None,
+                    };
                     tr {
                         th scope="row" { (label(&group.value)) }
-                        @for count in [totals.sessions, totals.deployments, totals.reports] {
+                        @for count in units.into_iter().chain([totals.runs, totals.deployments]) {
                             td { (grouped(count)) }
                         }
                     }
@@ -54,11 +54,10 @@ pub(super) fn render(answer: &Answer, usage: &Usage) -> Markup {
 }
 
 /// For each day: its name, what it says, and the heights of its two bars.
-fn bars(usage: &Usage, min_count: u64) -> Value {
-    let too_few = format!("fewer than {min_count} deployments");
+fn bars(usage: &Usage) -> Value {
     let (mut bars, mut next) = (Vec::new(), None);
     for activity in &usage.days {
-        let Some(Day(day)) = activity.day.as_deref().and_then(Day::parse) else {
+        let Some(Day(day)) = Day::parse(&activity.day) else {
             continue;
         };
         let gap = next.replace(day + 1).unwrap_or(day)..day;
@@ -66,7 +65,7 @@ fn bars(usage: &Usage, min_count: u64) -> Value {
             ..=MAX_GAP => gap.map(|day| Day(day).to_string()).collect(),
             _ => vec![format!("Each day from {} to {}", Day(gap.start), Day(day - 1)); 3],
         };
-        bars.extend(names.iter().map(|name| json!([name, too_few, 0])));
+        bars.extend(names.iter().map(|name| json!([name, "no report", 0])));
         let (sessions, deployments) = (activity.sessions, activity.deployments);
         let text = format!(
             "{} sessions, {} deployments",

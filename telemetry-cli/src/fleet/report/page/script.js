@@ -4,16 +4,17 @@ const grouped = new Intl.NumberFormat("en");
 const weeks = list(document.body.dataset.weeks);
 const releases = list(document.body.dataset.releases);
 
-// Shares are in thousandths. What too few deployments have is empty. A bar with a tenth of the
-// largest base or less, as in a week that has just begun, is grey: it is mostly noise.
-function series(names, shares, bases, unit) {
-  const tooFew = `fewer than ${document.body.dataset.minimum}`;
-  [shares, bases] = [list(shares), list(bases).map(Number)];
+// An amount is of its step's base, or of the one behind its slash. A bar with a tenth of the largest
+// base or less, as in a week that has just begun, is grey: it is mostly noise.
+function series(names, amounts, bases, unit) {
+  [amounts, bases] = [list(amounts), list(bases).map(Number)];
   const largest = Math.max(...bases);
   return names.map((name, at) => {
-    const share = Number(shares[at] ?? 0);
-    const percent = share ? (share / 10).toFixed(1) : "under 0.1";
-    const text = shares[at] ? `${percent}% of ${grouped.format(bases[at])} ${unit}` : tooFew;
+    const [amount, base = bases[at]] = (amounts[at] ?? "").split("/").map(Number);
+    if (!base) return [name, "no report has this key", 0];
+    const share = (100 * amount) / base;
+    const percent = share > 0 && share < 1 ? share.toPrecision(2) : share.toFixed(1);
+    const text = `${percent}%, ${grouped.format(amount)} of ${grouped.format(base)} ${unit}`;
     return [name, text, share, 0, bases[at] * 10 <= largest ? share : 0];
   });
 }
@@ -21,7 +22,7 @@ function series(names, shares, bases, unit) {
 function trend(row, card) {
   const { unit } = card.dataset;
   const byRelease = series(releases, row.dataset.r, card.dataset.releases, unit).map(([name, text, share]) =>
-    element("div", { style: `--share:${share / 10}%` }, element("span", {}, name), element("span", {}, text)));
+    element("div", { style: `--share:${share}%` }, element("span", {}, name), element("span", {}, text)));
   const byWeek = series(weeks, row.dataset.w, card.dataset.weeks, unit);
   const parts = [
     ...(byWeek.length ? [element("small", {}, "By week"), chart(byWeek, "Share by week")] : []),
@@ -54,21 +55,34 @@ for (const card of all("article")) {
 }
 
 // Shows the cards that hold every word in the search box, which the address keeps as `#q=words`.
-// A key may be typed as its flag is: `--enforce-eager` finds `enforce_eager`.
+// A key may be typed as its flag is, or behind its section: `--kv-cache-dtype` finds `kv_cache.dtype`,
+// and `system.os` finds `os`. `key=value` asks for exactly that value.
 const search = document.getElementById("search");
-const plain = (text) => text.toLowerCase().replace(/[-_]+/g, "_");
+const plain = (text) => text.toLowerCase().replace(/[-_.]+/g, "_");
 const cards = all("article").map((card) => {
-  const text = (part) => plain(`${part.textContent} ${part.querySelector("[title]")?.title ?? ""}`.replace(/\([\d.]+%\)/, ""));
-  return [card, all("h3, p:not(.note), tbody th, li", card).map((part) => [part, text(part)])];
+  const spellings = (part) => {
+    const own = [...part.childNodes].filter((node) => node.nodeName !== "SMALL").map((node) => node.textContent);
+    const name = own.join("").replace(/ \([\d.]+%\)$/, "").trim();
+    const section = part.matches("h3") ? `${card.closest("section").id}.${name}` : "";
+    return [name, part.querySelector("[title]")?.title ?? "", section].map((text) => plain(text.replace(/^"|"$/g, "")));
+  };
+  return [card, all("h3, p:not(.note), tbody th, li", card).map((part) => [part, spellings(part)])];
 });
+function terms(word) {
+  const holds = (wanted) => (_, texts) => texts.some((text) => text.includes(wanted));
+  const [, key, value] = word.match(/^([^=<>[]+)=(.*)$/) ?? [];
+  if (!key) return [holds(word)];
+  const isValue = (part, texts) => part.matches("li, th") && texts.includes(value);
+  return [(part, texts) => part.matches("h3") && holds(key)(part, texts), ...(value ? [isValue] : [])];
+}
 function filter() {
-  const words = search.value.split(/\s+/).map((word) => plain(word.replace(/^--/, ""))).filter(Boolean);
+  const words = search.value.split(/\s+/).map((word) => plain(word.replace(/^--/, ""))).filter(Boolean).flatMap(terms);
   let found = 0;
   for (const [card, parts] of cards) {
-    card.hidden = !words.every((word) => parts.some(([, text]) => text.includes(word)));
+    card.hidden = !words.every((matches) => parts.some((part) => matches(...part)));
     found += !card.hidden;
-    for (const [part, text] of parts) {
-      part.classList.toggle("hit", part.matches("li, th") && words.some((word) => text.includes(word)));
+    for (const [part, texts] of parts) {
+      part.classList.toggle("hit", part.matches("li, th") && words.some((matches) => matches(part, texts)));
     }
     for (const more of all("details", card)) more.open = Boolean(more.querySelector(".hit"));
   }

@@ -1,0 +1,116 @@
+//! Can I remove this option?
+
+use maud::{Markup, html};
+use telemetry_format::text::line;
+
+use super::labels;
+use super::release::{Finding, findings};
+use super::series::Series;
+use crate::fleet::report::answer::{Distribution, Named, Section, Unit, Usage};
+use crate::fleet::report::removal;
+use crate::fleet::report::trends::{Comparison, Move, Trends};
+use crate::fleet::report::words::{grouped, percent};
+
+const OPEN_ROWS: usize = 6;
+/// The cards have the rest.
+const MAX_ROWS: usize = 1000;
+const OPEN_FALLING: usize = 2;
+const MAX_FALLING: usize = 12;
+
+pub(super) fn render(usage: &Usage, unit: Unit, trends: &Trends) -> Markup {
+    let used = removal::least_used(usage);
+    let (top, rest) = used.split_at(used.len().min(OPEN_ROWS));
+    let rest = &rest[..rest.len().min(MAX_ROWS)];
+    html! {
+        section #remove .box {
+            h2 { "Can I remove this option?" }
+            (unused(usage))
+            div #least-used {
+                @if !top.is_empty() { (table(top, unit, trends)) }
+                @if !rest.is_empty() {
+                    details { summary { (rest.len()) " more declared values" } (table(rest, unit, trends)) }
+                }
+            }
+            @if let Some(comparison) = &trends.over_time { (falling(comparison, usage, trends)) }
+        }
+    }
+}
+
+fn unused(usage: &Usage) -> Markup {
+    let keys = removal::unused(usage);
+    let values = keys
+        .iter()
+        .flat_map(|(key, values)| values.iter().map(|one| labels::subject(key, one)));
+    let whole_keys = usage
+        .unused_keys
+        .iter()
+        .map(|key| html! { code { (line(key)) } });
+    let all = Vec::from_iter(values.chain(whole_keys));
+    html! {
+        @if all.is_empty() {
+            p #unused { "Every declared value is in use." }
+        } @else {
+            details #unused open[all.len() <= 2 * OPEN_ROWS] {
+                summary { "In no report: " b { (all.len()) } " of the declared values and keys" }
+                ul.words { @for one in &all { li { (one) } } }
+            }
+        }
+    }
+}
+
+fn table(rows: &[(&Distribution, &Named)], unit: Unit, trends: &Trends) -> Markup {
+    html! {
+        table.changes {
+            thead { tr { th { "least used first" } th { (unit.counted()) } th { "share" } th { "last used" } } }
+            @for (key, Named { value, share }) in rows {
+                tr {
+                    th scope="row" { (labels::subject(key, value)) (labels::further_runs(share)) }
+                    td {
+                        b { (grouped(share.amount())) } " of " (grouped(key.base()))
+                        @if key.unit != unit { small { (key.unit.counted()) } }
+                    }
+                    td { (percent(share.share)) }
+                    td { @if let Some(at) = Series::of(key, &trends.weeks).last_with(value) { (trends.weeks[at].name) } }
+                }
+            }
+        }
+    }
+}
+
+/// The values that lost the largest part of their share.
+fn falling(comparison: &Comparison, usage: &Usage, trends: &Trends) -> Markup {
+    let mut falling = findings(comparison, usage);
+    falling.retain(|(one, _)| {
+        one.high < 0.0 && one.section != Section::System && !one.value.is_null()
+    });
+    let kept = |one: &Move| one.after / one.before;
+    falling.sort_by(|(one, _), (other, _)| kept(one).total_cmp(&kept(other)));
+    falling.truncate(MAX_FALLING);
+    let [(first, _), (last, _)] = &comparison.sides;
+    let entry = |(one, key): &Finding| {
+        let weeks = Series::of(key, &trends.weeks);
+        html! {
+            li data-unit=(Series::unit(key)) data-weeks=[weeks.bases()] data-w=[weeks.amounts(&one.value)] {
+                div {
+                    (labels::subject(key, &one.value))
+                    p { "fell from " (percent(one.before)) " to " b { (percent(one.after)) } }
+                }
+            }
+        }
+    };
+    let (top, rest) = falling.split_at(falling.len().min(OPEN_FALLING));
+    html! {
+        p.note {
+            @if top.is_empty() { "No share of " (comparison.unit.counted()) " fell" }
+            @else { "These shares of " (comparison.unit.counted()) " fell" }
+            " by more than noise from " (first) ", to " (last) "."
+        }
+        ul.falling { @for finding in top { (entry(finding)) } }
+        @if !rest.is_empty() {
+            details {
+                summary { (rest.len()) " more that fell" }
+                ul.falling { @for finding in rest { (entry(finding)) } }
+            }
+        }
+    }
+}

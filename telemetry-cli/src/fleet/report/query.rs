@@ -1,0 +1,151 @@
+//! One question to a fleet that has been read. Asking changes nothing, so it can be asked many.
+
+use anyhow::{Result, ensure};
+
+use super::answer::{Answer, Survey, Unit, ValueUsage};
+use super::columns::Columns;
+use super::counts::Counting;
+use super::filter::{Condition, Filter};
+use super::group::{Cut, Group};
+use super::sessions::Sessions;
+use super::split::{self, Split};
+use super::trends::Trends;
+use super::{failures, figures, fingerprints, remarks};
+
+#[derive(clap::Args)]
+pub(super) struct Question {
+    /// Count only the runs with this value; also with !=, <, <=, > or >=, and repeatedly
+    ///
+    /// Type the key and the value as the page shows them. The key is one of the config's, a
+    /// feature's name, `system.` and a key of the system's, an event's field such as
+    /// `loaded.layers`, or `app`, `version`, `role`, `entry`, `stopped`, `outcome`, `phase`,
+    /// `panicked`, `remembered`, `age`, `event` or `overridden`. On a list, any item may match.
+    #[arg(long = "where", value_name = "KEY=VALUE")]
+    pub(super) conditions: Vec<Condition>,
+    /// Give every figure for each value of a key such as `version`, or for each `day` or `week`
+    #[arg(long, value_name = "KEY")]
+    pub(super) by: Option<String>,
+    /// What counts once in a share [default: the unit that gives the true answer]
+    ///
+    /// The default is installs, also for a version or a week. Under --where or --by on a config's
+    /// key, the system, a role, an entry or an outcome, it is setups. For any other key, for days,
+    /// and where no run is in an install, it is sessions.
+    #[arg(long, value_enum, ignore_case = true)]
+    pub(super) unit: Option<Unit>,
+    /// Fold the plain numbers and lists that fewer have, and hide a smaller --where or --by
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    pub(super) min_count: u64,
+    /// Say only how many have a config that no other has, and which keys cause that
+    #[arg(long, conflicts_with = "by")]
+    pub(super) fingerprints: bool,
+}
+
+/// All that was read.
+pub(super) struct Fleet<'a> {
+    pub(super) sessions: Sessions,
+    pub(super) columns: Columns<'a>,
+    pub(super) survey: Option<Survey>,
+    pub(super) bad_lines: u64,
+    pub(super) unread_files: u64,
+}
+
+/// A question that fits the manifests.
+pub(super) struct Query<'a> {
+    question: &'a Question,
+    filter: Filter,
+    split: Option<Split>,
+}
+
+impl<'a> Query<'a> {
+    pub(super) fn of(question: &'a Question, columns: &Columns) -> Result<Self> {
+        let unit = question.unit.unwrap_or_default();
+        ensure!(
+            !unit.is_marked() || columns.checker.manifests.iter().any(super::remembers),
+            "--unit {} needs an app that keeps a state folder; leave --unit out",
+            unit.name()
+        );
+        let split = question.by.as_deref().map(|key| Split::of(key, columns));
+        Ok(Self {
+            question,
+            filter: Filter::of(&question.conditions, columns)?,
+            split: split.transpose()?,
+        })
+    }
+
+    /// The trends come only if they are wanted, and the answer is not split.
+    pub(super) fn answer(
+        &self,
+        fleet: &Fleet,
+        wants_trends: bool,
+    ) -> Result<(Answer, Option<Trends>)> {
+        let (question, columns) = (self.question, &fleet.columns);
+        let selected = self.filter.select(&fleet.sessions, columns);
+        let cut = self.split.map_or(Cut::Whole, |split| split.cut(columns));
+        let cut = cut.max(selected.cut);
+        let counting = Counting {
+            sessions: &fleet.sessions,
+            columns,
+            unit: self.unit(&selected, cut)?,
+            min_count: question.min_count.max(1),
+        };
+        let is_filtered = !question.conditions.is_empty();
+        let has_survey = !is_filtered && self.split.is_none() && !question.fingerprints;
+        let mut answer = Answer {
+            app: columns.apps().join(", "),
+            note: None,
+            conditions: Vec::from_iter(question.conditions.iter().map(Condition::to_string)),
+            since: None,
+            until: None,
+            unit: counting.unit,
+            incomplete_since: fleet.sessions.incomplete_since.map(|day| day.to_string()),
+            by: question.by.as_ref().map(|key| key.trim().to_owned()),
+            min_count: counting.min_count,
+            bad_lines: fleet.bad_lines,
+            unread_files: fleet.unread_files,
+            remarks: Vec::new(),
+            usage: None,
+            groups: Vec::new(),
+            last_release: None,
+            survey: fleet.survey.clone().filter(|_| has_survey),
+            fingerprints: None,
+        };
+        let is_shown = match is_filtered {
+            true => counting.admits(&selected),
+            false => !selected.sessions.is_empty(),
+        };
+        let mut trends = None;
+        if is_shown && question.fingerprints {
+            answer.fingerprints = fingerprints::of(&selected, counting);
+        } else if is_shown {
+            let (mut usage, folds) = figures::usage(&selected, counting);
+            let releases = split::by_release(&selected, counting);
+            let last_two = failures::last_two(&releases, counting);
+            answer.last_release = last_two.and_then(|pair| failures::compare(pair, counting));
+            if let Some(split) = self.split {
+                usage.keys.clear();
+                usage.unused_keys.clear();
+                let groups = split.groups(&selected, counting).into_iter();
+                let groups = groups.filter(|(_, group)| counting.admits(group));
+                answer.groups.extend(groups.map(|(value, group)| {
+                    let (usage, _) = figures::usage(&group, counting);
+                    ValueUsage { value, usage }
+                }));
+            } else if wants_trends {
+                trends = Some(Trends::of(&selected, &releases, &folds, counting));
+            }
+            answer.usage = Some(usage);
+        }
+        answer.remarks = remarks::of(&answer, fleet, &selected, cut);
+        Ok((answer, trends))
+    }
+
+    fn unit(&self, selected: &Group, cut: Cut) -> Result<Unit> {
+        let asked = self.question.unit;
+        ensure!(
+            asked != Some(Unit::Installs) || cut <= Cut::Version || !selected.has_marked_values(),
+            "--unit installs can be narrowed only by version and by week, since an install marks \
+             each value on its own; leave --unit out"
+        );
+        Ok(asked.unwrap_or_else(|| selected.default_unit(cut)))
+    }
+}

@@ -1,0 +1,41 @@
+//! Can I remove this option? The values that the manifests declare, by how many use them.
+
+use serde_json::Value;
+
+use super::answer::{Distribution, Named, Section, Usage};
+
+/// The config's keys, the items of its lists, and the roles and entries.
+fn options(usage: &Usage) -> impl Iterator<Item = &Distribution> {
+    usage.keys.iter().filter(|key| match key.section {
+        // A bucket is no value that could be removed.
+        Section::Config | Section::Items => !key.declared.is_scale,
+        Section::Session => matches!(&*key.key, "role" | "entry"),
+        _ => false,
+    })
+}
+
+/// Those that no report has, by key.
+pub(super) fn unused(usage: &Usage) -> Vec<(&Distribution, &[Value])> {
+    let keys = options(usage).filter(|key| !key.unused.is_empty());
+    keys.map(|key| (key, &key.unused[..])).collect()
+}
+
+/// The others, from the least used on.
+pub(super) fn least_used(usage: &Usage) -> Vec<(&Distribution, &Named)> {
+    let mut all = Vec::new();
+    for key in options(usage) {
+        let is_declared =
+            |one: &&Named| !one.value.is_null() && key.declared.names.contains(&one.value);
+        all.extend(key.values.iter().filter(is_declared).map(|one| (key, one)));
+    }
+    all.sort_by_key(|(_, Named { share, .. })| (share.amount(), share.runs_outside, share.runs));
+    all
+}
+
+/// What stands between a key and its value.
+pub(super) fn verb(key: &Distribution) -> &'static str {
+    match key.section {
+        Section::Items => "has",
+        _ => "=",
+    }
+}
