@@ -171,7 +171,7 @@ fn the_least_used_value_comes_first_and_zero_is_not_few() {
         "in no report: cache = true",
         "in no report: shell = fish",
         "in no report: cache.ways",
-        "shell = zsh 0 of 30 install-weeks + 2 runs outside any install",
+        "shell = zsh 0 of 30 install-weeks + 2 runs outside",
         "prepare = true 8 of 30 install-weeks",
     ];
     assert_eq!(Vec::from_iter(rows), expected);

@@ -108,7 +108,7 @@ fn unit(unit: Unit, usage: &Usage, has_marks: bool) -> String {
     if unit.is_marked() && outside > 0 {
         let share = percent(outside as f64 / runs as f64);
         text += &format!(
-            " Outside any install: {} of {} ({share}), which stand beside each value.",
+            " Outside any install: {} of {} ({share}). They stand beside each value, as \"runs outside\".",
             grouped(outside),
             counted(runs, "run")
         );

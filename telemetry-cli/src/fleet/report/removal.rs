@@ -7,8 +7,7 @@ use super::answer::{Distribution, Named, Section, Usage};
 /// The config's keys, the items of its lists, and the roles and entries.
 fn options(usage: &Usage) -> impl Iterator<Item = &Distribution> {
     usage.keys.iter().filter(|key| match key.section {
-        // A bucket is no value that could be removed.
-        Section::Config | Section::Items => !key.declared.is_scale,
+        Section::Config | Section::Items => true,
         Section::Session => matches!(&*key.key, "role" | "entry"),
         _ => false,
     })

@@ -54,9 +54,7 @@ impl Share {
     /// The runs that its units do not cover. With these, a value in any report never reads as unused.
     pub(super) fn further_runs(&self) -> Option<String> {
         match (self.runs_outside, self.runs.unwrap_or(self.sessions)) {
-            (Some(outside @ 1..), _) => {
-                Some(format!("+ {} outside any install", counted(outside, "run")))
-            }
+            (Some(outside @ 1..), _) => Some(format!("+ {} outside", counted(outside, "run"))),
             (_, runs @ 1..) if self.amount() == 0 => {
                 Some(format!("but in {}", counted(runs, "run")))
             }

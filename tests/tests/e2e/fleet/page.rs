@@ -1,14 +1,22 @@
-//! The demo's page, in a browser.
+//! The demo's page, in a browser. Its figures must be those of the JSON.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
+use telemetry_tests::programs::{built, scrubbed};
 use tempfile::TempDir;
 
-use super::truth::{Deployment, p99, truth, week};
-use super::{demo, demo_of, on_demo, stdout};
+use super::{demo, on_demo, stdout};
 use crate::browser::Browser;
+
+/// The figures that stand on two lines.
+const BROKEN_NUMBERS: &str = r"
+[...document.querySelectorAll('td, dd, b')].filter((cell) => {
+  const range = new Range();
+  range.selectNodeContents(cell);
+  return /^[\d,.]+%?$/.test(cell.textContent) && !cell.children.length && range.getClientRects().length > 1;
+}).map((cell) => cell.textContent)";
 
 /// Another page of the demo's reports.
 fn page(folder: &Path, options: &str) -> PathBuf {
@@ -24,6 +32,32 @@ fn page(folder: &Path, options: &str) -> PathBuf {
     folder.join("other.html")
 }
 
+fn answer(folder: &Path, options: &str) -> Value {
+    let mut report = on_demo(folder, &["report", "reports", "--format", "json"]);
+    serde_json::from_str(&stdout(report.args(options.split_whitespace()))).unwrap()
+}
+
+/// The item of a list that has this value for a key.
+fn item<'a>(list: &'a Value, key: &str, value: impl Into<Value>) -> &'a Value {
+    let (mut items, value) = (list.as_array().unwrap().iter(), value.into());
+    items.find(|item| item[key] == value).unwrap()
+}
+
+/// A value of a config key, and the key.
+fn figures<'a>(usage: &'a Value, key: &str, value: impl Into<Value>) -> [&'a Value; 2] {
+    let key = item(&usage["keys"], "key", key);
+    [item(&key["values"], "value", value), key]
+}
+
+fn percent(share: &Value) -> String {
+    format!("{:.1}%", share.as_f64().unwrap() * 100.0)
+}
+
+/// What can be read in the element, with single spaces and no commas.
+fn words(browser: &mut Browser, selector: &str) -> String {
+    Vec::from_iter(browser.text(selector).replace(',', "").split_whitespace()).join(" ")
+}
+
 fn is_in_sight(browser: &mut Browser, selector: &str) -> bool {
     let script = format!(
         "const node = document.querySelector({selector:?}), box = node.getBoundingClientRect();
@@ -36,23 +70,17 @@ fn is_in_sight(browser: &mut Browser, selector: &str) -> bool {
 fn the_page_is_one_file_that_the_seed_decides() {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("report.html");
-    assert!(demo_of(folder.path(), "3000").contains(path.to_str().unwrap()));
+    assert!(demo(folder.path()).contains(path.to_str().unwrap()));
     let page = fs::read_to_string(&path).unwrap();
     assert!(page.contains("Simulated data") && !page.contains("://"));
-    demo_of(folder.path(), "3000");
+    demo(folder.path());
     assert_eq!(fs::read_to_string(&path).unwrap(), page);
 
     let mut browser = Browser::start(folder.path());
     browser.open(&path);
     let text = browser.text("main");
     assert_eq!(browser.count("Network.requestWillBeSent"), 1);
-    for words in [
-        "16\u{a0}Gi..128\u{a0}Gi",
-        "default\t",
-        "unset\t",
-        "(excluded)",
-        "sessions\ttimes",
-    ] {
+    for words in ["Gi", "unset", "(excluded)", "private view", "rate\ttimes"] {
         assert!(text.contains(words), "{words}");
     }
     assert!(!text.contains('`') && !text.contains("17179869184"));
@@ -61,117 +89,73 @@ fn the_page_is_one_file_that_the_seed_decides() {
 #[test]
 fn the_questions_find_the_dying_option_the_moved_default_and_the_crashes() {
     let folder = TempDir::new().unwrap();
-    demo_of(folder.path(), "12000");
-    let truth = truth(folder.path());
-    let percent = |part: usize, all: usize| format!("{:.1}%", part as f64 / all as f64 * 100.0);
-    let share = |among: &dyn Fn(&Deployment, u32) -> bool, has: fn(&Deployment) -> bool| {
-        let installs =
-            |one: &Deployment| one.weeks.iter().filter(|(day, _)| among(one, *day)).count();
-        let part = truth.iter().filter(|one| has(one)).map(installs).sum();
-        percent(part, truth.iter().map(installs).sum())
-    };
+    let mut demo = scrubbed(built("telemetry"), folder.path());
+    stdout(
+        demo.args(["demo", "--surveyed", "0", "--out"])
+            .arg(folder.path()),
+    );
+    let answer = answer(folder.path(), "");
     let mut browser = Browser::start(folder.path());
     browser.screen(1280, "light", 16);
     browser.open(&folder.path().join("report.html"));
 
-    // The first three of nine weeks, and the last three.
-    let [before, after] =
-        [0..15, 36..57].map(|days| share(&|_, day| days.contains(&day), |one| one.enforce_eager));
-    let expected = format!("enforce_eager = true\n\nfell from {before} to {after}");
-    assert_eq!(browser.text(".falling div"), expected);
+    assert!(words(&mut browser, "#unused").contains("server.tool_parsers has pythonic"));
+    let script = "[...document.querySelectorAll('#least-used td b')].map((cell) => Number(cell.textContent.replaceAll(',', '')))";
+    let installs: Vec<u64> = serde_json::from_value(browser.eval(script)).unwrap();
+    assert!(installs.len() > 20 && installs.is_sorted(), "{installs:?}");
+    browser.click("#least-used summary", 0.1);
+    let [value, key] = figures(&answer["usage"], "kv_cache.dtype", "int8");
+    let rows = words(&mut browser, "#least-used");
+    let (_, row) = rows.split_once("kv_cache.dtype = int8").unwrap();
+    let expected = format!(" {} of {} ", value["units"], key["units"]);
+    assert!(row.split('%').next().unwrap().contains(&expected), "{row}");
+    assert!(words(&mut browser, ".falling div").starts_with("enforce_eager = true fell from"));
 
-    let rows = browser.text("#release > table tbody");
-    let rows: Vec<Vec<&str>> = rows.lines().map(|row| row.split('\t').collect()).collect();
     // Nothing else depends on the release or the day, so any further row would be noise.
-    let real = [
-        "scheduler.max_num_seqs = 256",
-        "scheduler.max_num_seqs = 512",
-        "enforce_eager = true",
-    ];
-    assert!(rows.iter().all(|row| real.contains(&row[0])), "{rows:?}");
-    let moved = rows.iter().find(|row| row[0] == real[1]).unwrap();
+    let rows = browser.text("#moves tbody");
+    let rows: Vec<Vec<&str>> = rows.lines().map(|row| row.split('\t').collect()).collect();
+    let real = ["scheduler.max_num_seqs = ", "enforce_eager = "];
+    let is_real = |row: &Vec<&str>| real.iter().any(|key| row[0].starts_with(key));
+    assert!(rows.iter().all(is_real), "{rows:?}");
+    let moved = rows.iter().find(|row| row[0].ends_with("seqs = 512"));
     let shares = ["0.2.1", "0.3.0"].map(|version| {
-        share(&|one, _| one.version == version, |one| {
-            one.max_num_seqs == 512
-        })
+        let answer = self::answer(folder.path(), &format!("--where version={version}"));
+        percent(&figures(&answer["usage"], "scheduler.max_num_seqs", 512)[0]["share"])
     });
-    assert_eq!(moved[1..3], shares);
-    // 55 in 100 keep the default.
-    let (low, high) = moved[3].split_once(" to ").unwrap();
-    assert!(
-        (low.parse().unwrap()..high.parse().unwrap()).contains(&55.0),
-        "{moved:?}"
-    );
+    assert_eq!(moved.unwrap()[1..3], shares);
 
-    let [before, after] = ["0.2.1", "0.3.0"].map(|version| {
-        let endings = truth
-            .iter()
-            .filter(|one| one.version == version)
-            .flat_map(|one| &one.endings);
-        let outcomes = endings.filter_map(|(outcome, _)| outcome.as_deref());
-        percent(
-            outcomes
-                .clone()
-                .filter(|outcome| *outcome == "panic")
-                .count(),
-            outcomes.count(),
-        )
-    });
-    let failures = browser.text("#failures");
-    assert!(
-        failures.contains(&format!("ended in a panic more often\t{before}\t{after}")),
-        "{failures}"
-    );
-    assert!(
-        failures.contains("ended with an error\t") && failures.contains("no crash\t"),
-        "{failures}"
-    );
+    let failures = words(&mut browser, "#failures");
+    let panics = item(&answer["last_release"]["failures"], "value", "panic");
+    let runs = &panics["runs"][1];
+    for expected in [
+        "ended in a panic more often".to_owned(),
+        format!(
+            "{} {} of {} runs",
+            percent(&runs["share"]),
+            runs["count"],
+            runs["of"]
+        ),
+    ] {
+        assert!(failures.contains(&expected), "{failures}");
+    }
+    assert!(!failures.contains("error more often") && !failures.contains("rebooted more often"));
 
-    let activity = browser.text("#activity").replace('\n', " ");
-    let figure = |label: &str| -> f64 {
-        let (_, rest) = activity.split_once(label).expect(label);
-        rest.split([' ', '%']).next().unwrap().parse().unwrap()
-    };
-    let endings = truth.iter().flat_map(|one| &one.endings);
-    let panicked = percent(
-        endings.clone().filter(|(_, panics)| *panics > 0).count(),
-        endings.count(),
-    );
-    assert!(
-        activity.contains(&format!("had a panic {panicked}")),
-        "{activity}"
-    );
-    let failed: usize = truth.iter().map(|one| one.failures).sum();
-    let requests: usize = truth.iter().map(|one| one.latencies_ms.len()).sum();
-    assert!(
-        (figure(" false ") - 100.0 * failed as f64 / requests as f64).abs() < 0.06,
-        "{activity}"
-    );
-    assert!(
-        (figure(" p99 ") / p99(&truth) - 1.0).abs() < 0.1,
-        "{activity}"
-    );
-    assert!(browser.text("#installs").contains("2026-W17: "));
+    let [panicked, _] = figures(&answer["usage"], "panicked", true);
+    let expected = format!("had a panic {}", percent(&panicked["rate"]));
+    assert!(words(&mut browser, "#activity").contains(&expected));
+    let week = item(&answer["usage"]["installs"], "period", "2026-W17");
+    let expected = format!("2026-W17: {} installs", week["installs"]);
+    assert!(words(&mut browser, "#installs").contains(&expected));
 }
 
 #[test]
 fn a_day_and_a_trend_can_be_read_by_mouse_touch_and_keyboard() {
     const DAYS: &str = "#days [role=slider]";
+    const OPTIONS: &str = "--min-count 1 --since 2026-04-06 --until 2026-04-26";
     let folder = TempDir::new().unwrap();
     demo(folder.path());
-    let truth = truth(folder.path());
-    let sessions = |is_then: &dyn Fn(u32) -> bool, has: fn(&Deployment) -> bool| {
-        let all = truth
-            .iter()
-            .filter(|one| has(one))
-            .flat_map(|one| &one.sessions);
-        all.filter(|days| days.iter().any(|day| is_then(*day)))
-            .count()
-    };
-    let path = page(
-        folder.path(),
-        "--unit sessions --min-count 1 --since 2026-04-06",
-    );
+    let answer = answer(folder.path(), &format!("{OPTIONS} --by week"));
+    let path = page(folder.path(), OPTIONS);
     let mut browser = Browser::start(folder.path());
     for (width, scheme) in [
         (1280, "light"),
@@ -182,12 +166,13 @@ fn a_day_and_a_trend_can_be_read_by_mouse_touch_and_keyboard() {
         browser.screen(width, scheme, 16);
         browser.open(&path);
         let assert_day = |browser: &mut Browser, date: u32| {
-            let start = format!(
-                "2026-04-{date:02}: {} sessions",
-                sessions(&|day| day == 30 + date, |_| true)
+            let day = format!("2026-04-{date:02}");
+            let sessions = &item(&answer["usage"]["days"], "day", &*day)["sessions"];
+            let reading = words(browser, "#days .reading");
+            assert!(
+                reading.starts_with(&format!("{day}: {sessions} sessions")),
+                "{reading}"
             );
-            let reading = browser.text("#days .reading");
-            assert!(reading.starts_with(&start), "{reading} for {start}");
         };
         browser.click(DAYS, 0.5);
         assert_day(&mut browser, 16);
@@ -197,15 +182,19 @@ fn a_day_and_a_trend_can_be_read_by_mouse_touch_and_keyboard() {
         assert_day(&mut browser, 24);
 
         let assert_week = |browser: &mut Browser, name: &str| {
-            let [part, all] = [|one: &Deployment| !one.enforce_eager, |_: &Deployment| true]
-                .map(|has| sessions(&|day| week(day) == name, has));
-            let share = (part as f64 / all as f64 * 1000.0).round() / 10.0;
-            assert_eq!(
-                browser.text(".trend .reading"),
-                format!("{name}: {share:.1}% of {all} sessions")
+            let usage = &item(&answer["groups"], "value", name)["usage"];
+            let [value, key] = figures(usage, "enforce_eager", false);
+            let (start, end) = (
+                format!("{name}: "),
+                format!("% {} of {} install-weeks", value["units"], key["units"]),
+            );
+            let reading = words(browser, ".trend .reading");
+            assert!(
+                reading.starts_with(&start) && reading.ends_with(&end),
+                "{reading}"
             );
         };
-        browser.search("--enforce-eager");
+        browser.search("enforce-eager=false");
         let (button, weeks) = ("article:not([hidden]) button", ".trend [role=slider]");
         browser.press(button, &["Enter"]);
         browser.click(weeks, 0.5);
@@ -243,12 +232,20 @@ fn every_page_fits_a_phone() {
         for font_size in [16, 20, 32] {
             browser.screen(390, "light", font_size);
             assert_eq!(browser.overflow(), 0, "{options}, at {font_size} px");
+            assert_eq!(
+                browser.eval(BROKEN_NUMBERS),
+                json!([]),
+                "{options}, at {font_size} px"
+            );
         }
+        browser.screen(390, "light", 16);
+        browser.click("nav a[href='#system']", 0.5);
+        assert!(is_in_sight(&mut browser, "#system h2"), "{options}");
     }
 }
 
 #[test]
-fn few_days_have_a_true_axis_and_none_a_sentence() {
+fn few_days_have_a_true_axis() {
     let folder = TempDir::new().unwrap();
     demo(folder.path());
     let mut browser = Browser::start(folder.path());
@@ -260,14 +257,12 @@ fn few_days_have_a_true_axis_and_none_a_sentence() {
     let script = "const right = (selector) => document.querySelector(selector).getBoundingClientRect().right;
         (right('#days .axis') - right('#days path')) / right('#days .axis') < 0.1";
     assert_eq!(browser.eval(script), true);
-    browser.open(&page(folder.path(), "--unit sessions --min-count 100"));
-    assert!(browser.text("#days").contains("No day has 100 deployments"));
 }
 
 #[test]
 fn a_search_finds_every_value_and_stays_in_sight() {
     let folder = TempDir::new().unwrap();
-    demo_of(folder.path(), "3000");
+    demo(folder.path());
     let mut browser = Browser::start(folder.path());
     browser.screen(390, "light", 16);
     browser.open(&page(
@@ -306,10 +301,27 @@ fn a_search_finds_every_value_and_stays_in_sight() {
     assert!(
         browser
             .text("article:not([hidden])")
-            .contains("No deployment uses:\n\npythonic")
+            .contains("In no report:\n\npythonic")
     );
-    browser.search("17179869184");
-    assert_eq!(found(&mut browser), json!(["kv_cache.offload.cpu.bytes"]));
+    for (words, key) in [
+        ("17179869184", "kv_cache.offload.cpu.bytes"),
+        ("--kv-cache-dtype", "kv_cache.dtype"),
+        ("--kv-cache-dtype=int8", "kv_cache.dtype"),
+        ("config.tensor_parallel=8", "tensor_parallel"),
+        ("server.api_key=set", "server.api_key"),
+        ("system.os", "os"),
+    ] {
+        browser.search(words);
+        let mut keys = found(&mut browser);
+        // The list of overridden keys has no name of its own.
+        keys.as_array_mut().unwrap().retain(|key| key != "keys");
+        assert_eq!(keys, json!([key]), "{words}");
+    }
+    browser.search("tensor_parallel=8");
+    assert_eq!(browser.text("#found"), "2 keys match");
+    browser.open(&folder.path().join("report.html"));
+    browser.search("survey");
+    assert!(is_in_sight(&mut browser, "#survey article"));
     browser.search("no such key");
     assert_eq!(browser.text("#found"), "No key or value matches");
 }

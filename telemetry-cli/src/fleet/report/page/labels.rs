@@ -65,7 +65,10 @@ pub(super) fn quantile(key: &Distribution, value: f64) -> String {
 pub(super) fn sum(key: &Distribution, sum: &Summed) -> String {
     let figure = match sum.value.as_f64().filter(|_| key.declared.is_duration) {
         Some(seconds) => duration(seconds),
-        None => number(&words::bare(&sum.value)),
+        None => sum
+            .value
+            .as_u64()
+            .map_or_else(|| number(&words::bare(&sum.value)), grouped),
     };
     figure + &sum.remark()
 }

@@ -11,10 +11,10 @@ use crate::fleet::report::removal;
 use crate::fleet::report::trends::{Comparison, Move, Trends};
 use crate::fleet::report::words::{grouped, percent};
 
-const OPEN_ROWS: usize = 6;
+const OPEN_ROWS: usize = 5;
 /// The cards have the rest.
 const MAX_ROWS: usize = 1000;
-const OPEN_FALLING: usize = 2;
+const OPEN_FALLING: usize = 1;
 const MAX_FALLING: usize = 12;
 
 pub(super) fn render(usage: &Usage, unit: Unit, trends: &Trends) -> Markup {
@@ -101,9 +101,8 @@ fn falling(comparison: &Comparison, usage: &Usage, trends: &Trends) -> Markup {
     let (top, rest) = falling.split_at(falling.len().min(OPEN_FALLING));
     html! {
         p.note {
-            @if top.is_empty() { "No share of " (comparison.unit.counted()) " fell" }
-            @else { "These shares of " (comparison.unit.counted()) " fell" }
-            " by more than noise from " (first) ", to " (last) "."
+            @if top.is_empty() { "No share fell" } @else { "Shares that fell" }
+            " by more than noise. Before: " (first) ". After: " (last) "."
         }
         ul.falling { @for finding in top { (entry(finding)) } }
         @if !rest.is_empty() {
