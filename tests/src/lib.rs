@@ -6,7 +6,7 @@ mod docs;
 pub mod everything;
 pub mod frozen;
 pub mod hosts;
+pub mod install;
 pub mod oracle;
 pub mod programs;
-pub mod remembering;
 pub mod reporting;

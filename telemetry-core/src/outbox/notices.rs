@@ -83,13 +83,30 @@ impl Outbox {
         last.map_or(Vec::new(), |digest| self.widenings(&digest, is_survey))
     }
 
-    pub(crate) fn mark_notice_seen(&self, on_terminal: bool) -> io::Result<()> {
+    /// Of the processes that start together, only the first gets to `show` it. Says whether the
+    /// user has been told. If not, the notice stays due.
+    pub(crate) fn mark_notice_seen(&self, on_terminal: bool, show: impl FnOnce() -> bool) -> bool {
         let kind = if on_terminal {
             Kind::Shown
         } else {
             Kind::Logged
         };
-        self.create(&self.entry(kind, self.machine.now(), "0"), "")
+        let sign = Entry {
+            destination: "0".to_owned(),
+            ..self.entry(kind, self.machine.now(), "0")
+        };
+        let is_the_same = |other: &Entry| (other.kind, &other.manifest) == (kind, &sign.manifest);
+        let is_taken = self
+            .entries()
+            .is_ok_and(|entries| entries.iter().any(is_the_same))
+            || self
+                .create(&sign, "")
+                .is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists);
+        let is_told = is_taken || show();
+        if !is_told {
+            let _ = self.remove(&sign);
+        }
+        is_told
     }
 
     /// Until when the user has time to say no, if that is in the future.

@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use super::exit::Exit;
-use super::notice::{Notice, Reader};
+use super::notice::Notice;
 use super::schedule::{LONG_RUN, Run};
 use super::shared::Shared;
 use super::stderr::Stderr;
@@ -97,25 +97,19 @@ impl Driver {
 
     /// Shows the notice, and has the run count. A notice for a pipe is left until the run has lasted.
     pub(super) fn begin(&mut self) {
-        let is_too_early = |notice: &Notice| {
-            matches!(notice.reader, Reader::Pipe(_)) && self.run.machine.uptime() < LONG_RUN
-        };
-        if self.has_begun || self.notice.as_ref().is_some_and(is_too_early) {
+        let is_early = self.run.machine.uptime() < LONG_RUN;
+        if self.has_begun || (is_early && self.notice.as_ref().is_some_and(Notice::is_for_a_pipe)) {
             return;
         }
         if let Some(notice) = self.notice.take() {
-            let on_terminal = matches!(notice.reader, Reader::Terminal(_));
-            let is_shown = notice.show();
-            self.guard
-                .shared
-                .lacks_notice
-                .store(!is_shown, Ordering::Relaxed);
-            if !is_shown {
-                return self.guard.shared.finish();
-            }
-            self.run.keeper.set_up();
-            for outbox in self.run.outboxes() {
-                let _ = outbox.mark_notice_seen(on_terminal);
+            let is_told = notice.show(|| {
+                self.run.keeper.set_up();
+                self.run.outboxes()
+            });
+            let shared = &self.guard.shared;
+            shared.lacks_notice.store(!is_told, Ordering::Relaxed);
+            if !is_told {
+                return shared.finish();
             }
         }
         self.has_begun = true;
@@ -233,8 +227,9 @@ impl Driver {
     fn warn(&mut self, sent: &Sent) {
         if let Some(cause) = &sent.trouble
             && let Some((stderr, warning)) = self.warning.take()
+            && stderr.can_take_a_line()
         {
-            stderr.say(&format!("{warning}: {cause}"));
+            stderr.print(&format!("{warning}: {cause}"));
         }
     }
 }

@@ -9,7 +9,7 @@ use telemetry_format::survey::IN_WORDS;
 use super::stderr::Stderr;
 use crate::app::Declaration;
 use crate::decide::{DO_NOT_TRACK, OptOutFiles};
-use crate::os::stderr::{Stream, stream};
+use crate::os::stderr::{Stream, has_room, stream};
 use crate::outbox::Outbox;
 use crate::{contain, system};
 
@@ -30,13 +30,13 @@ pub(crate) enum Gate {
 
 pub(crate) struct Notice {
     text: String,
-    pub(super) reader: Reader,
+    reader: Reader,
 }
 
-pub(super) enum Reader {
+enum Reader {
     Terminal(Stderr),
     Log(Stderr),
-    /// A script may be capturing it. It counts as a log once the run has lasted.
+    /// A script may be capturing it, or it is full. It counts as a log once the run has lasted.
     Pipe(Stderr),
     Host(HostsNotice),
 }
@@ -66,6 +66,7 @@ impl Gate {
             _ if app.daily.is_some() => return Self::Closed,
             (_, Stream::Nowhere) => return Self::Closed,
             (_, Stream::Pipe) if !is_collected() => Reader::Pipe(stderr),
+            _ if !has_room() => Reader::Pipe(stderr),
             _ => Reader::Log(stderr),
         };
         let mut text = format!(
@@ -90,21 +91,38 @@ impl Gate {
     pub(crate) fn is_shut(&self) -> bool {
         match self {
             Self::Open => false,
-            Self::AfterNotice(notice) => matches!(notice.reader, Reader::Pipe(_)),
+            Self::AfterNotice(notice) => notice.is_for_a_pipe(),
             Self::Closed => true,
         }
     }
 }
 
 impl Notice {
-    /// Says whether it was shown.
-    pub(super) fn show(self) -> bool {
-        match self.reader {
-            Reader::Terminal(stderr) | Reader::Log(stderr) | Reader::Pipe(stderr) => {
-                stderr.say(&self.text)
+    pub(super) fn is_for_a_pipe(&self) -> bool {
+        matches!(self.reader, Reader::Pipe(_))
+    }
+
+    /// Shows it, unless another process has just done so. Says whether the user has been told.
+    /// `outboxes` sets the folder up.
+    pub(super) fn show(self, outboxes: impl FnOnce() -> Vec<Outbox>) -> bool {
+        let on_terminal = matches!(self.reader, Reader::Terminal(_));
+        let stderr = match self.reader {
+            Reader::Terminal(stderr) | Reader::Log(stderr) | Reader::Pipe(stderr) => stderr,
+            Reader::Host(show) => {
+                let is_shown = contain::panics(|| show(&self.text)).is_some();
+                for outbox in is_shown.then(outboxes).into_iter().flatten() {
+                    outbox.mark_notice_seen(false, || true);
+                }
+                return is_shown;
             }
-            Reader::Host(show) => contain::panics(|| show(&self.text)).is_some(),
-        }
+        };
+        let mut is_shown = None;
+        stderr.can_take_a_line()
+            && outboxes().iter().all(|outbox| {
+                let show = || *is_shown.get_or_insert_with(|| stderr.print(&self.text));
+                let is_told = outbox.mark_notice_seen(on_terminal, show);
+                *is_shown.insert(is_told)
+            })
     }
 }
 

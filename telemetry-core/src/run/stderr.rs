@@ -23,9 +23,9 @@ impl Stderr {
             .is_some_and(|(device, inode)| named == Some(format!("{device}:{inode}")))
     }
 
-    /// Never waits: a line that stderr has no room for is not printed. Says whether it was.
-    pub(super) fn say(self, line: &str) -> bool {
-        stderr::has_room() && self.print(line)
+    /// Whether it is still there, and a line would go through at once.
+    pub(super) fn can_take_a_line(self) -> bool {
+        self.0 == stderr::identity() && stderr::has_room()
     }
 
     /// One write, so that the host's output does not land inside the line.

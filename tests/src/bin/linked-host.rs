@@ -5,7 +5,7 @@ use std::{env, fs, io};
 
 use rustls::crypto::{CryptoProvider, aws_lc_rs};
 use telemetry_tests::frozen;
-use telemetry_tests::hosts::review_despite_faults;
+use telemetry_tests::hosts::{as_reviewed, review_despite_faults};
 use telemetry_tests::reporting::app::{APP, Config};
 
 fn main() -> ExitCode {
@@ -17,6 +17,7 @@ fn main() -> ExitCode {
     if env::args().len() > 1 {
         return review_despite_faults(&app);
     }
+    let app = as_reviewed(app);
     let builder = match fs::read("root.pem") {
         Ok(pem) => app.reporter().root_certificate(pem),
         Err(_) => app.reporter(),

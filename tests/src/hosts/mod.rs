@@ -11,3 +11,13 @@ pub fn review_despite_faults<C, E>(app: &telemetry_core::App<C, E>) -> std::proc
     folder.faults.clear();
     folder.run_as_main()
 }
+
+/// The app, as if its maintainers had committed this build's manifest.
+pub fn as_reviewed<C: telemetry_core::Telemetry, E: telemetry_core::Telemetry>(
+    app: telemetry_core::App<C, E>,
+) -> telemetry_core::App<C, E> {
+    let (_, manifest) = telemetry_core::review::folder_of(&app, "".as_ref())
+        .files
+        .remove(0);
+    app.reviewed(vec![&*manifest.leak()].leak())
+}

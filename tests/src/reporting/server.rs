@@ -104,10 +104,12 @@ impl Server {
         self.state.received.lock().unwrap().clone()
     }
 
+    /// Until it has had that many reports, repeats included.
     #[track_caller]
-    pub fn wait_for(&self, requests: usize) {
-        wait_until(&format!("{requests} requests"), || {
-            self.state.received.lock().unwrap().requests.len() >= requests
+    pub fn wait_for(&self, reports: usize) {
+        wait_until(&format!("{reports} reports"), || {
+            let received = self.state.received.lock().unwrap();
+            received.bodies().count().max(received.requests.len()) >= reports
         });
     }
 
@@ -120,8 +122,11 @@ impl Server {
 }
 
 impl Received {
+    /// Each line of each request.
     pub fn bodies(&self) -> impl Iterator<Item = &str> {
-        self.requests.iter().map(|request| &*request.body)
+        self.requests
+            .iter()
+            .flat_map(|request| request.body.lines())
     }
 }
 

@@ -100,11 +100,7 @@ fn enable_says_what_still_turns_reporting_off() {
         &["Removed", "still off: DO_NOT_TRACK"],
     );
     assert!(!host.home().join(OPT_OUT_FILE).exists());
-    assert_says(
-        &disabled(),
-        "opt-in sink telemetry=enable",
-        &["still off", &format!("{MODE}=on")],
-    );
+    assert_says(&disabled(), "opt-in sink telemetry=enable", &["is on"]);
 }
 
 #[test]

@@ -5,20 +5,21 @@ use std::fs;
 use std::os::unix::{ffi::OsStrExt, fs::symlink};
 
 use telemetry_tests::reporting::host::*;
-use telemetry_tests::reporting::server::{Answer, Server};
+use telemetry_tests::reporting::server::Server;
 use telemetry_tests::reporting::wait_until;
 
 use crate::{LISTED, host};
 
 const OPT_OUTS: [&str; 3] = ["DO_NOT_TRACK", "TELEMETRY_DISABLED", NO_USAGE_STATS];
-const RANKS: [&str; 5] = [
+const RANKS: [&str; 6] = [
     "RANK",
     "OMPI_COMM_WORLD_RANK",
     "PMIX_RANK",
     "PMI_RANK",
     "SLURM_PROCID",
+    "LWS_WORKER_INDEX",
 ];
-const CI: [&str; 9] = [
+const CI: [&str; 10] = [
     "CI",
     "GITHUB_ACTIONS",
     "GITLAB_CI",
@@ -28,6 +29,7 @@ const CI: [&str; 9] = [
     "TF_BUILD",
     "TEAMCITY_VERSION",
     "CODEBUILD_BUILD_ID",
+    "PYTEST_VERSION",
 ];
 
 /// Off means no connection, no thread, no file, no output and no call into the config or an event.
@@ -63,7 +65,7 @@ fn assert_on(host: Host, setup: &str, reason: &str) -> String {
         ended.said("status").starts_with(&format!("on {reason}")),
         "{ended:?}"
     );
-    assert_eq!((ended.number("threads"), ended.number("reads")), (2, 1));
+    assert!(ended.number("threads") > 1 && ended.number("reads") == 1);
     assert!(
         server.finish().requests[0]
             .body
@@ -79,10 +81,11 @@ fn the_default_is_on_with_a_notice() {
         "reports its usage",
         "https://example.com/telemetry",
         "DO_NOT_TRACK=1",
+        "To turn that off, create the file /",
     ] {
         assert!(notice.contains(part), "{notice}");
     }
-    assert_eq!(notice.lines().count(), 2);
+    assert_eq!(notice.lines().count(), 3);
 }
 
 #[test]
@@ -166,7 +169,7 @@ fn a_config_folder_that_cannot_be_looked_into_is_off() {
     let host = host();
     // Permissions would not stop root, but a loop does.
     symlink(".config", host.place(".config")).unwrap();
-    assert_off(host, "declare=URL", "OptOutFile");
+    assert_off(host, "declare=URL", "UnreadableOptOutFile");
 }
 
 #[test]
@@ -314,8 +317,8 @@ fn after_a_file_appears_not_even_stop_is_sent() {
 }
 
 #[test]
-fn a_file_that_appears_ends_the_retries_and_the_thread() {
-    let server = Server::answering(&[Answer::Never]);
+fn a_file_that_appears_ends_the_thread() {
+    let server = Server::accepting();
     let host = host().to(&server).env(HEARTBEAT, "1");
     let running = host.spawn("start wait status");
     server.wait_for(1);
@@ -337,7 +340,7 @@ fn a_file_that_appears_ends_the_retries_and_the_thread() {
 #[test]
 fn after_an_opt_out_at_run_time_nothing_is_sent_and_children_are_told() {
     for step in ["opt-out", "handle-opt-out"] {
-        let server = Server::answering(&[Answer::Never]);
+        let server = Server::accepting();
         let host = host().to(&server).env(HEARTBEAT, "1");
         let mut running = host.spawn(&format!("start wait {step} record=1 status child-env wait"));
         server.wait_for(1);

@@ -15,13 +15,13 @@ fn start_report(host: Host, setup: &str) -> Value {
 
 #[test]
 fn children_report_under_the_launchers_deployment() {
-    let server = Server::accepting();
-    let host = host().to(&server).env(ROLE, "prefill");
-    let mut running = host.spawn("start wait child=decode child=CANARY");
-    server.wait_for(1);
-    running.proceed();
+    // With a file as the endpoint, every run is a session.
+    let host = host().envs(&[(ENDPOINT, "file://usage.jsonl"), (ROLE, "prefill")]);
+    let text = || std::fs::read_to_string(host.home().join("usage.jsonl")).unwrap_or_default();
+    let running = host.spawn("start wait child=decode child=CANARY");
+    telemetry_tests::reporting::wait_until("the launcher's report", || !text().is_empty());
     running.finish();
-    let mut reports = LISTED.reports(server.finish().bodies());
+    let mut reports = LISTED.reports(text().lines());
     reports.retain(|report| report["kind"] == "start");
     assert_eq!(column(&reports, "role"), json!(["prefill", "decode", null]));
     assert_eq!(

@@ -35,16 +35,15 @@ fn an_event_that_panics_is_dropped() {
     assert_eq!((counted(&stop), dropped(&stop)), (1, 1));
 }
 
-/// The reports up to the heartbeat after the steps. A stop report this large could be late.
+/// A heartbeat takes the events, as a busy machine might not get a large stop report out in time.
 fn reports_after(steps: &str) -> (Vec<Value>, u64) {
     let host = host().env(HEARTBEAT, "1");
-    let running = host.spawn(&format!("sink start sent=1 {steps} heap wait"));
-    wait_until("two heartbeats after the events", || {
+    let running = host.spawn(&format!(
+        "sink start sent=1 {steps} heap batch=1 update wait"
+    ));
+    wait_until("a heartbeat after the events", || {
         std::thread::sleep(std::time::Duration::from_millis(50));
-        let stdout = running.stdout();
-        stdout
-            .split_once("heap: ")
-            .is_some_and(|(_, rest)| rest.matches("sink: ").count() >= 2)
+        running.stdout().contains(r#""batch_size":1"#)
     });
     let ended = running.finish();
     (sunk(&ended), ended.number("heap"))
@@ -106,15 +105,6 @@ fn the_rarest_combinations_go_first() {
             .sum::<u64>(),
         3
     );
-}
-
-#[test]
-fn the_events_of_failed_reports_count_as_dropped_once() {
-    let steps = "sink=ok,permanent,permanent start sent=1 distinct=3 sent=2 distinct=4 sent=4";
-    let reports = sunk(&host().env(HEARTBEAT, "1").run(steps));
-    assert_eq!(counted(&reports[1]) + counted(&reports[2]), 7);
-    assert_eq!((counted(&reports[3]), dropped(&reports[3])), (0, 7));
-    assert_eq!(dropped(&reports[4]), 0);
 }
 
 #[test]

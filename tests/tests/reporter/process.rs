@@ -14,27 +14,33 @@ use crate::{LISTED, host, sunk};
 const NOTICE: &str = "reports its usage";
 
 #[test]
-fn workers_forked_while_the_notice_waits_for_room_can_print() {
-    let running = host().spawn("fill-stderr=200 sink start sleep=20 workers=40 wait");
-    wait_until("all that is printed", || {
-        let stdout = running.stdout();
-        stdout.contains(NOTICE) && stdout.matches("a worker").count() == 40
-    });
-    running.finish();
+fn a_stderr_that_is_locked_or_full_holds_nobody_up() {
+    let ended = host().run("lock-stderr sink start sent=1");
+    assert!(ended.stderr.contains(NOTICE) && sunk(&ended).len() == 2);
+    let ended = host().run("fill-stderr=600000 sink start status");
+    assert_eq!(ended.stdout, "status: off NoticeNotShown\n");
 }
 
 #[test]
-fn reports_are_sent_while_stderr_is_locked_or_stays_full() {
-    for step in ["lock-stderr", "fill-stderr=600000"] {
-        let ended = host().run(&format!("{step} sink start sent=1"));
-        assert_eq!(column(&sunk(&ended), "kind"), json!(["start", "stop"]));
-        assert_eq!(ended.stderr.contains(NOTICE), step == "lock-stderr");
+fn nothing_lands_in_the_file_that_takes_the_place_of_stderr() {
+    let server = Server::answering(&[503, 400, 204].map(Answer::Status));
+    let host = host().to(&server).env(HEARTBEAT, "1");
+    host.run_until("start reopen-stderr=data wait", &server, 3);
+    assert_eq!(fs::read(host.home().join("data")).unwrap(), b"");
+}
+
+#[test]
+fn a_limit_on_the_size_of_files_kills_no_host() {
+    for limit in [0, 100, 1000] {
+        host().run(&format!(
+            "declare=file:///dev/null file-limit={limit} start record=1"
+        ));
     }
 }
 
 #[test]
 fn a_stderr_without_a_reader_kills_no_host_that_restored_sigpipe() {
-    host().run("sigpipe close-stderr sink start sent=1");
+    host().run("sigpipe close-stderr sink start");
     host()
         .env(MODE, "inspect")
         .run("sigpipe close-stderr start sleep=100");
@@ -55,20 +61,6 @@ fn a_small_default_stack_is_not_ours() {
 }
 
 #[test]
-fn nothing_lands_in_the_file_that_takes_the_place_of_stderr() {
-    for _ in 0..20 {
-        let host = host();
-        host.run("sink start reopen-stderr=data sent=1");
-        assert_eq!(fs::read(host.home().join("data")).unwrap(), b"");
-    }
-    // The warning comes long after the start, whereas the notice may be first.
-    let server = Server::answering(&[503, 400, 204].map(Answer::Status));
-    let host = host().to(&server).env(HEARTBEAT, "1");
-    host.run_until("start reopen-stderr=data wait", &server, 3);
-    assert_eq!(fs::read(host.home().join("data")).unwrap(), b"");
-}
-
-#[test]
 fn a_file_that_fills_and_is_freed_gets_the_report_on_a_line_of_its_own() {
     let host = host().envs(&[
         (ENDPOINT, "file://usage.jsonl"),
@@ -76,7 +68,8 @@ fn a_file_that_fills_and_is_freed_gets_the_report_on_a_line_of_its_own() {
         (MODE, "on"),
     ]);
     let text = || fs::read_to_string(host.home().join("usage.jsonl")).unwrap_or_default();
-    let mut running = host.spawn("file-limit=500 start wait file-limit wait");
+    fs::write(host.place("usage.jsonl"), "\n".repeat(4500)).unwrap();
+    let mut running = host.spawn("file-limit=5000 start wait file-limit record=1 wait");
     wait_until("the failure", || {
         running.stderr().contains("File too large")
     });
@@ -85,7 +78,7 @@ fn a_file_that_fills_and_is_freed_gets_the_report_on_a_line_of_its_own() {
     running.finish();
 
     let text = text();
-    let (fragment, rest) = text.split_once('\n').unwrap();
+    let (fragment, rest) = text.trim_start().split_once('\n').unwrap();
     assert_eq!(fragment.len(), 500);
     assert_eq!(
         column(&LISTED.reports(rest.lines())[..2], "seq"),

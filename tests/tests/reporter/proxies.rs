@@ -10,17 +10,21 @@ fn https_goes_through_the_proxy_which_sees_no_header() {
     let authority = Authority::default();
     for variable in ["HTTPS_PROXY", "https_proxy", "ALL_PROXY"] {
         let [proxy, direct] = [(); 2].map(|()| Server::https(authority.certify("127.0.0.1")));
-        let host = host().to(&direct).with_file("root.pem", &authority.pem());
-        let host = host
+        let host = host()
+            .with_file("root.pem", &authority.pem())
             .env(variable, format!("http://{}", proxy.address))
             .env("KEY", "sesame");
-        host.run_until("root=root.pem header=x-key:KEY start wait", &proxy, 1);
+        let script = format!(
+            "declare={} root=root.pem header=x-key:KEY start wait",
+            direct.url()
+        );
+        host.run_until(&script, &proxy, 1);
 
         let seen = proxy.finish();
         assert!(seen.tunnels[0].starts_with(&format!("CONNECT {} ", direct.address)));
         assert!(!seen.tunnels[0].contains("sesame"));
         assert_eq!(seen.requests[0].head.matches("x-key: sesame").count(), 1);
-        assert_eq!(LISTED.reports(seen.bodies())[0]["kind"], "start");
+        assert!(seen.requests[0].body.contains(r#""kind":"start""#));
         assert_eq!(direct.finish().connections, 0);
     }
 }
@@ -28,12 +32,10 @@ fn https_goes_through_the_proxy_which_sees_no_header() {
 #[test]
 fn http_goes_through_its_own_proxy() {
     let (proxy, direct) = (Server::accepting(), Server::accepting());
-    let host = host()
-        .to(&direct)
-        .env("http_proxy", proxy.address.to_string());
-    host.env("KEY", "sesame")
-        .run_until("header=x-key:KEY start wait", &proxy, 1);
-    assert_eq!(proxy.finish().requests[0].head.matches("sesame").count(), 1);
+    let host = host().to(&direct);
+    let host = host.env("http_proxy", proxy.address.to_string());
+    host.run_until("start wait", &proxy, 1);
+    assert_eq!(LISTED.reports(proxy.finish().bodies())[0]["kind"], "start");
     assert_eq!(direct.finish().connections, 0);
 }
 

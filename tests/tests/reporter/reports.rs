@@ -14,9 +14,13 @@ fn a_run_is_a_start_heartbeats_and_a_stop() {
     let now = || SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs();
     let (server, before) = (Server::accepting(), now());
     let host = host().to(&server).env(HEARTBEAT, " 1 ");
-    host.run_until("entry=serve start wait", &server, 3);
+    let mut running = host.spawn("entry=serve start wait record=1 wait record=1 wait");
+    for reports in 1..=3 {
+        server.wait_for(reports);
+        running.proceed();
+    }
+    running.finish();
     let reports = LISTED.reports(server.finish().bodies());
-    assert!(host.home_is_empty());
 
     let start = &reports[0];
     let config = json!({"api_key": true, "batch_size": 8, "fragile": false, "parser": "other"});
@@ -48,8 +52,8 @@ fn a_run_is_a_start_heartbeats_and_a_stop() {
 
 #[test]
 fn no_id_outlives_a_run() {
-    let host = host();
-    let [one, other] = [(); 2].map(|()| sunk(&host.run("sink start sent=1")).remove(0));
+    let host = host().env(ENDPOINT, "file:///dev/stdout");
+    let [one, other] = [(); 2].map(|()| LISTED.reports(host.run("start").stdout.lines()).remove(0));
     assert_ne!(one["session"], other["session"]);
     assert_ne!(one["deployment"], other["deployment"]);
     assert_ne!(one["session"], one["deployment"]);
@@ -80,7 +84,7 @@ fn a_heartbeat_that_is_no_positive_number_is_ignored() {
         assert!(
             host.run("sink telemetry=status")
                 .stdout
-                .contains("every 600 s")
+                .contains("after 600 seconds")
         );
     }
     let endless = host().env(HEARTBEAT, u64::MAX.to_string());

@@ -48,6 +48,11 @@ fn any_other_build_is_off_even_if_its_user_asks_for_reports() {
 }
 
 #[test]
+fn an_app_that_names_no_manifest_is_off() {
+    assert_off(host().env(MODE, "on"), "unreviewed sink", "NotReviewed");
+}
+
+#[test]
 fn inspect_shows_what_an_unreviewed_build_would_send_and_says_that_it_does_not() {
     let host = with_manifests().env(MODE, "inspect");
     let running = host.spawn("reviewed=empty.json sink start wait");
@@ -61,20 +66,21 @@ fn inspect_shows_what_an_unreviewed_build_would_send_and_says_that_it_does_not()
 }
 
 #[test]
-fn a_reviewed_build_needs_a_semantic_version() {
-    for version in [
-        "1.2",
-        "built-by-alice",
-        &format!("1.2.3+{}", "x".repeat(64)),
-    ] {
+fn a_version_needs_three_numbers_and_its_free_text_is_never_sent() {
+    for version in ["1.2", "built-by-alice"] {
         assert_off(
             with_manifests(),
             &format!("version={version} sink"),
             "InvalidVersion",
         );
     }
-    let ended = with_manifests().run("version=1.2.3-rc.1+cuda sink start status");
-    assert_eq!(ended.said("status"), "on Default");
+    for (version, sent) in [
+        ("v1.2.3-rc.1+alice", "1.2.3-rc.1"),
+        ("1.0.0-7-g1a2b3c4-jdoe-pilot-dirty", "1.0.0-other"),
+    ] {
+        let ended = with_manifests().run(&format!("version={version} sink start"));
+        assert_eq!(sunk(&ended)[0]["version"], sent);
+    }
 }
 
 #[test]

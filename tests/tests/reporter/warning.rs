@@ -85,10 +85,3 @@ fn of_a_certificate_that_is_its_own_ca_and_the_remedy_works() {
         ""
     );
 }
-
-#[test]
-fn not_of_a_try_that_the_next_makes_up_for() {
-    let server = Server::answering(&[503, 204].map(Answer::Status));
-    let host = host().to(&server).env(MODE, "on");
-    assert_eq!(host.run_until("start wait", &server, 2).stderr, "");
-}

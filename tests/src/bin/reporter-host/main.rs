@@ -6,6 +6,7 @@ mod sinks;
 
 use std::process::ExitCode;
 
+use telemetry_tests::hosts::as_reviewed;
 use telemetry_tests::reporting::app::{APP, Config};
 
 use self::script::Script;
@@ -23,7 +24,9 @@ fn main() -> ExitCode {
         Some("generate") => telemetry_tests::hosts::review_despite_faults(&APP),
         Some("clap") => {
             let Cli::Clap { command } = clap::Parser::parse();
-            APP.reporter().run(command, || Ok(Config::default()))
+            as_reviewed(APP)
+                .reporter()
+                .run(command, || Ok(Config::default()))
         }
         Some("tokio") => {
             let runtime = tokio::runtime::Builder::new_current_thread().build();

@@ -7,7 +7,7 @@ use std::{env, fs, io, thread};
 
 use telemetry_core::{App, Handle, Outcome, Reporter, ReporterBuilder};
 use telemetry_ops::{Catalog, Counter};
-use telemetry_tests::frozen::{self, FrozenEvent};
+use telemetry_tests::hosts::as_reviewed;
 use telemetry_tests::reporting::app::{APP, CANARY, Config, ENDING, Event, READS};
 use telemetry_tests::reporting::wait_until;
 
@@ -25,7 +25,7 @@ pub struct Script {
 impl Script {
     pub fn run(steps: impl Iterator<Item = String>) -> ExitCode {
         let mut script = Self {
-            builder: Some(APP.reporter()),
+            builder: Some(as_reviewed(APP).reporter()),
             config: Config::default(),
             reporter: None,
             handle: None,
@@ -80,15 +80,18 @@ impl Script {
     fn act(&mut self, name: &str, value: &str) {
         let number = || value.parse::<u32>().unwrap();
         match name {
-            "declare" => self.builder = Some(APP.endpoint(value.to_owned().leak()).reporter()),
-            "opt-in" => self.builder = Some(APP.opt_in().reporter()),
+            "declare" => {
+                self.builder = Some(as_reviewed(APP.endpoint(value.to_owned().leak())).reporter())
+            }
+            "opt-in" => self.builder = Some(as_reviewed(APP.opt_in()).reporter()),
             "reviewed" => self.builder = Some(reviewed(APP, value).reporter()),
             "version" => {
                 let app = App::new("scripted-host", value.to_owned().leak())
                     .roles(&["prefill", "decode"]);
                 self.builder = Some(reviewed(app.entries(&["serve"]), "manifest.json").reporter());
             }
-            "outcomes" => self.builder = Some(ENDING.reporter()),
+            "outcomes" => self.builder = Some(as_reviewed(ENDING).reporter()),
+            "unreviewed" => self.builder = Some(APP.reporter()),
             "before-report" => self.build(|builder| builder.before_report(|_| panic!("{CANARY}"))),
             "start-bare" => {
                 self.reporter = Some(self.builder.take().unwrap().start_without_config());
@@ -125,12 +128,6 @@ impl Script {
             "shutdown" => self.reporter.take().unwrap().shutdown(),
             "opt-out" => self.reporter().opt_out(),
             "handle-opt-out" => self.handle.as_ref().unwrap().opt_out(),
-            "trickle" => {
-                for n in 0..number() {
-                    self.record(&Event::N(n % 7));
-                    thread::sleep(Duration::from_millis(5));
-                }
-            }
             "record" => self.record(&Event::N(number())),
             "record-failed" => self.record(&Event::Failed {
                 reason: CANARY.into(),
@@ -152,13 +149,11 @@ impl Script {
             }),
             "telemetry" => self.code = self.telemetry(value),
             "otlp" => export_until_told(),
-            "frozen" => frozen_session(),
             "log" => process::log_to_stderr(value.parse().unwrap()),
             "close-stderr" => process::close_stderr(),
             "fill-stderr" => process::fill_stderr(Duration::from_millis(number().into())),
             "lock-stderr" => std::mem::forget(io::stderr().lock()),
             "reopen-stderr" => process::replace_stderr(fs::File::create(value).unwrap()),
-            "workers" => process::fork(number(), || eprintln!("a worker")),
             "drop-stderr" => process::drop_stderr(),
             "lockf" => process::lock_stderrs_file(),
             "sigpipe" => process::restore_sigpipe(),
@@ -223,17 +218,6 @@ fn reviewed(app: App<Config, Event>, files: &str) -> App<Config, Event> {
         .split(',')
         .map(|file| &*fs::read_to_string(file).unwrap().leak());
     app.reviewed(texts.collect::<Vec<_>>().leak())
-}
-
-/// The start, heartbeat and stop report behind the frozen sample.
-fn frozen_session() {
-    let builder = frozen::APP.reporter().entry("serve");
-    let reporter = builder.sink(Printing::failing("")).start(&frozen::config());
-    wait_until("the start report", || sinks::calls() >= 1);
-    reporter.record(&FrozenEvent::ModelLoaded { layers: 32 });
-    wait_until("a heartbeat", || sinks::calls() >= 2);
-    reporter.record(&FrozenEvent::CacheFull);
-    reporter.record(&FrozenEvent::CacheFull);
 }
 
 /// Exports a metric, as the environment says, until a line comes on stdin.
