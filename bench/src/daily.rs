@@ -38,7 +38,7 @@ pub fn run() {
         .unwrap()
         .map(|file| file.unwrap().file_name());
     assert!(
-        names.any(|name| name.to_string_lossy().starts_with("totals-")),
+        names.any(|name| name.to_string_lossy().starts_with("sum-")),
         "the tool kept no totals"
     );
 

@@ -94,9 +94,10 @@ impl Heartbeat {
 impl Declaration {
     /// What comes before `status` or `disable`, if the app has declared that it has such commands.
     pub(crate) fn declared_subcommand(&self) -> Option<String> {
-        let of_daily = self
-            .daily
-            .and_then(|arguments| Some(arguments.split_last()?.1.join(" ")));
+        let of_daily = match self.daily {
+            Some([words @ .., "upload"]) if !words.is_empty() => Some(words.join(" ")),
+            _ => None,
+        };
         self.subcommand.map(str::to_owned).or(of_daily)
     }
 

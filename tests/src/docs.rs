@@ -16,7 +16,6 @@ pages! {
     migrate "docs/how-to/migrate.md"
     annotating "docs/annotating.md"
     recipes "docs/how-to/recipes.md"
-    remembering "docs/remembering.md"
     reporting "docs/reporting.md"
     requests "docs/operators/requests.md"
     reviewing "docs/reviewing.md"

@@ -142,7 +142,7 @@ impl Options {
         } = details?;
         let stderr = Stderr::current();
         if status.inspecting {
-            stderr.print(&describe::inspection(
+            stderr.say(&describe::inspection(
                 app,
                 &status,
                 folder.as_ref(),

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::entry::Kind;
 use super::files::{Outbox, Synced};
-use super::version_1;
 use crate::machine::{DAY_S, HOUR_S};
 
 pub(super) const NAME: &str = "state.json";
@@ -97,7 +96,11 @@ impl Outbox {
             ..State::default()
         });
         if state.state_version < VERSION {
-            state.counted_day = state.counted_day.max(version_1::last_marked_day(&entries));
+            // In version 1, a marked report counted its day even if the state did not say so yet.
+            let marked = entries.iter().rfind(|entry| entry.kind == Kind::Marked);
+            state.counted_day = state
+                .counted_day
+                .max(marked.map(|entry| entry.time / DAY_S));
             (state.state_version, state.container) = (VERSION, container.clone());
             let _ = self.store.remove("state.lock");
         }

@@ -10,14 +10,7 @@ use telemetry_format::json::Json;
 use super::entry::{Entry, Kind};
 use super::lock::Locked;
 use super::runs::listed;
-use crate::machine::DAY_S;
 use crate::seal::{Marker, Sealed};
-
-/// A marked report counted its day even if `state.json` did not say so yet.
-pub(super) fn last_marked_day(entries: &[Entry]) -> Option<u64> {
-    let marked = entries.iter().rfind(|entry| entry.kind == Kind::Marked)?;
-    Some(marked.time / DAY_S)
-}
 
 impl Locked<'_> {
     /// Makes a report of each dead session, run and day's totals.

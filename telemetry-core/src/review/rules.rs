@@ -21,6 +21,7 @@ pub(super) fn faults(app: &Declaration, manifest: &Manifest) -> Vec<String> {
     distinct_keys(Table::of(app.config), &mut faults);
     usable_summaries(Table::of(app.config), &mut faults);
     usable_questions(app, &mut faults);
+    usable_uploader(app, &mut faults);
     for event in Table::of_events(app.events) {
         distinct_keys(&event.table, &mut faults);
         no_summaries(&event.table, &mut faults);
@@ -178,6 +179,28 @@ fn usable_questions(app: &Declaration, faults: &mut Vec<String>) {
         count if count > MAX_QUESTIONS => Some(format!("the survey has {count} questions, and may have {MAX_QUESTIONS}; each one makes the others less exact")),
         _ => None,
     });
+}
+
+/// Otherwise no day would arrive, or messages would name a command that does not exist.
+fn usable_uploader(app: &Declaration, faults: &mut Vec<String>) {
+    let Some(arguments) = app.daily.map(|arguments| arguments.join(" ")) else {
+        return;
+    };
+    if !app.remembers {
+        faults.push(
+            "a daily app adds its runs up in a folder; remove `.without_state()` or `.daily(..)`"
+                .to_owned(),
+        );
+    }
+    if let Some(words) = app
+        .subcommand
+        .filter(|words| arguments != format!("{words} upload"))
+    {
+        faults.push(format!(
+            "the subcommand is `{words}`, and the uploader is started with `{arguments}`; give \
+             `.daily(..)` the subcommand and then \"upload\", and remove `.subcommand(..)`"
+        ));
+    }
 }
 
 /// A report's `features` come from its config alone.

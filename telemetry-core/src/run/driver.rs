@@ -227,9 +227,8 @@ impl Driver {
     fn warn(&mut self, sent: &Sent) {
         if let Some(cause) = &sent.trouble
             && let Some((stderr, warning)) = self.warning.take()
-            && stderr.can_take_a_line()
         {
-            stderr.print(&format!("{warning}: {cause}"));
+            stderr.say(&format!("{warning}: {cause}"));
         }
     }
 }

@@ -28,8 +28,15 @@ impl Stderr {
         self.0 == stderr::identity() && stderr::has_room()
     }
 
+    /// Neither waits nor raises a signal, so the host's thread may call it.
+    pub(crate) fn say(self, line: &str) {
+        if self.can_take_a_line() {
+            self.print(line);
+        }
+    }
+
     /// One write, so that the host's output does not land inside the line.
-    pub(crate) fn print(self, line: &str) -> bool {
+    pub(super) fn print(self, line: &str) -> bool {
         self.0.is_some() && self.0 == stderr::identity() && stderr::write(&format!("{line}\n"))
     }
 }

@@ -1,58 +1,11 @@
 //! Steps through a report's `marks`.
 
 use super::cursor::Cursor;
+use super::markable::Markable;
 use super::parts::{Mark, Marked};
-use super::rules::{Rules, Table};
-use crate::json::{order, quoted};
-use crate::manifest::Manifest;
-use crate::report::{EXCLUDED, OUTCOMES, PRESENT, ReportKey, Section};
+use super::rules::Rules;
+use crate::report::{EXCLUDED, OUTCOMES, PRESENT, Section};
 use crate::version;
-
-/// A key that can be marked.
-pub(super) struct Markable {
-    /// `"name":`
-    opening: String,
-    key: usize,
-    field: usize,
-}
-
-/// The keys of each section, in canonical order.
-pub(super) fn markable(
-    manifest: &Manifest,
-    [config, system]: [&Table; 2],
-    events: &[Table],
-) -> [Vec<Markable>; Section::ALL.len()] {
-    fn numbered<'a>(names: impl Iterator<Item = &'a str>) -> Vec<(String, usize, usize)> {
-        let names = names.enumerate();
-        names.map(|(key, name)| (name.to_owned(), key, 0)).collect()
-    }
-    let of_table = |table: &Table| numbered(table.keys.iter().map(|key| &*key.field.key));
-    let mut of_tallies = Vec::new();
-    for (position, (event, table)) in manifest.events.iter().zip(events).enumerate() {
-        for (field, key) in table.keys.iter().enumerate() {
-            if event.counted_as.is_some() && !key.is_number() {
-                of_tallies.push((format!("{}.{}", event.name, key.field.key), position, field));
-            }
-        }
-    }
-    Section::ALL.map(|section| {
-        let mut keys = match section {
-            Section::Overridden if !manifest.has_key(ReportKey::overridden.key()) => Vec::new(),
-            Section::Config | Section::Overridden => of_table(config),
-            Section::Events => numbered(manifest.events.iter().map(|event| &*event.name)),
-            Section::Run => numbered(Section::RUN_KEYS.into_iter()),
-            Section::System => of_table(system),
-            Section::Tallies => of_tallies.clone(),
-        };
-        keys.sort_by(|one, other| order(&one.0, &other.0));
-        let markable = |(name, key, field): (String, _, _)| Markable {
-            opening: quoted(&name) + ":",
-            key,
-            field,
-        };
-        keys.into_iter().map(markable).collect()
-    })
-}
 
 pub(super) fn read(cursor: &mut Cursor, rules: &Rules) -> Option<Vec<Mark>> {
     let (mut marks, mut sections) = (Vec::new(), Section::ALL.into_iter());

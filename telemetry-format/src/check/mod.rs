@@ -6,6 +6,7 @@
 mod checker;
 mod cursor;
 mod fault;
+mod markable;
 mod marks;
 mod parts;
 mod rules;

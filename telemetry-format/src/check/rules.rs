@@ -7,7 +7,7 @@
 
 use super::cursor::Cursor;
 use super::fault::Fault;
-use super::marks::{self, Markable};
+use super::markable::{self, Markable};
 use super::parts::Cells;
 use crate::json::{order, quoted};
 use crate::kind::{Kind, Layer, Scalar};
@@ -137,7 +137,7 @@ impl Rules {
             roles: names_or_null(&manifest.roles),
             entries: names_or_null(&manifest.entries),
             counts_panics: manifest.has_key(ReportKey::panics.key()),
-            markable: marks::markable(&manifest, [&config, &system], &event_tables),
+            markable: markable::of(&manifest),
             config,
             features: Table::of("features", &features)?,
             feature_sources,

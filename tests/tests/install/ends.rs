@@ -11,29 +11,21 @@ use crate::home::*;
 
 #[test]
 fn five_hundred_runs_that_end_at_one_moment_each_count_once() {
-    for traits in ["", "daily"] {
-        let install = Install::of(traits);
-        let mut running = Vec::from_iter(
-            (0..500).map(|_| install.spawn(&format!("{YES} search=1 status wait finish=ok"))),
-        );
-        running
-            .iter()
-            .for_each(|one| wait_until("its start", || !one.stdout().is_empty()));
-        running.iter_mut().for_each(|one| one.proceed());
-        running.into_iter().for_each(|one| drop(one.finish()));
-        // On a busy machine an exit may give up on its thread, and the run is then `lost`.
-        let outcomes = runs(&install.on_day(1).uploaded());
-        let counts = outcomes
-            .split(' ')
-            .map(|outcome| outcome.split_once('=').unwrap().1);
-        assert_eq!(
-            counts
-                .map(|count| count.parse::<u32>().unwrap())
-                .sum::<u32>(),
-            500,
-            "{outcomes}"
-        );
-    }
+    let install = Install::of("daily");
+    let mut crowd = install.command(&format!("{YES} finish=error crowd=500"));
+    assert!(crowd.status().unwrap().success());
+    // On a busy machine an exit may give up on its thread, and the run is then `lost`.
+    let outcomes = runs(&install.uploaded());
+    let counts = outcomes
+        .split(' ')
+        .map(|outcome| outcome.split_once('=').unwrap().1);
+    assert_eq!(
+        counts
+            .map(|count| count.parse::<u32>().unwrap())
+            .sum::<u32>(),
+        501,
+        "{outcomes}"
+    );
 }
 
 #[test]

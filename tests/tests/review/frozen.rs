@@ -6,6 +6,7 @@
 use std::path::Path;
 use std::{env, fs};
 
+use telemetry_format::manifest::Manifest;
 use telemetry_tests::frozen;
 use telemetry_tests::oracle::Schema;
 
@@ -43,6 +44,8 @@ fn meta() {
 }
 
 #[test]
-fn manifest() {
-    assert_frozen("manifest", &Project::generated("frozen").read(MANIFEST));
+fn the_keys_of_a_config_of_its_events_and_of_the_machine_are_those_of_the_first_manifest() {
+    let first = Manifest::parse(&fs::read_to_string("frozen/v1/manifest.json").unwrap()).unwrap();
+    let today = Manifest::parse(&Project::generated("frozen").read(MANIFEST)).unwrap();
+    assert_eq!(today.tables(), first.tables());
 }

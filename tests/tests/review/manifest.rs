@@ -26,10 +26,10 @@ fn it_names_the_app_and_describes_each_field() {
         .keys()
         .map(String::as_str)
         .collect();
-    let expected = "manifest_version digest app args_class schema_digest endpoint docs_url \
-                    consent heartbeat_s roles entries summaries config events system";
+    let expected = "manifest_version digest app args_class schema_digest endpoint notes report \
+                    consent heartbeat_s slowest_heartbeat_s roles entries summaries config events system";
     assert_eq!(keys, expected.split(' ').collect());
-    assert_eq!(manifest["manifest_version"], 1);
+    assert_eq!(manifest["manifest_version"], 3);
     assert_eq!(manifest["app"], "acme-engine");
     assert_eq!(manifest["args_class"], "Config");
     assert_eq!(manifest["endpoint"], Value::Null);
@@ -45,7 +45,7 @@ fn it_names_the_app_and_describes_each_field() {
             "nullable": false,
             "reducer": "allow",
             "allowed": ["flashinfer", "triton"],
-            "description": "The attention kernel.",
+            "notes": {"description": "The attention kernel."},
         })
     );
     let keys: Vec<_> = rows(&manifest).iter().map(key).collect();
@@ -151,7 +151,7 @@ fn the_schema_digest_can_be_recomputed_and_is_that_of_a_capture() {
     let manifest = Project::generated("everything").manifest();
     let digested = |row: &Value| {
         let mut row = row.clone();
-        row.as_object_mut().unwrap().remove("description");
+        row.as_object_mut().unwrap().remove("notes");
         if let Some(allowed) = row["allowed"].as_array_mut() {
             allowed.sort_by_key(|text| Vec::from_iter(text.as_str().unwrap().encode_utf16()));
         }

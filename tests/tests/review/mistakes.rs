@@ -211,3 +211,19 @@ fn the_marks_of_a_tallys_values_take_room_in_a_report() {
     // The tally alone takes 150 KiB.
     assert_one(faults(app::<bool, Event>()), &["the tallies could take"]);
 }
+
+#[test]
+fn a_daily_app_needs_its_folder_and_one_subcommand() {
+    let faults = |app: App<bool>| {
+        telemetry_core::review::folder_of(&app.reviewed(&[""]), "".as_ref())
+            .faults
+            .concat()
+    };
+    let daily = App::new("acme", "1.0.0").daily(&["self", "telemetry", "upload"]);
+    assert_eq!(
+        [faults(daily), faults(daily.subcommand("self telemetry"))],
+        ["", ""]
+    );
+    assert!(faults(daily.subcommand("--telemetry")).contains("remove `.subcommand(..)`"));
+    assert!(faults(daily.without_state()).contains("remove `.without_state()`"));
+}

@@ -61,9 +61,9 @@ fn each_key_takes_the_nearest_note() {
     let notes = |field: &Value| {
         json!([
             field["key"],
-            field["purpose"],
-            field["owner"],
-            field["expires"]
+            field["notes"]["purpose"],
+            field["notes"]["owner"],
+            field["notes"]["expires"]
         ])
     };
     let found: Value = manifest::<Config>()["config"]
@@ -127,7 +127,10 @@ fn the_earliest_expiry_on_the_way_to_a_key_holds() {
     }
     let config = &manifest::<Outer>()["config"];
     assert_eq!(
-        [&config[0]["expires"], &config[1]["expires"]],
+        [
+            &config[0]["notes"]["expires"],
+            &config[1]["notes"]["expires"]
+        ],
         ["10.0.0", "2.1.0-rc.1"]
     );
 }

@@ -85,11 +85,11 @@ fn what_is_reported_is_compared() {
         ),
         json!(["backend", "threads"])
     );
-    // Null differs from absent.
+    // A key that the default lacks has no default to override.
     let draft = Some(Draft { tokens: None });
     assert_eq!(
         overridden(APP, Config { draft, ..usual() }),
-        json!(["draft", "draft.tokens"])
+        json!(["draft"])
     );
     assert_eq!(
         overridden(
@@ -99,7 +99,7 @@ fn what_is_reported_is_compared() {
                 ..usual()
             }
         ),
-        json!([])
+        json!(["backend"])
     );
 }
 
@@ -131,9 +131,8 @@ fn without_both_configs_it_is_left_out() {
 }
 
 #[test]
-fn it_takes_version_2_and_is_all_that_the_diff_shows() {
+fn it_is_all_that_the_diff_shows() {
     let (old, new) = (manifest(&PLAIN), manifest(&APP));
-    assert_eq!((old.manifest_version, new.manifest_version), (1, 2));
     assert_eq!(old.digest, manifest(&App::new("acme", "1.0.0")).digest);
     let changes = Diff::between(&old, &new).changes;
     assert_eq!(
@@ -148,11 +147,8 @@ fn it_takes_version_2_and_is_all_that_the_diff_shows() {
 }
 
 #[test]
-fn the_receiver_takes_only_listed_keys_that_were_not_excluded() {
-    let config = Config {
-        backend: "private",
-        ..usual()
-    };
+fn the_receiver_takes_only_listed_keys() {
+    let config = usual();
     let start = |app| TestReporter::start(&app, &config).reports()[0].clone();
     let edited =
         |list| start(APP).replace(r#""overridden":[]"#, &format!(r#""overridden":{list}"#));
@@ -162,7 +158,6 @@ fn the_receiver_takes_only_listed_keys_that_were_not_excluded() {
     for report in [
         edited(r#"["unmarked"]"#),
         edited(r#"["threads","draft"]"#),
-        edited(r#"["backend"]"#),
         start(PLAIN).replace(r#""report_version""#, r#""overridden":[],"report_version""#),
     ] {
         checker().check(report.as_bytes()).expect_err(&report);

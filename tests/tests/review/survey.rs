@@ -91,7 +91,7 @@ fn the_check_names_what_cannot_be_asked() {
     ] {
         assert_eq!(all.matches(part).count(), 1, "{all}");
     }
-    assert!(faults(app::<Config>()).contains("`.without_state()`"));
+    assert!(faults(app::<Config>().without_state()).contains("`.without_state()`"));
     assert!(faults(app::<Three<bool>>().survey_by_default()).contains("has no question"));
     assert!(faults(app::<Three<Three<Three<Draft>>>>()).contains("27 questions"));
     assert_eq!(faults(APP.reviewed(&[""])), "");

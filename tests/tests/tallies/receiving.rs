@@ -49,7 +49,7 @@ fn nor_have_the_outcome_and_the_phase() {
         ("/tallies/0/fields/hits.sum", json!(-1)),
         ("/tallies/0/fields/hits.sum", json!("CANARY")),
         ("/events/0/name", json!("Search")),
-        ("/outcome", json!("lost")),
+        ("/outcome", json!("CANARY")),
         ("/outcome", Value::Null),
         ("/phase", json!("CANARY")),
         ("/panics", json!(-1)),

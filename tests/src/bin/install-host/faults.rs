@@ -20,12 +20,15 @@ unsafe extern "C" fn clock_gettime(clock: libc::clockid_t, time: *mut libc::time
     }
 }
 
-/// As on a file system whose locks hang.
+/// As on a file system without locks, where the host's own thread would wait for ever.
 #[unsafe(no_mangle)]
 extern "C" fn flock(_file: c_int, _operation: c_int) -> c_int {
-    loop {
+    while std::thread::current().name() == Some("main") {
         std::thread::park();
     }
+    // SAFETY: the pointer is to this thread's own error number.
+    unsafe { *libc::__errno_location() = libc::ENOLCK };
+    -1
 }
 
 fn id(variable: &str, call: libc::c_long) -> libc::uid_t {

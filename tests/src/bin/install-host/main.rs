@@ -27,6 +27,31 @@ fn builder(app: &App<Config, Event>) -> ReporterBuilder<Config, Event> {
     builder
 }
 
+/// Forks that many runs, and lets them all end at one moment. They yield to other tests.
+#[cfg(target_os = "linux")]
+fn crowd(runs: u32, start: impl Fn() -> telemetry_core::Reporter<Config, Event>) {
+    use std::io::{Read, Write};
+
+    let [(mut all_started, mut started), (mut end, ender)] = [(); 2].map(|()| io::pipe().unwrap());
+    // SAFETY: this process has one thread, and no call takes a pointer that is not null.
+    unsafe {
+        for _ in 0..runs {
+            if libc::fork() == 0 {
+                drop(ender);
+                libc::nice(19);
+                let reporter = start();
+                started.write_all(&[0]).unwrap();
+                end.read_to_end(&mut Vec::new()).unwrap();
+                reporter.finish(Outcome::Ok);
+                libc::_exit(0);
+            }
+            all_started.read_exact(&mut [0]).unwrap();
+        }
+        drop(ender);
+        while libc::wait(std::ptr::null_mut()) > 0 {}
+    }
+}
+
 fn main() -> ExitCode {
     let app = as_reviewed(release(&variable("RELEASE")).endpoint(variable("DECLARED").leak()));
     let load = || Config {
@@ -92,6 +117,8 @@ fn main() -> ExitCode {
                 };
                 println!("descriptors: {}", files.filter(is_own).count());
             }
+            #[cfg(target_os = "linux")]
+            "crowd" => crowd(number(), || builder(&app).start(&load())),
             "sleep" => thread::sleep(Duration::from_millis(number().into())),
             "wait" => drop(io::stdin().read_line(&mut String::new())),
             // Further runs, without a process each.

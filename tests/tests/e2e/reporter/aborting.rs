@@ -4,6 +4,8 @@ use std::fs;
 use std::os::unix::process::ExitStatusExt;
 
 use serde_json::{Value, json};
+use telemetry_core::App;
+use telemetry_core::review::folder_of;
 use telemetry_tests::programs::root;
 use telemetry_tests::reporting::host::Host;
 use telemetry_tests::reporting::server::Server;
@@ -12,7 +14,7 @@ use crate::cargo::{cargo, succeed, target};
 
 const SOURCE: &str = r#"
 const APP: telemetry_core::App<bool> =
-    telemetry_core::App::new("scripted-host", "1.0.0").phases(&["serve"]).count_panics();
+    telemetry_core::App::new("scripted-host", "1.0.0").phases(&["serve"]).count_panics().reviewed(&[MANIFEST]);
 
 fn main() {
     std::panic::set_hook(Box::new(|_| println!("hook: ran")));
@@ -28,11 +30,16 @@ fn a_panic_that_aborts_is_reported_first() {
     let package = tempfile::tempdir().unwrap();
     let manifest = format!(
         "[package]\nname = 'aborting'\nedition = '2024'\n[profile.dev]\npanic = 'abort'\n[dependencies]\n\
-         telemetry-core = {{ path = {:?}, default-features = false, features = ['reporter'] }}\n",
+         telemetry-core = {{ path = {:?} }}\n",
         root().join("telemetry-core")
     );
     fs::create_dir(package.path().join("src")).unwrap();
-    fs::write(package.path().join("src/main.rs"), SOURCE).unwrap();
+    let app = App::<bool>::new("scripted-host", "1.0.0")
+        .phases(&["serve"])
+        .count_panics();
+    let reviewed = folder_of(&app, "".as_ref()).files.remove(0).1;
+    let source = SOURCE.replace("MANIFEST", &format!("{reviewed:?}"));
+    fs::write(package.path().join("src/main.rs"), source).unwrap();
     fs::write(package.path().join("Cargo.toml"), manifest).unwrap();
     fs::copy(root().join("Cargo.lock"), package.path().join("Cargo.lock")).unwrap();
     succeed(&mut cargo(package.path(), "build"));

@@ -5,6 +5,7 @@ use std::fs;
 use std::os::unix::process::ExitStatusExt;
 
 use serde_json::{Value, json};
+use telemetry_tests::install::runs;
 use telemetry_tests::programs::{built, root};
 use telemetry_tests::reporting::host::Host;
 use telemetry_tests::reporting::listed::{Listed, items};
@@ -54,37 +55,24 @@ fn one_deployment<'a>(bodies: impl Iterator<Item = &'a str>) -> Value {
 }
 
 #[test]
-fn two_launches_of_three_processes_give_one_mark_and_one_notice() {
+fn short_launches_of_three_processes_are_each_counted() {
     let server = Server::accepting();
     let host = engine().env(ENDPOINT, server.url());
-    let [first, second] = [(); 2].map(|()| host.run("").stderr);
-    assert_eq!(first.matches("DO_NOT_TRACK").count(), 1, "{first}");
-    assert_eq!(second, "");
+    (0..2).for_each(|_| assert_eq!(host.run("").stderr, ""));
+    host.run("telemetry upload");
 
     let sent = server.finish();
     let reports = Vec::from_iter(sent.bodies().map(|body| body.parse::<Value>().unwrap()));
-    assert!(reports.iter().all(|report| report["remembered"] == true));
-    let marks = Vec::from_iter(reports.iter().filter_map(|report| report.get("first")));
-    assert_eq!(marks, [&json!(["day", "week", "month"])]);
-    let log = host.run("telemetry log").stdout;
-    assert!(log.contains(r#""first":["#), "{log}");
-    assert!(
-        log.lines()
-            .all(|line| sent.bodies().any(|body| body == line))
-    );
+    assert_eq!(runs(&reports), "ok=6");
+    assert!(host.run("telemetry log").stdout.lines().eq(sent.bodies()));
 }
 
 #[test]
-fn a_server_a_file_inspect_and_show_all_get_the_same() {
-    let server = Server::accepting();
-    let ended = engine().env(ENDPOINT, server.url()).run("");
-    assert!(ended.stdout.starts_with("served 8 requests\n"), "{ended:?}");
-    let config = one_deployment(server.finish().bodies());
-
+fn a_file_inspect_and_show_all_get_the_same() {
     let host = engine().env(ENDPOINT, "file://usage.jsonl");
     host.run("");
     let file = fs::read_to_string(host.home().join("usage.jsonl")).unwrap();
-    assert_eq!(one_deployment(file.lines()), config);
+    let config = one_deployment(file.lines());
 
     let stderr = engine()
         .env("EXAMPLE_ENGINE_TELEMETRY", "inspect")
@@ -148,7 +136,7 @@ fn a_bad_config_and_sigterm_are_reported_with_their_phase() {
         (ENDPOINT, &server.url()),
         ("EXAMPLE_ENGINE_TELEMETRY_HEARTBEAT", "1"),
     ]);
-    let running = host.spawn("serve --requests 1000000");
+    let running = host.spawn("serve --requests 100000000");
     wait_until("a request", || {
         server
             .so_far()

@@ -3,7 +3,9 @@
 mod aborting;
 mod example;
 mod linked;
+mod lowest;
 mod own_rustls;
+mod pipes;
 mod starved;
 mod tool;
 mod traced;

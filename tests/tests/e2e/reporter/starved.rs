@@ -34,24 +34,20 @@ fn behind_a_proxy_the_name_is_not_looked_up() {
 }
 
 #[test]
-fn a_name_that_is_not_found_gets_three_tries() {
+fn a_name_that_is_not_found_is_told() {
     let host = host(&Server::accepting(), "unknown.test");
     let running = host.spawn("start wait");
-    wait_until("three lookups", || {
-        running.stdout().lines().count() == 3 && !running.stderr().is_empty()
-    });
+    wait_until("the warning", || !running.stderr().is_empty());
     assert!(running.finish().stderr.contains("failed to lookup address"));
 }
 
 #[test]
 fn a_stalled_lookup_holds_one_thread_and_not_the_host() {
-    let host = host(&Server::accepting(), "stalls.test");
-    // The sleep outlasts the first try.
-    let running = host.spawn("start wait sleep=3000 threads shutdown exit=7");
+    let host = host(&Server::accepting(), "stalls.test").env(HEARTBEAT, "1");
+    let running = host.spawn("start wait sleep=3000 threads milliseconds=shutdown exit=7");
     wait_until("the lookup", || running.stdout().contains("lookup"));
     let ended = running.end();
     assert_eq!(ended.status.code(), Some(7));
-    assert!(ended.stderr.contains("no answer came in time"), "{ended:?}");
     assert_eq!(
         (
             ended.stdout.matches("lookup").count(),
@@ -59,33 +55,32 @@ fn a_stalled_lookup_holds_one_thread_and_not_the_host() {
         ),
         (1, 3)
     );
+    // With a connection it would wait for 3 s.
+    assert!(ended.number("milliseconds") < 2800, "{ended:?}");
 }
 
 #[test]
-fn without_a_thread_reporting_is_off() {
+fn without_a_thread_the_run_still_counts() {
     let server = Server::accepting();
-    let host = host(&server, "127.0.0.1").env("THREADS", "0");
-    let ended = host.run("start record=1 update status shutdown");
-    assert_eq!(
-        (ended.said("status"), &*ended.stderr),
-        ("off Unavailable", "")
-    );
-    assert_eq!(server.finish().connections, 0);
-}
-
-#[test]
-fn without_a_second_thread_only_a_name_goes_unreached() {
-    let server = Server::accepting();
-    let named = host(&server, "usage.test").env("THREADS", "1");
-    let running = named.spawn("start wait");
-    wait_until("the refusal", || !running.stderr().is_empty());
-    let ended = running.finish();
-    assert!(
-        ended.stdout.contains("refused") && ended.stderr.lines().count() == 1,
-        "{ended:?}"
-    );
+    let host = host(&server, "127.0.0.1");
+    let mut starved = host.command("start record=1 update finish=0");
+    Running::of(starved.env("THREADS", "0")).finish();
     assert_eq!(server.so_far().connections, 0);
+    Running::of(host.command("telemetry=upload").env_remove("LD_PRELOAD")).finish();
+    assert!(
+        server
+            .finish()
+            .bodies()
+            .any(|report| report.contains(r#""outcome":"ok""#))
+    );
+}
 
-    let numeric = host(&server, "127.0.0.1").env("THREADS", "1");
-    assert_eq!(numeric.run_until("start wait", &server, 1).stdout, "");
+#[test]
+fn without_a_second_thread_the_reports_leave_at_exit() {
+    let server = Server::accepting();
+    let ended = host(&server, "usage.test")
+        .env("THREADS", "1")
+        .run("start sleep=500");
+    assert!(ended.stdout.contains("refused"), "{ended:?}");
+    assert_eq!(server.finish().bodies().count(), 2);
 }

@@ -96,7 +96,7 @@ fn strace_sees_each_of_those_when_reporting_is_on() {
         Activity {
             socket: true,
             thread: true,
-            file: false
+            file: true
         }
     );
     assert!(
@@ -126,5 +126,19 @@ fn inspecting_opens_no_socket_and_writes_no_file() {
     assert_eq!(
         activity(&trace(&host, &format!("{USE} sleep=300"), || true)),
         expected
+    );
+}
+
+#[test]
+fn a_run_that_is_added_up_opens_no_socket_and_takes_no_lock() {
+    let server = Server::accepting();
+    let host = strace().to(&server);
+    let [_, second] = [(); 2].map(|()| trace(&host, "start record=1 sleep=300", || true));
+    assert!(!activity(&second).socket, "{second}");
+    assert!(
+        ["flock(", "F_SETLK", "sync("]
+            .iter()
+            .all(|call| !second.contains(call)),
+        "{second}"
     );
 }
