@@ -3,7 +3,18 @@
 use serde::Serialize;
 use telemetry_core::{App, Telemetry};
 
-pub const APP: App<Config, Event> = App::new("bench", "1.0.0");
+/// The text of an app's `manifest.json`.
+pub fn manifest<C, E>(app: &App<C, E>) -> String {
+    telemetry_core::review::folder_of(app, "".as_ref())
+        .files
+        .remove(0)
+        .1
+}
+
+pub fn app() -> App<Config, Event> {
+    let app = App::new("bench", "1.0.0");
+    app.reviewed(vec![&*manifest(&app).leak()].leak())
+}
 
 pub type Config = Ten<Section>;
 

@@ -4,6 +4,8 @@ use std::path::Path;
 use std::time::Duration;
 use std::{fs, thread};
 
+use telemetry_core::{App, Telemetry};
+
 use crate::measure::figure;
 use crate::project::{Project, core};
 
@@ -13,14 +15,25 @@ const WITHOUT: &str = "fn main() { loop { std::thread::park() } }";
 const WITH: &str = r#"
 #[derive(telemetry_core::Telemetry)]
 struct Config { #[telemetry] threads: u32 }
-const APP: telemetry_core::App<Config> = telemetry_core::App::new("bench", "1.0.0");
+const APP: telemetry_core::App<Config> = telemetry_core::App::new("bench", "1.0.0").reviewed(&[MANIFEST]);
 fn main() { let _reporter = APP.start(&Config { threads: 8 }); loop { std::thread::park() } }
 "#;
+
+/// As in [`WITH`].
+#[derive(Telemetry)]
+struct Config {
+    #[telemetry]
+    threads: u32,
+}
 
 pub fn run() {
     let project = Project::new("footprint", &core(true));
     project.write("src/main.rs", WITHOUT);
-    project.write("src/bin/reporting.rs", WITH);
+    let manifest = crate::config::manifest(&App::<Config>::new("bench", "1.0.0"));
+    project.write(
+        "src/bin/reporting.rs",
+        &WITH.replace("MANIFEST", &format!("{manifest:?}")),
+    );
     let programs =
         ["footprint", "reporting"].map(|name| project.target().join("release").join(name));
     // Cargo's own profile comes last, since its programs are the ones that run below.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hint::black_box;
 use std::sync::Mutex;
 
-use crate::config::{APP, Config, Event};
+use crate::config::{Config, Event, app};
 use crate::measure::{compare, medians};
 
 /// Events in one round, over all threads.
@@ -19,7 +19,7 @@ pub fn run() {
 }
 
 pub fn child(endpoint: &str) {
-    let reporter = APP.start(&Config::default());
+    let reporter = app().start(&Config::default());
     assert!(reporter.status().is_on());
     let map = Mutex::new(HashMap::<String, u64>::new());
     let runtime = tokio::runtime::Builder::new_current_thread()

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::config::{APP, Config};
+use crate::config::{Config, app};
 use crate::measure::{compare, medians, once};
 
 pub fn run() {
@@ -20,9 +20,9 @@ pub fn run() {
 }
 
 pub fn child(case: &str) {
-    let (config, on) = (Config::default(), case == "on");
+    let (app, config, on) = (app(), Config::default(), case == "on");
     let mut start = || {
-        let (seconds, reporter) = once(|| APP.start(&config));
+        let (seconds, reporter) = once(|| app.start(&config));
         assert_eq!(reporter.status().is_on(), on);
         seconds
     };
