@@ -31,6 +31,20 @@ pub(crate) struct Record {
     pub(super) exit_code: Option<i32>,
     /// The number of the signal that killed it.
     pub(super) signal: Option<i32>,
-    /// What data is known to be lost, and why, with a sentence for each cause.
+    /// Why the job was told to stop, if it was. A job that obeys may still have the exit code 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) stopped: Option<Stopped>,
+    /// What data is known to be lost, and why, with a sentence for each cause. That includes posts
+    /// that were refused, and spans that the job's own processes dropped.
     pub(super) dropped: Vec<String>,
+}
+
+/// Why a job did not run to its own end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Stopped {
+    /// By `scancel`, Ctrl-C, or another signal that asks a process to stop.
+    Cancelled,
+    /// By Slurm's time limit.
+    OutOfTime,
 }
