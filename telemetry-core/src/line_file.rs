@@ -1,6 +1,6 @@
 //! Appends to a JSON Lines file.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
@@ -13,13 +13,34 @@ pub struct LineFile {
 }
 
 impl LineFile {
-    /// Makes the file and its folders, if they are missing.
+    /// Makes the file and its folder, for this user alone, if they are missing.
     pub fn open(path: &Path) -> io::Result<Self> {
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let file = File::options().create(true).append(true).open(path)?;
+        path.parent().map_or(Ok(()), Self::create_private_folder)?;
+        let file = Self::private_options()
+            .create(true)
+            .append(true)
+            .open(path)?;
         let reader = file.metadata()?.is_file().then(|| File::open(path).ok());
         let reader = reader.flatten();
         Ok(Self { file, reader })
+    }
+
+    /// Options with which a new file is for this user alone.
+    pub fn private_options() -> OpenOptions {
+        #[cfg_attr(not(unix), expect(unused_mut))]
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        options
+    }
+
+    /// Makes a missing folder for this user alone. The folders above it may be shared with others.
+    pub fn create_private_folder(path: &Path) -> io::Result<()> {
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        let mut builder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(path)
     }
 
     /// Adds `line` and its end in one write, so that the lines of several processes do not mix.

@@ -50,9 +50,12 @@ impl Identity {
         let stage = text(config.stage.as_deref(), STAGE).unwrap_or_else(|| "main".to_owned());
         let instance = text(None, INSTANCE).unwrap_or_else(random);
 
-        let launcher = RANKS
-            .into_iter()
-            .find(|(rank, _)| variables.get(rank).is_some());
+        let (launched_as, of_rank) = variables.first(&RANKS.map(|(rank, _)| rank)).unzip();
+        // `srun --mpi=pmix` gives the rank twice, and the size only once.
+        let of_size = RANKS.into_iter().find_map(|(rank, size)| {
+            let agrees = launched_as.is_some() && variables.get(rank) == launched_as;
+            variables.get(size).filter(|_| agrees).map(|_| size)
+        });
         let mut number = |key, own: Option<u32>, attribute, variable: Option<&'static str>| {
             let listed = text(None, attribute);
             let listed = listed.as_deref().map(|value| (value, RESOURCE));
@@ -65,7 +68,6 @@ impl Identity {
                 _ => Ok(own),
             }
         };
-        let (of_rank, of_size) = launcher.unzip();
         let rank = number("rank", config.rank, RANK, of_rank)?;
         let world_size = number("world_size", config.world_size, WORLD_SIZE, of_size)?;
         Ok(Self {

@@ -21,13 +21,14 @@ pub(super) const SPAN_DELAY: &str = "OTEL_BSP_SCHEDULE_DELAY";
 pub(super) const METRIC_INTERVAL: &str = "OTEL_METRIC_EXPORT_INTERVAL";
 pub(super) const ENDPOINT: &str = "OTEL_EXPORTER_OTLP_ENDPOINT";
 
-/// The variables of rank and world size, for torchrun, Slurm, Open MPI and other MPIs. A launcher
-/// that runs inside another comes first.
-pub(super) const RANKS: [(&str, &str); 4] = [
+/// The variables of rank and world size, for torchrun, Open MPI, other MPIs and Slurm. A launcher
+/// that runs inside another comes first. A batch script has `SLURM_NTASKS` too, but is one process.
+pub(super) const RANKS: [(&str, &str); 5] = [
     ("RANK", "WORLD_SIZE"),
     ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+    ("PMIX_RANK", "PMIX_SIZE"),
     ("PMI_RANK", "PMI_SIZE"),
-    ("SLURM_PROCID", "SLURM_NTASKS"),
+    ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
 ];
 
 /// The variables of one signal. Where there are two, the first wins.

@@ -5,8 +5,9 @@ use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
-use std::{env, fmt, fs, io, process, thread};
+use std::{env, fmt, io, process, thread};
 
+use telemetry_core::__ops::LineFile;
 use telemetry_core::Telemetry;
 
 use super::columns::{Columns, NoColumns};
@@ -158,7 +159,7 @@ impl Settings {
     fn start(self, folder: &Path, columns: Columns) -> io::Result<(Arc<Queue>, PathBuf)> {
         let stem = unique_stem();
         let path = folder.join(&stem).with_extension(self.format.extension());
-        fs::create_dir_all(folder)?;
+        LineFile::create_private_folder(folder)?;
         let run = env::var("TELEMETRY_OUTER_RUN").unwrap_or_default();
         let run = Some(run.trim()).filter(|run| !run.is_empty());
         let writer = Writer::new(

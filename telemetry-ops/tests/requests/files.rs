@@ -93,3 +93,26 @@ fn without_a_folder_nothing_is_kept() {
     assert_eq!(log.path(), None);
     assert_eq!(log.shutdown(), Default::default());
 }
+
+#[cfg(unix)]
+#[test]
+fn rows_and_their_new_folder_are_for_their_user_alone() {
+    use std::os::unix::fs::PermissionsExt;
+    let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
+    for format in FORMATS {
+        let parent = Folder::new();
+        let folder = parent.path().join("rows");
+        let log = RequestLog::builder()
+            .folder(&folder)
+            .format(format)
+            .start()
+            .unwrap();
+        log.begin("t").finish(Outcome::Ok);
+        drop(log);
+        let files = folder
+            .read_dir()
+            .unwrap()
+            .map(|file| mode(&file.unwrap().path()));
+        assert_eq!((mode(&folder), files.max()), (0o700, Some(0o600)));
+    }
+}

@@ -105,11 +105,11 @@ fn a_collector_that_hangs_up_loses_counted_spans() {
 fn a_collector_that_never_answers_stalls_neither_spans_nor_shutdown() {
     let (_turn, listener) = (turn(), TcpListener::bind("127.0.0.1:0").unwrap());
     let (began, tracing) = (Instant::now(), start(&listener, Duration::from_millis(100)));
-    (0..20_000).for_each(|_| drop(STEP.enter()));
-    // The queue holds 2,048, and a few batches of 512 may have left it.
-    assert!((15_000..20_000).contains(&tracing.dropped().spans));
+    (0..80_000).for_each(|_| drop(STEP.enter()));
+    // The queue holds 65,536, and a few batches of 512 may have left it.
+    assert!((10_000..15_000).contains(&tracing.dropped().spans));
     let dropped = tracing.shutdown();
-    assert_eq!((dropped.spans, dropped.metric_exports), (20_000, 1));
+    assert_eq!((dropped.spans, dropped.metric_exports), (80_000, 1));
     assert!(began.elapsed() < HANG);
     // The exports that were left behind must find this port, and no later test's.
     std::mem::forget(listener);

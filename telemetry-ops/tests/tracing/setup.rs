@@ -58,6 +58,21 @@ fn a_span_that_outlives_tracing_counts_as_dropped() {
     let tracing = CATALOG.start(&to_file("", file.path())).unwrap();
     let _open = RUN.enter();
     assert_eq!(tracing.shutdown().spans, 1);
+    let exported = Exported::read(file.path());
+    let counted = &exported.metric("telemetry.spans.dropped").unwrap()["sum"]["dataPoints"][0];
+    assert_eq!(counted["asInt"].to_string().trim_matches('"'), "1");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_new_file_and_its_folder_are_for_their_user_alone() {
+    use std::os::unix::fs::PermissionsExt;
+    let (_turn, parent) = (turn(), tempfile::tempdir().unwrap());
+    let file = parent.path().join("new/traces.jsonl");
+    drop(CATALOG.start(&to_file("", &file)).unwrap());
+    let modes = [file.parent().unwrap(), &file]
+        .map(|it| it.metadata().unwrap().permissions().mode() & 0o777);
+    assert_eq!(modes, [0o700, 0o600]);
 }
 
 #[test]

@@ -165,19 +165,22 @@ impl Pipeline {
     }
 
     pub(super) fn dropped(&self, undeclared: Vec<&'static str>) -> Dropped {
-        self.tally.so_far(undeclared)
+        self.tally.report(0, undeclared)
     }
 
     /// Each provider closes on a thread that can be left behind: the SDK ignores the timeout
-    /// that it is given for metrics, and a stuck export of one must not hold up the other.
+    /// that it is given for metrics. Metrics close last, so that they count every lost span, and a
+    /// stuck export of spans leaves them a quarter of the time.
     pub(super) fn close(self, timeout: Duration, undeclared: Vec<&'static str>) -> Dropped {
         let began = Instant::now();
         let (traces, metrics) = (self.traces, self.metrics);
         let traces = in_background(move || traces.map(|one| one.shutdown_with_timeout(timeout)));
+        let _ = traces.recv_timeout(timeout - timeout / 4);
+        self.tally.give_up_unsent_spans();
         let metrics = in_background(move || metrics.map(|one| one.shutdown_with_timeout(timeout)));
-        let [_, metrics_closed] = [traces, metrics]
-            .map(|done| done.recv_timeout(timeout.saturating_sub(began.elapsed())));
-        self.tally.in_all(metrics_closed.is_ok(), undeclared)
+        let metrics_closed = metrics.recv_timeout(timeout.saturating_sub(began.elapsed()));
+        self.tally
+            .report(metrics_closed.is_err().into(), undeclared)
     }
 }
 

@@ -20,7 +20,7 @@ pub(in crate::otel) struct Pace {
 }
 
 impl Pace {
-    /// The defaults are the standard's.
+    /// With the standard's 2,048 spans and 5 s, a burst overflows and a signal loses much.
     pub(in crate::otel) fn resolve(
         variables: &Variables,
         warnings: &mut Warnings,
@@ -37,9 +37,9 @@ impl Pace {
         };
         let time = |milliseconds: u32| Duration::from_millis(milliseconds.into());
         Ok(Self {
-            queue_size: number(QUEUE_SIZE, 2048, MAX_SPANS, "spans")? as usize,
+            queue_size: number(QUEUE_SIZE, 65_536, MAX_SPANS, "spans")? as usize,
             batch_size: number(BATCH_SIZE, 512, MAX_SPANS, "spans")? as usize,
-            span_delay: time(number(SPAN_DELAY, 5_000, u32::MAX, "milliseconds")?),
+            span_delay: time(number(SPAN_DELAY, 200, u32::MAX, "milliseconds")?),
             metric_interval: time(number(METRIC_INTERVAL, 60_000, u32::MAX, "milliseconds")?),
         })
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use opentelemetry_sdk::Resource;
@@ -77,6 +77,8 @@ pub(super) struct Tally {
     sent: AtomicU64,
     /// Of those that were sent.
     rejected: AtomicU64,
+    /// Set at shutdown.
+    lost_in_all: OnceLock<u64>,
     metric_exports: AtomicU64,
     metric_points: AtomicU64,
     cause: Mutex<Option<String>>,
@@ -134,21 +136,19 @@ impl Tally {
 
     pub(super) fn spans_lost(&self) -> u64 {
         let counts = [&self.overflowed, &self.failed, &self.rejected].map(|it| it.load(Relaxed));
-        counts.into_iter().fold(0, u64::saturating_add)
+        let so_far = counts.into_iter().fold(0, u64::saturating_add);
+        self.lost_in_all.get().copied().unwrap_or(so_far)
     }
 
-    pub(super) fn so_far(&self, undeclared: Vec<&'static str>) -> Dropped {
-        self.report(self.spans_lost(), 0, undeclared)
-    }
-
-    pub(super) fn in_all(&self, metrics_closed: bool, undeclared: Vec<&'static str>) -> Dropped {
+    pub(super) fn give_up_unsent_spans(&self) {
         let (sent, rejected) = (self.sent.load(Relaxed), self.rejected.load(Relaxed));
         let delivered = sent.saturating_sub(rejected);
-        let spans = self.started.load(Relaxed).saturating_sub(delivered);
-        self.report(spans, (!metrics_closed).into(), undeclared)
+        self.lost_in_all
+            .get_or_init(|| self.started.load(Relaxed).saturating_sub(delivered));
     }
 
-    fn report(&self, spans: u64, late_exports: u64, undeclared: Vec<&'static str>) -> Dropped {
+    pub(super) fn report(&self, late_exports: u64, undeclared: Vec<&'static str>) -> Dropped {
+        let spans = self.spans_lost();
         let metric_exports = self.metric_exports.load(Relaxed) + late_exports;
         let metric_points = self.metric_points.load(Relaxed);
         let noted = lock(&self.cause).clone();

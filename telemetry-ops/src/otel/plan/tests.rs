@@ -291,7 +291,7 @@ fn a_process_labels_itself() {
         ENDPOINT,
         listed,
         ("SLURM_PROCID", "2"),
-        ("SLURM_NTASKS", "8"),
+        ("SLURM_STEP_NUM_TASKS", "8"),
     ];
     let mut labels = resource(&plan("stage = 'train'", &slurm));
     assert_eq!(labels.remove("service.instance.id").unwrap().len(), 32);
@@ -316,6 +316,22 @@ fn a_process_labels_itself() {
         ["own", "s", "1"]
     );
     assert!(!resource(&plan("", &[ENDPOINT, ("RANK", "1")])).contains_key("job.world_size"));
+}
+
+#[test]
+fn a_batch_script_is_one_process_and_pmix_gives_a_rank() {
+    let place = |variables: &[(&str, &str)]| {
+        let labels = resource(&plan("", &[&[ENDPOINT], variables].concat()));
+        ["job.rank", "job.world_size"].map(|key| labels.get(key).cloned().unwrap_or_default())
+    };
+    let (script, pmix) = (
+        [("SLURM_PROCID", "0"), ("SLURM_NTASKS", "4")],
+        ("PMIX_RANK", "3"),
+    );
+    assert_eq!(place(&script), ["0", ""]);
+    assert_eq!(place(&[script[0], script[1], pmix]), ["3", ""]);
+    let step = [("SLURM_PROCID", "3"), ("SLURM_STEP_NUM_TASKS", "4"), pmix];
+    assert_eq!(place(&step), ["3", "4"]);
 }
 
 #[test]

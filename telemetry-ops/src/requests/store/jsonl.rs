@@ -5,6 +5,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use telemetry_core::__ops::LineFile;
+
 use super::{Failure, Store};
 use crate::requests::__contract::{RUN_KEY, meta_path};
 use crate::requests::queue::Counts;
@@ -42,7 +44,10 @@ impl JsonLines {
         // The meta comes first, so that no kill leaves rows without one.
         let meta_path = meta_path(path);
         replace(&meta_path, &meta_text(Counts::default(), &run))?;
-        let file = File::options().append(true).create_new(true).open(path);
+        let file = LineFile::private_options()
+            .append(true)
+            .create_new(true)
+            .open(path);
         Ok(Self {
             file: file.inspect_err(|_| _ = fs::remove_file(&meta_path))?,
             meta_path,
@@ -110,7 +115,13 @@ impl Store for JsonLines {
 /// A reader sees the old text or the new one, whenever the process is killed.
 fn replace(path: &Path, text: &str) -> io::Result<()> {
     let next = path.with_extension("tmp");
-    let replaced = fs::write(&next, text).and_then(|()| fs::rename(&next, path));
+    let replaced = LineFile::private_options()
+        .write(true)
+        .create(true)
+        .truncate(true)
+        .open(&next)
+        .and_then(|mut file| file.write_all(text.as_bytes()))
+        .and_then(|()| fs::rename(&next, path));
     replaced.inspect_err(|_| _ = fs::remove_file(&next))
 }
 

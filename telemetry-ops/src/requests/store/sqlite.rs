@@ -5,6 +5,7 @@ use std::{fs, io};
 
 use rusqlite::types::{ToSqlOutput, ValueRef};
 use rusqlite::{Connection, Result, ToSql, Transaction, params_from_iter};
+use telemetry_core::__ops::LineFile;
 
 use super::{Failure, Store};
 use crate::requests::__contract::{COLUMNS, Kind, RUN_KEY};
@@ -22,6 +23,11 @@ impl Sqlite {
         // A relative path that starts with `file:` would be read as a URI.
         let path = std::path::absolute(path)?;
         let next = path.with_extension("tmp");
+        // SQLite gives its journals the permissions of the database.
+        LineFile::private_options()
+            .write(true)
+            .create_new(true)
+            .open(&next)?;
         let made = make_tables(&next, columns, run).map_err(io::Error::other);
         made.and_then(|()| fs::rename(&next, &path))
             .inspect_err(|_| _ = fs::remove_file(&next))?;
