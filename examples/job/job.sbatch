@@ -6,10 +6,9 @@
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=2
 #SBATCH --time=10
-# At the time limit Slurm stops the collector along with the tasks. This ends the tasks earlier.
-#SBATCH --signal=TERM@120
 set -euo pipefail
 config=$1
 shift
 
+# With `exec`, Slurm's SIGTERM does not end this script while the tasks still save their work.
 exec telemetry run --config "$config" --job-dir "jobs/$SLURM_JOB_ID" -- srun "$@"

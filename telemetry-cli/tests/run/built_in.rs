@@ -2,12 +2,10 @@
 
 use std::fs;
 
-use crate::site::{Run, Site, WAITING, post};
+use crate::site::{Run, Site, WAITING};
 
 fn start(site: &Site) -> Run {
-    let mut command = site.scrubbed(env!("CARGO_BIN_EXE_telemetry"));
-    command.env("OTEL_EXPORTER_OTLP_ENDPOINT", "http://127.0.0.1:9");
-    let run = Run::start(command.args(["run", "--", "/bin/sh", "-c", WAITING]));
+    let run = Run::start(&mut site.bare(&[], WAITING));
     site.wait_for("url");
     run
 }
@@ -18,8 +16,8 @@ fn each_run_gets_a_new_folder_which_its_last_line_names() {
     let folders = [1, 2].map(|number| {
         let run = start(&site);
         let body = format!("{{\r\n \"resourceSpans\": [], \"n\": {number}\n}}");
-        assert_eq!(post(&site.read("url"), None, &body), 200);
-        assert_eq!(post(&site.read("url"), None, "{"), 400);
+        assert_eq!(site.post(&body), 200);
+        assert_eq!(site.post("{"), 400);
         fs::write(site.path("done"), "").unwrap();
         let stderr = run.finish().exited(0).said("1 batch(es) of spans").stderr;
         ["done", "url"]
@@ -42,7 +40,7 @@ fn each_run_gets_a_new_folder_which_its_last_line_names() {
         );
         assert!(
             site.read(&format!("{folder}/run.json"))
-                .contains("were not written")
+                .contains("were refused")
         );
     }
     assert_eq!(site.events(), "");
@@ -60,11 +58,44 @@ fn a_full_disk_gets_503_and_the_next_batch_starts_a_line() {
         .unwrap();
     let traces = job.unwrap().path().join("otel/traces.jsonl");
     std::os::unix::fs::symlink("/dev/full", &traces).unwrap();
-    assert_eq!(post(&site.read("url"), None, "{}"), 503);
+    assert_eq!(site.post("{}"), 503);
     fs::remove_file(&traces).unwrap();
     fs::write(&traces, "{\"torn").unwrap();
-    assert_eq!(post(&site.read("url"), None, "{}"), 200);
+    assert_eq!(site.post("{}"), 200);
     assert_eq!(fs::read_to_string(&traces).unwrap(), "{\"torn\n{}\n");
     fs::write(site.path("done"), "").unwrap();
     run.finish().exited(0).said("No space left");
+}
+
+#[test]
+fn an_inherited_backend_is_never_cut_off_silently() {
+    let site = Site::new("");
+    for (name, path) in [
+        ("OTEL_EXPORTER_OTLP_ENDPOINT", "/"),
+        ("OTEL_EXPORTER_OTLP_LOGS_ENDPOINT", "/v1/logs"),
+    ] {
+        let inheriting = |command: &mut std::process::Command, port| {
+            Run::start(command.env(name, format!("http://127.0.0.1:{port}{path}"))).finish()
+        };
+        inheriting(&mut site.bare(&[], "touch ran"), 9)
+            .exited(2)
+            .said(name);
+        inheriting(&mut site.command(&[], "touch ran"), 99)
+            .exited(2)
+            .said(name);
+        assert!(!site.path("ran").exists() && !site.path("telemetry-jobs").exists());
+        inheriting(&mut site.command(&["--dry-run"], "true"), 9).exited(0);
+    }
+}
+
+#[test]
+fn the_sdks_export_five_times_a_second_unless_the_user_says_otherwise() {
+    let site = Site::new("");
+    let mut command = site.bare(
+        &[],
+        "echo $OTEL_BSP_SCHEDULE_DELAY $OTEL_BLRP_SCHEDULE_DELAY",
+    );
+    assert_eq!(Run::start(&mut command).finish().stdout, "200 200\n");
+    command.env("OTEL_BSP_SCHEDULE_DELAY", "7");
+    assert_eq!(Run::start(&mut command).finish().stdout, "7 200\n");
 }

@@ -71,7 +71,19 @@ fn each_mistake_is_named() {
             "collector = { command = ['sh'], binary = 'sh' }",
             "not both",
         ),
-        ("collector = { command = ['sh'], health = 'up' }", "tcp://"),
+        (
+            "collector = { command = ['sh', '{http}'], health = 'up' }",
+            "tcp://",
+        ),
+        (
+            "collector.command = ['sh']",
+            "must take OTLP/HTTP on {http}",
+        ),
+        (
+            "collector = { command = ['sh', '{http}'], listen = '0.0.0.0' }\nenv.A = '{grpc}'",
+            "other nodes get {grpc} only",
+        ),
+        (&service("path = '/a b'"), "escaped as in a URL"),
         ("scrape.interval_s = nan", "from 0.001 to 86400"),
         ("scrape.dcgm_exporter = 70000", "true, false or a port"),
         (&service("path = 'metrics'"), "must start with /"),
@@ -149,8 +161,12 @@ fn a_bom_crlf_and_spaces_change_nothing() {
     let text = text.replace("http://127.0.0.1:9", " HTTP://127.0.0.1:9/ ");
     fs::write(site.path("job.toml"), format!("\u{feff}{text}")).unwrap();
     let saved = site.rendered(&[]);
-    for section in ["receivers", "exporters", "service"] {
-        assert_eq!(saved[section], clean[section]);
+    for part in [
+        "/receivers/otlp/protocols/grpc",
+        "/exporters/otlphttp",
+        "/service",
+    ] {
+        assert_eq!(saved.pointer(part).unwrap(), clean.pointer(part).unwrap());
     }
 }
 

@@ -1,11 +1,11 @@
-//! A collector that listens beyond loopback takes data only with the job's token.
+//! A run takes data only with the job's token.
 
 use std::fs;
 
 use crate::site::{BASE, HEALTHY, Run, Site, WAITING, post};
 
 const OPEN: &str = "collector.listen = '0.0.0.0'";
-const WARNING: &str = "takes data from anyone";
+const WARNING: &str = "can post to your collector";
 
 #[track_caller]
 fn assert_in_no_file(site: &Site, token: &str) {
@@ -18,9 +18,13 @@ fn assert_in_no_file(site: &Site, token: &str) {
 
 #[test]
 fn a_post_without_it_is_refused_and_leaves_nothing() {
-    let site = Site::new(&format!(
-        "export = false\ncollector.built_in = true\n{OPEN}"
-    ));
+    // The stand-in for the collector takes no data, as if it had been stopped.
+    for config in ["export = false\ncollector.built_in = true", ""] {
+        refuses_strangers(&Site::new(config));
+    }
+}
+
+fn refuses_strangers(site: &Site) {
     let job = format!("echo $OTEL_EXPORTER_OTLP_HEADERS; {WAITING}");
     let run = Run::start(&mut site.command(&["--keep-output"], &job));
     site.wait_for("url");
@@ -32,14 +36,20 @@ fn a_post_without_it_is_refused_and_leaves_nothing() {
     assert_eq!((token.len(), post(&url, Some(&token), "{}")), (64, 200));
     fs::write(site.path("done"), "").unwrap();
     let outcome = run.finish().exited(0).said("3 batch(es)");
+    assert!(
+        site.read("job/run.json").contains(
+            "3 batch(es) of spans, metrics or logs were refused: it lacks the job's token"
+        )
+    );
+    assert_eq!(site.read("job/otel/traces.jsonl"), "{}\n");
     assert_eq!(outcome.stdout, format!("authorization=Bearer%20{token}\n"));
     assert!(!outcome.stderr.contains(&token) && !outcome.stderr.contains(WARNING));
-    assert_in_no_file(&site, &token);
+    assert_in_no_file(site, &token);
 }
 
 #[test]
-fn each_job_has_its_own_and_one_on_loopback_has_none() {
-    let site = Site::new(OPEN);
+fn each_job_has_its_own() {
+    let site = Site::new("");
     site.collector(&format!("echo \"it is $TELEMETRY_JOB_TOKEN\"; {HEALTHY}"));
     let token = || {
         let _ = fs::remove_file(site.path("ready"));
@@ -53,8 +63,6 @@ fn each_job_has_its_own_and_one_on_loopback_has_none() {
         Some("it is ${env:TELEMETRY_JOB_TOKEN}")
     );
     assert_in_no_file(&site, second.trim());
-    site.configure(BASE);
-    assert_eq!(token(), "\n");
 }
 
 #[test]
@@ -62,7 +70,7 @@ fn a_collector_of_the_users_own_gets_it_as_a_placeholder_or_a_warning() {
     let site = Site::new("");
     site.program("own", "echo $KEY >key; exec sleep 60");
     let own = format!(
-        "{BASE}{OPEN}\ncollector.command = ['own']\nrequired = false\ncollector.health_timeout_s = 0.5"
+        "{BASE}{OPEN}\ncollector.command = ['own', '{{http}}']\nrequired = false\ncollector.health_timeout_s = 0.5"
     );
     site.configure(&own);
     site.run("true").exited(0).said(WARNING);
@@ -74,7 +82,7 @@ fn a_collector_of_the_users_own_gets_it_as_a_placeholder_or_a_warning() {
 }
 
 #[test]
-fn the_tasks_of_a_step_take_it_from_their_environment_or_run_open_with_a_warning() {
+fn the_tasks_of_a_step_take_it_from_their_environment_or_from_task_0() {
     let task = |site: &Site, number, token| {
         Run::start(
             site.command(&[], "echo $OTEL_EXPORTER_OTLP_HEADERS $TRACEPARENT")
@@ -88,12 +96,10 @@ fn the_tasks_of_a_step_take_it_from_their_environment_or_run_open_with_a_warning
     };
     let site = Site::new(&format!("one_trace = true\n{OPEN}"));
     let first = task(&site, "0", "a+secret/");
-    for token in ["", "another"] {
-        task(&site, "1", token)
-            .finish()
-            .exited(2)
-            .said("has another TELEMETRY_JOB_TOKEN");
-    }
+    task(&site, "1", "another")
+        .finish()
+        .exited(2)
+        .said("has another TELEMETRY_JOB_TOKEN");
     let [second, first] = [task(&site, "1", "a+secret/"), first].map(|run| run.finish().exited(0));
     assert!(
         first
@@ -106,8 +112,13 @@ fn the_tasks_of_a_step_take_it_from_their_environment_or_run_open_with_a_warning
 
     let site = Site::new(OPEN);
     let [first, second] = ["0", "1"].map(|number| task(&site, number, ""));
-    assert_eq!(second.finish().exited(0).stdout, "\n");
-    first.finish().exited(0).said("export TELEMETRY_JOB_TOKEN");
+    let [second, first] = [second, first].map(|run| run.finish().exited(0).stdout);
+    let token = first
+        .trim()
+        .strip_prefix("authorization=Bearer%20")
+        .unwrap();
+    assert_eq!((token.len(), &first), (64, &second));
+    assert_in_no_file(&site, token);
 }
 
 #[test]

@@ -1,10 +1,6 @@
 //! The order of a run, the job's surroundings, and collectors that fail.
 
 use std::fs::{self, File};
-use std::thread;
-use std::time::{Duration, Instant};
-
-use nix::sys::signal::Signal;
 
 use crate::site::{HEALTHY, Run, Site, TOKEN, run, wait_until};
 
@@ -88,7 +84,8 @@ fn a_collector_that_dies_stops_the_launch_and_shows_its_log_without_the_token() 
 
 #[test]
 fn a_collector_that_stays_unhealthy_is_stopped() {
-    let site = Site::new("collector = { command = ['otelcol-contrib'], health_timeout_s = 3 }");
+    let site =
+        Site::new("collector = { command = ['otelcol-contrib', '{http}'], health_timeout_s = 3 }");
     site.collector("echo starting; exec sleep 600");
     site.run("touch ran")
         .exited(2)
@@ -139,31 +136,6 @@ fn a_collector_behind_a_wrapper_is_signalled_itself() {
 }
 
 #[test]
-fn the_last_scrape_is_waited_for() {
-    let site = Site::new("scrape = { interval_s = 1.5, node_exporter = true }");
-    let start = Instant::now();
-    site.run("true")
-        .exited(0)
-        .said("no metrics from \"node-exporter\"");
-    // The Collector begins to scrape after 5 s.
-    assert!(start.elapsed() >= Duration::from_millis(6500));
-}
-
-#[test]
-fn a_service_that_the_job_leaves_running_stays_for_the_last_scrape() {
-    let site = Site::new("scrape.interval_s = 600");
-    let job = "sleep 600 & echo $! >service.pid; echo $$ >job.pid";
-    let run = Run::start(&mut site.command(&[], job));
-    site.wait_for("job.pid");
-    wait_until("the job's end", || site.is_gone("job.pid"));
-    thread::sleep(Duration::from_millis(500));
-    assert!(!site.is_gone("service.pid"));
-    run.signal(Signal::SIGTERM);
-    run.finish().exited(0);
-    assert!(site.is_gone("service.pid"));
-}
-
-#[test]
 fn a_collector_that_exports_nothing_gets_no_token() {
     let site = Site::new("export = false\ntoken_env = 'MINE'");
     site.collector(&format!("echo \"<$MINE>\"{HEALTHY}"));
@@ -200,15 +172,16 @@ fn broken_request_rows_are_reported_and_leave_the_code_alone() {
 fn another_collector_gets_its_placeholders_and_the_token_by_variable() {
     let site = Site::new(
         r#"[collector]
-        command = ["other", "{http}", "{job_dir}", "{unknown}", "{{endpoint}}"]
+        command = ["other", "{grpc}", "{job_dir}", "{unknown}", "{{endpoint}}"]
         health = "tcp://{health}"
+        env.LISTEN = "{http}"
         env.HEADER = "Bearer ${env:OTEL_TOKEN}""#,
     );
     site.program("other", &format!("echo \"$* $HEADER\" | tee seen{HEALTHY}"));
     site.run("true").exited(0);
-    let (http, folder) = (site.ports[1], site.path("job"));
+    let (grpc, folder) = (site.ports[0], site.path("job"));
     let arguments = format!(
-        "127.0.0.1:{http} {} {{unknown}} {{http://127.0.0.1:9}}",
+        "127.0.0.1:{grpc} {} {{unknown}} {{http://127.0.0.1:9}}",
         folder.display()
     );
     assert_eq!(site.read("seen"), format!("{arguments} Bearer {TOKEN}\n"));
@@ -228,22 +201,17 @@ fn the_configs_variables_win_and_take_placeholders() {
         site.ports[0],
         site.path("job").display()
     );
-    let outcome = site
-        .run(job)
-        .exited(0)
-        .said("`env.OUT` keeps {JobDir} as it is");
-    assert!(!outcome.stderr.contains("{other}"), "{}", outcome.stderr);
-    assert_eq!(outcome.stdout, expected);
+    assert_eq!(site.run(job).exited(0).stdout, expected);
 }
 
 #[test]
 fn the_configs_lists_join_ours_and_a_variable_that_is_ignored_is_named() {
     let site = Site::new("env.OTEL_RESOURCE_ATTRIBUTES = 'team=a'");
     let mut command = site.command(&[], "echo $OTEL_RESOURCE_ATTRIBUTES");
-    let outcome = run(command.env("OTEL_EXPORTER_OTLP_ENDPOINT", "http://127.0.0.1:9")).exited(0);
+    let outcome = run(command.env("TELEMETRY_DIR", "rows")).exited(0);
     assert!(
         outcome
-            .said("ENDPOINT is ignored")
+            .said("TELEMETRY_DIR is ignored")
             .stdout
             .ends_with(",user.name=ada,team=a\n")
     );

@@ -8,6 +8,8 @@ mod job_token;
 mod launch;
 mod record;
 mod render;
+mod scrape;
+mod sharing;
 mod signals;
 mod site;
 mod slurm;

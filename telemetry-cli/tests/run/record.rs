@@ -2,21 +2,13 @@
 
 use std::fs;
 
+use nix::sys::signal::Signal::{SIGTERM, SIGUSR1};
 use serde_json::{Value, json};
 
-use crate::site::{BASE, HEALTHY, Run, Site, WAITING, run};
+use crate::site::{BASE, HEALTHY, Run, Site, WAITING, post, run};
 
 fn site() -> Site {
     Site::new("export = false\ncollector.built_in = true")
-}
-
-fn record(site: &Site, name: &str) -> Value {
-    let record = site.read(name).parse().unwrap();
-    let schema = include_str!("../../../schemas/run.schema.json")
-        .parse()
-        .unwrap();
-    jsonschema::validate(&schema, &record).unwrap();
-    record
 }
 
 #[test]
@@ -27,7 +19,7 @@ fn each_run_says_how_it_ended_and_keeps_arguments_and_output_only_on_request() {
     let outcome = run(&mut site.command(&["--keep-arguments", "--keep-output"], job)).exited(137);
     assert_eq!(outcome.said("err\n").stdout, "out\nend");
 
-    let [first, second] = ["job/run.1.json", "job/run.json"].map(|name| record(&site, name));
+    let [first, second] = ["job/run.1.json", "job/run.json"].map(|name| site.record(name));
     let ending = |record: &Value| {
         json!(["program", "exit_code", "signal", "dropped"].map(|key| &record[key]))
     };
@@ -56,7 +48,7 @@ fn a_run_that_is_killed_has_no_end() {
     let running = Run::start(&mut site.command(&[], WAITING));
     site.wait_for("url");
     drop(running);
-    assert!(record(&site, "job/run.json")["ended_ms"].is_null());
+    assert!(site.record("job/run.json")["ended_ms"].is_null());
     fs::write(site.path("done"), "").unwrap();
 }
 
@@ -67,7 +59,7 @@ fn a_collector_that_did_not_start_is_a_loss() {
     site.collector("exit 1");
     site.run("true").exited(0);
     assert!(
-        record(&site, "job/run.json")["dropped"][0]
+        site.record("job/run.json")["dropped"][0]
             .as_str()
             .unwrap()
             .contains("did not start")
@@ -106,7 +98,7 @@ fn what_the_collector_gave_up_is_a_loss_and_a_retry_or_a_remark_is_not() {
     let unflushed =
         "perhaps the last traces, metrics and logs, as the collector did not stop cleanly";
     assert_eq!(
-        record(&site, "job/run.json")["dropped"],
+        site.record("job/run.json")["dropped"],
         json!([loss, unflushed])
     );
 }
@@ -116,7 +108,7 @@ fn a_job_that_cannot_be_started_has_an_end_and_no_exit_code() {
     let site = Site::new("env.PATH = 'nowhere'");
     let mut command = site.scrubbed(env!("CARGO_BIN_EXE_telemetry"));
     run(command.args(["run", "--config", "job.toml", "--", "true"])).exited(2);
-    let record = record(&site, "job/run.json");
+    let record = site.record("job/run.json");
     assert!(record["ended_ms"].is_u64() && record["exit_code"].is_null());
 }
 
@@ -129,6 +121,57 @@ fn the_rows_that_an_earlier_run_dropped_are_no_loss_of_this_one() {
         let job = format!("cd $TELEMETRY_DIR; touch {name}.jsonl; echo '{meta}' >{name}.meta.json");
         site.run(&job).exited(0);
         let loss = format!("{rows} request row(s), by the engine's own count");
-        assert_eq!(record(&site, "job/run.json")["dropped"], json!([loss]));
+        assert_eq!(site.record("job/run.json")["dropped"], json!([loss]));
     }
+}
+
+#[test]
+fn a_job_that_obeys_a_signal_to_stop_was_cancelled() {
+    for (signal, stopped) in [(SIGTERM, json!("cancelled")), (SIGUSR1, json!(null))] {
+        let site = site();
+        let job = format!("trap 'exit 0' TERM USR1; {WAITING}");
+        let running = Run::start(&mut site.command(&[], &job));
+        site.wait_for("url");
+        running.signal(signal);
+        running.finish().exited(0);
+        assert_eq!(site.record("job/run.json")["stopped"], stopped);
+    }
+}
+
+#[test]
+fn the_spans_that_processes_dropped_are_a_loss() {
+    let site = site();
+    let running = Run::start(&mut site.command(&[], WAITING));
+    site.wait_for("url");
+    let url = site.read("url").replace("traces", "metrics");
+    for (process, count) in [("a", json!("3")), ("b", json!(4)), ("a", json!("10"))] {
+        let metric = json!({ "name": "telemetry.spans.dropped", "sum": { "dataPoints": [{ "asInt": count }] } });
+        let resource =
+            json!({ "attributes": [{ "key": "id", "value": { "stringValue": process } }] });
+        let batch = json!({ "resourceMetrics": [{ "resource": resource, "scopeMetrics": [{ "metrics": [metric] }] }] });
+        assert_eq!(
+            post(&url, Some(site.read("token").trim()), &batch.to_string()),
+            200
+        );
+    }
+    fs::write(site.path("done"), "").unwrap();
+    running.finish().exited(0).said("14 span(s) were dropped");
+    assert!(site.read("job/run.json").contains("14 span(s)"));
+}
+
+#[test]
+fn a_folder_of_the_first_release_takes_another_run_and_still_opens() {
+    let (site, frozen) = (site(), include_str!("frozen/run-v1.json"));
+    fs::create_dir(site.path("job")).unwrap();
+    fs::write(site.path("job/run.json"), frozen).unwrap();
+    site.run("true").exited(0);
+    assert_eq!(site.read("job/run.1.json"), frozen);
+    let id = site.record("job/run.1.json")["run_id"].take();
+    let mut read = site.scrubbed(env!("CARGO_BIN_EXE_telemetry"));
+    let answer = run(read.args(["job", "job/run.1.json", "--format", "json"]));
+    assert!(
+        answer.stdout.contains(id.as_str().unwrap()),
+        "{}",
+        answer.stderr
+    );
 }

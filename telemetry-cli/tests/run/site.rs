@@ -126,6 +126,28 @@ echo $$ >collector.pid; echo "$*" >collector.args; echo "$OTEL_TOKEN" >collector
         command
     }
 
+    /// `telemetry run` with no config.
+    pub(crate) fn bare(&self, options: &[&str], job: &str) -> Command {
+        let mut command = self.scrubbed(env!("CARGO_BIN_EXE_telemetry"));
+        command
+            .arg("run")
+            .args(options)
+            .args(["--", "/bin/sh", "-c", job]);
+        command
+    }
+
+    /// The status of a post to a `WAITING` job's URL, with its token.
+    pub(crate) fn post(&self, body: &str) -> u16 {
+        post(&self.read("url"), Some(self.read("token").trim()), body)
+    }
+
+    pub(crate) fn record(&self, name: &str) -> Value {
+        let record = self.read(name).parse().unwrap();
+        let schema = include_str!("../../../schemas/run.schema.json");
+        jsonschema::validate(&schema.parse().unwrap(), &record).unwrap();
+        record
+    }
+
     pub(crate) fn run(&self, job: &str) -> Outcome {
         run(&mut self.command(&[], job))
     }
@@ -256,7 +278,7 @@ fn is_configured(folder: &Path, path: &str) -> bool {
         .trim()
         .trim_start_matches("--config ")
         .trim_start_matches("file:");
-    fs::read_to_string(config).is_ok_and(|yaml| yaml.contains(&format!("path: \"{path}\"")))
+    fs::read_to_string(config).is_ok_and(|yaml| yaml.contains(&format!("\"{path}\"")))
 }
 
 /// The status that a POST of OTLP JSON to this URL gets.

@@ -3,7 +3,7 @@
 use std::fs;
 use std::net::TcpListener;
 
-use serde_json::json;
+use nix::sys::signal::Signal;
 
 use crate::render::stamp;
 use crate::site::{BASE, Run, Site, run};
@@ -41,26 +41,21 @@ fn a_job_on_several_nodes_is_reached_and_scraped_by_name() {
         ("SLURMD_NODENAME", "gpu09"),
     ];
     let receivers = &site.rendered(&nodes)["receivers"];
-    let port = site.ports[1];
+    let [grpc, port, ..] = site.ports;
     assert_eq!(
-        receivers["otlp"]["protocols"]["http"]["endpoint"],
-        format!("0.0.0.0:{port}")
-    );
-    let targets = &receivers["prometheus"]["config"]["scrape_configs"][0]["static_configs"];
-    assert_eq!(
-        *targets,
-        json!(
-            ["gpu09:9400", "gpu10:9400"]
-                .map(|it| json!({ "targets": [it], "labels": { "instance": it } }))
-        )
+        receivers["otlp"]["protocols"]["grpc"]["endpoint"],
+        format!("0.0.0.0:{grpc}")
     );
     let plan = run(site.command(&["--dry-run"], "true").envs(nodes))
         .exited(0)
         .stdout;
-    assert!(
-        plan.contains(&format!("ENDPOINT=http://gpu09:{port}\n")),
-        "{plan}"
-    );
+    for part in [
+        &format!("ENDPOINT=http://gpu09:{port}\n"),
+        "//gpu09:9400/metrics",
+        "//gpu10:9400/metrics",
+    ] {
+        assert!(plan.contains(part), "{plan}");
+    }
 }
 
 #[test]
@@ -115,13 +110,38 @@ fn a_taken_port_for_the_tasks_stops_only_a_job_that_requires_its_collector() {
 }
 
 #[test]
-fn the_port_for_the_tasks_is_free_for_other_uses_outside_a_step() {
-    let mut site = Site::new("");
-    site.ports[3] = site.ports[0];
-    site.configure(BASE);
-    site.run("true").exited(0);
-    let first = task(&site, "0", "true").finish();
-    first.exited(2).said("two of `ports`");
+fn a_mistake_that_only_task_0_sees_stops_every_task() {
+    let site = Site::new("collector.binary = 'absent'");
+    let [other, first] = ["1", "0"].map(|number| task(&site, number, "touch ran"));
+    first.finish().exited(2).said("no collector");
+    other.finish().exited(2).said("task 0 could not start");
+}
+
+/// `tests/slurm/run` has the real `squeue` and `srun`.
+#[test]
+fn srun_is_spared_a_sigterm_only_when_slurm_ends_the_job() {
+    for (state, stopped, events) in [
+        ("COMPLETING TimeLimit", "out_of_time", "script saved"),
+        ("COMPLETING None", "cancelled", "script saved"),
+        ("RUNNING None", "cancelled", "script"),
+    ] {
+        let site = Site::new("export = false\ncollector.built_in = true");
+        site.program(
+            "squeue",
+            &format!("echo '770 TIMEOUT TimeLimit'; echo '77 {state}'"),
+        );
+        site.program(
+            "srun",
+            "echo >began; until [ -e events ]; do sleep 0.02; done; echo saved >>events",
+        );
+        let job = "trap 'sleep 0.2; echo script >>events; wait; exit 0' TERM; srun & wait";
+        let running = Run::start(site.command(&[], job).env("SLURM_JOB_ID", "77"));
+        site.wait_for("began");
+        running.signal(Signal::SIGTERM);
+        running.finish().exited(0);
+        assert_eq!(site.events(), events);
+        assert_eq!(site.record("job/run.json")["stopped"], stopped);
+    }
 }
 
 #[test]
@@ -143,15 +163,17 @@ fn a_run_inside_a_run_uses_the_same_collector() {
 #[test]
 fn a_heterogeneous_job_has_the_nodes_of_all_its_components() {
     let site = Site::new("scrape.node_exporter = true");
-    let config = site.rendered(&[
+    let plan = run(site.command(&["--dry-run"], "true").envs([
         ("SLURM_JOB_ID", "77"),
         ("SLURM_JOB_NODELIST", "cpu1"),
         ("SLURM_JOB_NODELIST_HET_GROUP_0", "cpu1"),
         ("SLURM_JOB_NODELIST_HET_GROUP_1", "gpu[1-2]"),
         ("SLURMD_NODENAME", "cpu1"),
-    ]);
+    ]))
+    .exited(0)
+    .stdout;
     for part in ["0.0.0.0", "cpu1:9100", "gpu1:9100", "gpu2:9100"] {
-        assert!(config.to_string().contains(part), "{config}");
+        assert!(plan.contains(part), "{plan}");
     }
 }
 

@@ -1,33 +1,38 @@
 //! The command line of `telemetry run`.
 
 use std::ffi::OsString;
+use std::num::NonZeroU16;
 use std::path::PathBuf;
 
 use super::profile::Profiler;
 
-/// Run a job with an OpenTelemetry Collector beside it
+/// Run a job, and keep its OpenTelemetry traces, metrics and logs in a folder
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   telemetry run -- ./engine serve
+  telemetry run --scrape 8000 -- vllm serve MODEL
   telemetry run --config job.toml --dry-run -- ./engine serve
-  telemetry run --config job.toml --devices -- srun ./engine serve
-  telemetry run --config job.toml --profile perf --profile-option freq=199 -- ./engine serve
+  telemetry run --devices -- srun ./engine serve
+  telemetry run --profile perf --profile-option freq=199 -- ./engine serve
 
-A small job.toml:
+A job.toml that also sends the data to a backend, through otelcol-contrib:
   job_dir = \"job\"
   service_name = \"engine\"
   endpoint = \"https://otlp.example.com\"   # its token is in OTEL_TOKEN
 
 Exit codes: the job's own, 128 + N if signal N killed it, or 2 if it was not started.")]
 pub(crate) struct Args {
-    /// The job's settings, in TOML. Without it no collector is needed, and the job's data only goes into a new folder
+    /// The job's settings, in TOML. Only a backend, gRPC and span metrics need them, and a collector
     #[arg(long, value_name = "FILE")]
     pub(super) config: Option<PathBuf>,
-    /// Use this folder instead of the config's `job_dir`
+    /// The folder for the job's data [default: the config's `job_dir`, or a new folder in telemetry-jobs/]
     #[arg(long, value_name = "DIR")]
     pub(super) job_dir: Option<PathBuf>,
-    /// Check everything, print the plan and the collector's config, and stop
+    /// Scrape the Prometheus metrics at /metrics on this port of each node; may be repeated
+    #[arg(long, value_name = "PORT", value_delimiter = ',')]
+    pub(super) scrape: Vec<NonZeroU16>,
+    /// Check everything, print the plan, and stop
     #[arg(long)]
     pub(super) dry_run: bool,
     /// Write the job's arguments, which can hold secrets, into run.json

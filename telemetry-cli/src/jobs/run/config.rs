@@ -84,7 +84,7 @@ pub(super) enum Attribute {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Collector {
-    /// `true` runs no collector: `telemetry run` itself takes OTLP/HTTP, and only writes it to the folder.
+    /// `true` runs no collector: the job's OTLP/HTTP and the scraped metrics only go into the folder.
     pub(super) built_in: bool,
     /// The path or name of `otelcol-contrib`, which is the default.
     pub(super) binary: Option<PathBuf>,
@@ -104,8 +104,8 @@ pub(super) struct Collector {
     pub(super) stop_timeout_s: Option<Seconds>,
 }
 
-/// The ports that the run listens on. 0 takes a free one.
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
+/// The ports that the run listens on. Each is a free one by default, and if it is 0.
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Ports {
     /// OTLP over gRPC.
@@ -114,15 +114,16 @@ pub(super) struct Ports {
     pub(super) http: u16,
     /// The collector's health check.
     pub(super) health: u16,
-    /// Where the tasks of `srun telemetry run` find the first one.
-    pub(super) tasks: NonZeroU16,
+    /// Where the tasks of `srun telemetry run` find the first one. Without it and
+    /// `TELEMETRY_JOB_TOKEN`, they learn both from a file in the job's folder.
+    pub(super) tasks: u16,
 }
 
 /// The Prometheus endpoints to scrape.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Scrape {
-    /// The time between scrapes; 15 by default.
+    /// The time between scrapes; by default 1 s at first, and 15 s after a quarter of an hour.
     pub(super) interval_s: Option<Seconds>,
     /// Scrape dcgm-exporter on each node; `true` is port 9400.
     pub(super) dcgm_exporter: Option<Exporter>,
@@ -170,17 +171,6 @@ impl TryFrom<f64> for Seconds {
     }
 }
 
-impl Default for Ports {
-    fn default() -> Self {
-        Self {
-            grpc: 4317,
-            http: 4318,
-            health: 13133,
-            tasks: const { NonZeroU16::new(4319).unwrap() },
-        }
-    }
-}
-
 fn yes() -> bool {
     true
 }
@@ -189,24 +179,35 @@ fn token_env() -> String {
     token::VARIABLE.to_owned()
 }
 
-pub(super) fn metrics_path() -> String {
+fn metrics_path() -> String {
     "/metrics".to_owned()
 }
 
+impl Service {
+    pub(super) fn on_each_node(name: &str, port: NonZeroU16) -> Self {
+        Self {
+            name: name.to_owned(),
+            port,
+            path: metrics_path(),
+            hosts: Vec::new(),
+        }
+    }
+}
+
 impl Collector {
-    /// Whether it runs on the `collector.yaml` that this program writes.
-    pub(super) fn takes_our_config(&self) -> bool {
-        let Some(words) = &self.command else {
-            return !self.built_in;
-        };
-        let mut texts = words.iter().chain(self.env.values());
-        texts.any(|text| text.contains("{config}"))
+    /// Whether the user's own command, or one of its variables, holds this text.
+    pub(super) fn mentions(&self, text: &str) -> bool {
+        let mut words = self.command.iter().flatten().chain(self.env.values());
+        words.any(|word| word.contains(text))
     }
 
-    pub(super) fn names_job_token(&self) -> bool {
-        self.env
-            .values()
-            .any(|value| value.contains(token::JOB_REFERENCE))
+    /// Whether it runs on the `collector.yaml` that this program writes.
+    pub(super) fn takes_our_config(&self) -> bool {
+        self.command.is_none() || self.mentions("{config}")
+    }
+
+    pub(super) fn asks_for_job_token(&self) -> bool {
+        self.takes_our_config() || self.mentions(token::JOB_REFERENCE)
     }
 }
 
@@ -230,10 +231,9 @@ impl Config {
         })
     }
 
-    /// That of a run with no file: a new folder, any free port, and nothing to install.
+    /// That of a run with no file: a new folder, and nothing to install.
     pub(super) fn for_trying(program: &OsStr) -> Self {
-        let text =
-            "export = false\ncollector.built_in = true\nports = { grpc = 0, http = 0, health = 0 }";
+        let text = "export = false\ncollector.built_in = true";
         let name = Path::new(program).file_name().unwrap_or(program);
         Self {
             service_name: variable("OTEL_SERVICE_NAME").or(Some(name.display().to_string())),
@@ -247,10 +247,6 @@ impl Config {
 
     pub(super) fn health_timeout(&self) -> Duration {
         or_default(self.collector.health_timeout_s, 300)
-    }
-
-    pub(super) fn scrape_interval(&self) -> Duration {
-        or_default(self.scrape.interval_s, 15)
     }
 }
 

@@ -16,17 +16,18 @@ pub(super) fn plan(plan: &Plan) -> String {
     if let Some(folder) = &plan.devices {
         rows.push(("devices", folder.display().to_string()));
     }
+    rows.extend(
+        plan.targets
+            .iter()
+            .map(|target| ("scrapes", target.url.clone())),
+    );
     let mut yaml = "";
     match &plan.role {
         Role::Lead(collector, _) => {
             rows.extend(collector_rows(plan, collector));
-            yaml = if collector.command.is_empty() {
-                ""
-            } else {
-                &collector.yaml
-            };
+            yaml = collector.program.as_ref().map_or("", |it| &it.yaml);
         }
-        Role::Follow(_, host) => rows.push(("collector", format!("that of task 0, on {host}"))),
+        Role::Follow(_) => rows.push(("collector", "that of task 0".to_owned())),
         Role::Nested(_) => rows.push(("collector", "that of the outer `telemetry run`".to_owned())),
     }
     let line = |(label, text): (&str, String)| {
@@ -37,32 +38,35 @@ pub(super) fn plan(plan: &Plan) -> String {
 }
 
 fn collector_rows(plan: &Plan, collector: &Collector) -> Vec<(&'static str, String)> {
-    let (grpc, http, health) = (collector.grpc, collector.http, &collector.health);
     let patience = plan.config.health_timeout();
     let export = match (&collector.backend.url, &collector.backend.token) {
         (None, _) => "none; the data stays in the folder".to_owned(),
         (Some(url), None) => format!("{url}, with no token"),
         (Some(url), Some(_)) => format!("{url}, with the token in {}", plan.config.token_env),
     };
-    let is_built_in = collector.command.is_empty();
-    let mut rows = match is_built_in {
-        true => vec![
-            ("collector", "the built-in receiver".to_owned()),
-            ("listens", format!("{http} (HTTP)")),
-        ],
-        false => vec![
-            ("collector", words(&collector.command)),
-            ("listens", format!("{grpc} (gRPC), {http} (HTTP)")),
-            ("health", format!("{health}, within {patience:?}")),
-        ],
-    };
+    let mut rows = vec![(
+        "listens",
+        format!("{} (HTTP)", collector.addresses.receiver),
+    )];
+    if let Some(program) = &collector.program {
+        rows.extend([
+            ("collector", words(&program.command)),
+            ("listens", format!("{} (gRPC)", collector.addresses.grpc)),
+            ("health", format!("{}, within {patience:?}", program.health)),
+        ]);
+    }
     rows.push(("export", export));
     let variables = variables::for_job(plan, Some(&collector.reach))
         .into_iter()
         .flatten();
     rows.extend(variables.map(|(name, value)| ("sets", format!("{name}={value}"))));
     let config = plan.folder.collector_config();
-    rows.extend((!is_built_in).then(|| ("writes", format!("{}:", config.display()))));
+    rows.extend(
+        collector
+            .program
+            .is_some()
+            .then(|| ("writes", format!("{}:", config.display()))),
+    );
     rows
 }
 

@@ -1,21 +1,27 @@
 //! The layout of the job's folder. A run adds to it, and replaces nothing.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use nix::unistd::{AccessFlags, access};
+use telemetry_ops::__program::LineFile;
 
 /// The kinds of data in OTLP, each of which has a file.
 pub(super) const SIGNALS: [&str; 3] = ["traces", "metrics", "logs"];
 
 #[derive(Clone)]
-pub(super) struct Folder(PathBuf);
+pub(super) struct Folder {
+    root: PathBuf,
+    /// Whether it is left as it is, for `--dry-run`.
+    is_dry: bool,
+}
 
 impl Folder {
     /// Checks that the folder can be written, and writes nothing.
-    pub(super) fn new(path: &Path) -> Result<Self> {
+    pub(super) fn new(path: &Path, is_dry: bool) -> Result<Self> {
         ensure!(
             !path.starts_with("~"),
             "`~` is not expanded in `job_dir`; write the folder's path in full"
@@ -23,7 +29,7 @@ impl Folder {
         // The job may change its working directory.
         let root = std::path::absolute(path).context("`job_dir` is no path")?;
         ensure!(root.to_str().is_some(), "`job_dir` must be UTF-8");
-        let folder = Self(root);
+        let folder = Self { root, is_dry };
         for path in [folder.otel(), folder.requests()] {
             let nearest = path.ancestors().find(|it| it.symlink_metadata().is_ok());
             let nearest = nearest.unwrap_or(&path);
@@ -37,19 +43,15 @@ impl Folder {
     }
 
     pub(super) fn root(&self) -> &Path {
-        &self.0
+        &self.root
     }
 
     pub(super) fn otel(&self) -> PathBuf {
-        self.0.join("otel")
+        self.root.join("otel")
     }
 
     pub(super) fn collector_config(&self) -> PathBuf {
         self.otel().join("collector.yaml")
-    }
-
-    pub(super) fn collector_log(&self) -> PathBuf {
-        self.otel().join("collector.log")
     }
 
     /// The file of `traces`, `metrics` or `logs`.
@@ -58,46 +60,82 @@ impl Folder {
     }
 
     pub(super) fn requests(&self) -> PathBuf {
-        self.0.join("requests")
+        self.root.join("requests")
     }
 
-    /// A folder that no earlier run has used, such as `devices/node1-2`.
-    pub(super) fn unused(&self, kind: &str, name: &str) -> PathBuf {
-        first_free(|number| self.0.join(kind).join(format!("{name}-{number}")))
+    /// Makes what is missing, and closes the data to other users, also that of earlier runs.
+    pub(super) fn create(&self) -> Result<()> {
+        let create = || {
+            LineFile::create_private_folder(&self.root)?;
+            [self.otel(), self.requests()].iter().try_for_each(|path| {
+                LineFile::create_private_folder(path)?;
+                fs::set_permissions(path, Permissions::from_mode(0o700))
+            })
+        };
+        create()
+            .with_context(|| format!("cannot make {} a folder of your own", self.root.display()))
     }
-}
 
-pub(super) fn create(folder: &Path) -> Result<()> {
-    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
+    /// Makes a folder that no other run has, such as `devices/node1-2`, and gives its number too.
+    pub(super) fn claim(&self, kind: &str, name: &str) -> Result<(PathBuf, u64)> {
+        let parent = self.root.join(kind);
+        let path = |number| parent.join(format!("{name}-{number}"));
+        if self.is_dry {
+            let number = (1..).find(|number| !path(*number).exists()).unwrap_or(1);
+            return Ok((path(number), number));
+        }
+        self.create()?;
+        let claimed = LineFile::create_private_folder(&parent)
+            .and_then(|()| first_free(|number| DirBuilder::new().mode(0o700).create(path(number))));
+        let number = claimed.with_context(|| format!("cannot write in {}", parent.display()))?;
+        Ok((path(number), number))
+    }
 }
 
 pub(super) fn write(path: &Path, text: &str) -> Result<()> {
-    fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
+    let file = LineFile::private_options()
+        .write(true)
+        .create(true)
+        .truncate(true)
+        .open(path);
+    file.and_then(|mut file| file.write_all(text.as_bytes()))
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Keeps a line that an earlier run left unfinished from spoiling the next one.
-pub(super) fn end_last_line(path: &Path) -> io::Result<()> {
-    let mut file = File::options().read(true).append(true).open(path)?;
-    let mut last = [0];
-    file.seek(SeekFrom::End(-1))?;
-    file.read_exact(&mut last)?;
-    file.write_all(if last == *b"\n" { b"" } else { b"\n" })
-}
-
-/// Renames an earlier run's `x.log` to `x.1.log`, or the next number.
-pub(super) fn set_aside(path: &Path) -> Result<()> {
-    if !path.exists() {
-        return Ok(());
-    }
+/// A new file at this path. Another run's `x.log` becomes `x.1.log`, or the next free number.
+pub(super) fn take_over(path: &Path) -> Result<File> {
+    let create = |path: &Path| {
+        LineFile::private_options()
+            .read(true)
+            .write(true)
+            .create_new(true)
+            .open(path)
+    };
     let extension = path.extension().unwrap_or_default().display();
-    let free = first_free(|number| path.with_extension(format!("{number}.{extension}")));
-    fs::rename(path, free).with_context(|| format!("cannot rename {}", path.display()))
+    let numbered = |number| path.with_extension(format!("{number}.{extension}"));
+    let take_over = || loop {
+        match create(path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            created => return created,
+        }
+        // A rename replaces its target, so the number is claimed first.
+        let aside = numbered(first_free(|number| create(&numbered(number)))?);
+        match fs::rename(path, &aside) {
+            // A run that starts at the same moment has moved the file.
+            Err(error) if error.kind() == ErrorKind::NotFound => fs::remove_file(aside)?,
+            renamed => renamed?,
+        }
+    };
+    take_over().with_context(|| format!("cannot write {}", path.display()))
 }
 
-fn first_free(path: impl Fn(u64) -> PathBuf) -> PathBuf {
+/// The first number for which something can be created.
+fn first_free<T>(create: impl Fn(u64) -> io::Result<T>) -> io::Result<u64> {
     let mut number = 1;
-    while path(number).exists() {
-        number += 1;
+    loop {
+        match create(number) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
+            created => return created.map(|_| number),
+        }
     }
-    path(number)
 }

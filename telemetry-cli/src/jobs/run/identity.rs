@@ -10,7 +10,6 @@ use super::config::{Attribute, Config, TURN_OFF};
 use super::environment::variable;
 use super::folder::Folder;
 use super::slurm::Allocation;
-use crate::jobs::record::Record;
 
 pub(super) const RUN_ID: &str = "job.run_id";
 
@@ -45,28 +44,14 @@ impl Identity {
     }
 
     /// One Slurm job can make several runs. The second in a folder is `slurm-77.2`.
-    pub(super) fn number_a_repeat(&mut self, config: &Config, folder: &Folder) {
-        let files = std::fs::read_dir(folder.root())
-            .into_iter()
-            .flatten()
-            .flatten();
-        let files = files.filter(|file| file.file_name().to_string_lossy().starts_with("run."));
-        let records = files.filter_map(|file| {
-            serde_json::from_slice::<Record>(&std::fs::read(file.path()).ok()?).ok()
-        });
-        let taken = Vec::from_iter(records.map(|record| record.run_id));
-        let is_configured =
-            flattened("", &config.attributes).is_ok_and(|own| own.contains_key(RUN_ID));
-        if let Some(id) = self
-            .attributes
-            .get_mut(RUN_ID)
-            .filter(|id| !is_configured && taken.contains(id))
+    pub(super) fn number_a_repeat(&mut self, config: &Config, folder: &Folder) -> Result<()> {
+        let is_configured = flattened("attributes", &config.attributes)?.contains_key(RUN_ID);
+        if let Some(id) = self.attributes.get_mut(RUN_ID).filter(|_| !is_configured)
+            && let (_, number @ 2..) = folder.claim(".runs", id)?
         {
-            *id = (2..)
-                .map(|number| format!("{id}.{number}"))
-                .find(|id| !taken.contains(id))
-                .unwrap_or_default();
+            *id = format!("{id}.{number}");
         }
+        Ok(())
     }
 }
 

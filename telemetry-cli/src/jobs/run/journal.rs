@@ -1,22 +1,24 @@
 //! Writes a run's `run.json`.
 
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
 use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, Result};
 
 use super::folder;
 use super::plan::Plan;
-use super::process::Ending;
 use super::stderr::warn;
 use crate::jobs::record::{FILE, Record};
 
 pub(super) struct Journal {
-    path: PathBuf,
-    pub(super) record: Record,
+    /// It stays open, since a later run in the folder renames it.
+    file: File,
+    record: Record,
 }
 
-fn now_ms() -> u64 {
+pub(super) fn now_ms() -> u64 {
     UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
 }
 
@@ -28,6 +30,8 @@ impl Journal {
             .output
             .as_ref()
             .and_then(|path| path.strip_prefix(root).ok());
+        plan.folder.create()?;
+        let file = folder::take_over(&root.join(FILE))?;
         let record = Record {
             run_version: 1,
             run_id: plan.run_id().to_owned(),
@@ -38,39 +42,25 @@ impl Journal {
             started_ms: now_ms(),
             ..Record::default()
         };
-        let path = root.join(FILE);
-        folder::create(root)?;
-        folder::set_aside(&path)?;
-        let journal = Self { path, record };
-        journal.write().map(|()| journal)
+        let journal = Self { file, record };
+        journal.write().context("cannot write run.json")?;
+        Ok(journal)
     }
 
-    pub(super) fn job_ended(&mut self, ending: Ending) {
-        self.record.ended_ms = Some(now_ms());
-        (self.record.exit_code, self.record.signal) = ending.code_or_signal();
-        self.update();
-    }
-
-    pub(super) fn job_did_not_start(&mut self) {
-        self.record.ended_ms = Some(now_ms());
-        self.record.dropped = vec!["everything, as the job could not be started".to_owned()];
-        self.update();
-    }
-
-    pub(super) fn update(&self) {
+    pub(super) fn update(&mut self, change: impl FnOnce(&mut Record)) {
+        change(&mut self.record);
         if let Err(error) = self.write() {
-            warn(&format!("{error:#}"));
+            warn(&format!("cannot write run.json: {error}"));
         }
     }
 
-    /// A reader never sees half of it.
-    fn write(&self) -> Result<()> {
-        let draft = self.path.with_extension("draft");
-        folder::write(
-            &draft,
-            &(serde_json::to_string_pretty(&self.record)? + "\n"),
-        )?;
-        std::fs::rename(draft, &self.path)
-            .with_context(|| format!("cannot write {}", self.path.display()))
+    /// The file first grows by blank lines, so that a full disk leaves the old record whole.
+    fn write(&self) -> std::io::Result<()> {
+        let text = serde_json::to_string_pretty(&self.record)? + "\n";
+        let old_length = self.file.metadata()?.len();
+        let blanks = "\n".repeat(text.len().saturating_sub(old_length as usize));
+        self.file.write_all_at(blanks.as_bytes(), old_length)?;
+        self.file.write_all_at(text.as_bytes(), 0)?;
+        self.file.set_len(text.len() as u64)
     }
 }

@@ -6,26 +6,66 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::collector::Collector;
-use super::journal::Journal;
+use super::journal::{Journal, now_ms};
 use super::plan::{Plan, Role};
-use super::process::{self, Ending, Interrupted, Job, Sidecar, Signals};
+use super::process::{self, Ending, Interrupted, Job, Sidecar, Signals, Spare};
 use super::reach::Reach;
-use super::slurm::Step;
+use super::scrape::Scraper;
+use super::slurm::{State, Step};
 use super::stderr::{note, warn};
 use super::tasks::{CollectorLease, Followers};
 use super::token::{JOB_VARIABLE, Token};
 use super::transcript::Transcript;
-use super::{folder, sampler, variables};
+use super::{sampler, variables};
+use crate::jobs::record::Stopped;
 use crate::jobs::requests;
+
+/// What the process that leads a run keeps of its job.
+struct Observer<'a> {
+    journal: Journal,
+    scraper: Option<Scraper>,
+    slurm_job: Option<&'a str>,
+}
+
+impl Observer<'_> {
+    /// The cause is written at once, since a SIGKILL may follow.
+    fn before_stop(&mut self) -> Spare {
+        self.scraper.iter().for_each(Scraper::scrape_before_the_end);
+        let state = self.slurm_job.map_or(Some(State::Running), State::of);
+        self.note_stop(state, true);
+        match state {
+            Some(State::Running) => Spare::Nobody,
+            _ => Spare::Srun,
+        }
+    }
+
+    /// Services that the job has left running are still there.
+    fn job_ended(&mut self, ending: Ending, was_signalled: bool) {
+        self.journal.update(|record| {
+            record.ended_ms = Some(now_ms());
+            (record.exit_code, record.signal) = ending.code_or_signal();
+        });
+        self.scraper.iter().for_each(Scraper::scrape_before_the_end);
+        // Slurm may have signalled only the tasks.
+        self.note_stop(self.slurm_job.and_then(State::of), was_signalled);
+    }
+
+    fn note_stop(&mut self, state: Option<State>, was_signalled: bool) {
+        self.journal.update(|record| match state {
+            Some(State::OutOfTime) => record.stopped = Some(Stopped::OutOfTime),
+            _ if was_signalled || state == Some(State::Cancelled) => {
+                record.stopped.get_or_insert(Stopped::Cancelled);
+            }
+            _ => {}
+        });
+    }
+}
 
 /// The checks that need a process, for a dry run.
 pub(super) fn rehearse(plan: &Plan) -> Result<ExitCode> {
     let mut signals = Signals::catch()?;
     let checked = match &plan.role {
-        Role::Lead(collector, _) => {
-            collector.warnings.iter().for_each(|warning| warn(warning));
-            collector.check(&plan.config, &mut signals)
-        }
+        Role::Lead(collector, _) => collector.check(&plan.config, &mut signals),
         Role::Follow(..) | Role::Nested(_) => Ok(()),
     };
     match tolerate(plan, checked) {
@@ -39,21 +79,15 @@ pub(super) fn run(plan: &Plan) -> Result<ExitCode> {
     process::adopt_orphans();
     let ending = match &plan.role {
         Role::Lead(collector, step) => lead(plan, collector, step.as_ref(), &mut signals),
-        Role::Follow(step, host) => {
-            let lease = CollectorLease::take(
-                step,
-                host,
-                plan.job_token.as_ref(),
-                &plan.config,
-                &mut signals,
-            );
+        Role::Follow(step) => {
+            let lease = CollectorLease::take(step, &plan.config, &plan.folder, &mut signals);
             tolerate(plan, lease).and_then(|lease| {
                 let reach = lease.as_ref().map(|lease| &lease.reach);
                 reach.map(|reach| plan.told_run_id.set(reach.run_id.clone()));
-                run_job(plan, reach, None, &mut signals, |_| ())
+                run_job(plan, reach, None, None, &mut signals)
             })
         }
-        Role::Nested(_) => run_job(plan, None, None, &mut signals, |_| ()),
+        Role::Nested(_) => run_job(plan, None, None, None, &mut signals),
     };
     process::stop_descendants(plan.config.stop_timeout());
     let ending = match ending {
@@ -69,11 +103,10 @@ fn lead(
     step: Option<&Step>,
     signals: &mut Signals,
 ) -> Result<Ending> {
-    collector.warnings.iter().for_each(|warning| warn(warning));
     let earlier = requests::check_folder(&plan.folder.requests());
     let dropped_earlier = earlier.map_or(0, |findings| findings.totals.rows_dropped);
     let mut followers = None;
-    let opened = step.map(|step| Followers::open(step, &plan.config, collector));
+    let opened = step.map(|step| Followers::open(step, &plan.config, &plan.folder, collector));
     let started = opened.transpose().and_then(|opened| {
         followers = opened;
         collector.check(&plan.config, signals)?;
@@ -84,40 +117,49 @@ fn lead(
         followers.announce(reach, signals);
     }
     let mut running = tolerate(plan, started)?.flatten();
-    let mut journal = Journal::begin(plan)?;
-    let ending = run_job(plan, reach, running.as_mut(), signals, |ending| {
-        journal.job_ended(ending)
-    });
-    let ending = ending.inspect_err(|_| journal.job_did_not_start())?;
+    let mut observer = Observer {
+        journal: Journal::begin(plan)?,
+        scraper: reach.map(|_| Scraper::start(plan, &collector.inbox)),
+        slurm_job: plan.slurm_job.as_deref(),
+    };
+    let process = running.as_mut().map(|running| &mut running.process);
+    let ending = run_job(plan, reach, process, Some(&mut observer), signals).inspect_err(|_| {
+        observer.journal.update(|record| {
+            record.ended_ms = Some(now_ms());
+            record.dropped = vec!["everything, as the job could not be started".to_owned()];
+        });
+    })?;
 
     // Nothing from here on may change the exit code.
     let mut dropped = Vec::from_iter(followers.and_then(|followers| followers.wait(signals)));
-    let has_died = running.as_mut().is_some_and(|it| it.outcome().is_some());
-    if running.is_some() && !has_died {
-        let _ = signals.sleep(Collector::lag(&plan.config));
+    if step.is_some() {
+        // The other tasks may have outlasted this one.
+        observer
+            .scraper
+            .iter()
+            .for_each(Scraper::scrape_before_the_end);
+        observer.note_stop(
+            observer.slurm_job.and_then(State::of),
+            signals.asked_to_stop(),
+        );
     }
-    let has_flushed = running.is_none_or(Sidecar::stop);
-    if reach.is_some() {
-        dropped.extend(collector.dropped(&plan.config, &plan.folder, &plan.identity));
-    }
+    dropped.extend(observer.scraper.into_iter().flat_map(Scraper::dropped));
+    dropped.extend(
+        running
+            .into_iter()
+            .flat_map(|it| it.stop(&plan.config, signals)),
+    );
+    dropped.extend(collector.inbox.dropped(plan.config.export));
     dropped.iter().for_each(|loss| warn(loss));
     // The operator has been told of the rest.
-    let failure = if reach.is_none() {
-        Some("all traces, metrics and logs, as the collector did not start")
-    } else if has_died {
-        Some("the later traces, metrics and logs, as the collector ended before the job")
-    } else if !has_flushed {
-        Some("perhaps the last traces, metrics and logs, as the collector did not stop cleanly")
-    } else {
-        None
-    };
-    dropped.extend(failure.map(str::to_owned));
+    if reach.is_none() {
+        dropped.push("all traces, metrics and logs, as the collector did not start".to_owned());
+    }
     let rows = check_requests(plan)
         .unwrap_or(0)
         .saturating_sub(dropped_earlier);
     dropped.extend((rows > 0).then(|| format!("{rows} request row(s), by the engine's own count")));
-    journal.record.dropped = dropped;
-    journal.update();
+    observer.journal.update(|record| record.dropped = dropped);
     let folder = plan.folder.root().display();
     note(&format!("the job's data is in {folder}"));
     Ok(ending)
@@ -143,10 +185,10 @@ fn run_job(
     plan: &Plan,
     reach: Option<&Reach>,
     mut collector: Option<&mut Sidecar>,
+    mut observer: Option<&mut Observer>,
     signals: &mut Signals,
-    at_its_end: impl FnOnce(Ending),
 ) -> Result<Ending> {
-    folder::create(&plan.folder.requests())?;
+    plan.folder.create()?;
     let mut command = match &plan.profile {
         Some(profile) => profile.stage(plan.job_without_token(), plan.run_id())?,
         None => Command::new(&plan.job[0]),
@@ -154,9 +196,8 @@ fn run_job(
     command.args(&plan.job[usize::from(plan.profile.is_none())..]);
     variables::apply(&mut command, plan, reach)?;
     // Inside another run, the job inherits that one's token.
-    let token = plan
-        .job_token
-        .clone()
+    let token = reach
+        .map(|reach| reach.token.clone())
         .or_else(|| Token::in_variable(JOB_VARIABLE));
     let copy = |path| Transcript::start(&mut command, path, token.as_ref());
     let _transcript = plan.output.as_deref().map(copy).transpose()?;
@@ -167,28 +208,29 @@ fn run_job(
     // A signal that came during the set-up is the last chance not to start.
     signals.sleep(Duration::ZERO)?;
 
-    let mut job = Job::start(command, collector.as_deref(), plan.config.stop_timeout())
+    let mut job = Job::start(command, plan.config.stop_timeout())
         .with_context(|| format!("cannot run {}", plan.job[0].display()))?;
     if let Some(profile) = &plan.profile {
         job.signal_only_below(|| profile.recorder());
     }
     let sidecars = [collector.as_deref_mut(), sampler.as_mut()];
     let mut sidecars: Vec<_> = sidecars.into_iter().flatten().collect();
-    let mut ending = job.wait(signals, &mut sidecars)?;
+    let before_stop = || {
+        observer
+            .as_mut()
+            .map_or(Spare::Nobody, |it| it.before_stop())
+    };
+    let mut ending = job.wait(signals, &mut sidecars, before_stop)?;
     if let Some(profile) = &plan.profile {
         // A profiler may leave before the job does, and with a code of its own.
         job.wait_while(signals, &sidecars, || profile.job_is_running());
         ending = profile.ending(ending);
     }
-    at_its_end(ending);
-    if let Some(sampler) = sampler {
-        sampler.stop();
+    if let Some(observer) = observer {
+        observer.job_ended(ending, signals.asked_to_stop());
     }
-    let collector_ended = collector.as_mut().is_some_and(|it| it.outcome().is_some());
-    if plan.scrapes && reach.is_some() && !collector_ended && !signals.asked_to_stop() {
-        // The last scrape is for the services that the job has left running, so they stay until
-        // then. A signal cuts it short.
-        let _ = signals.sleep(plan.config.scrape_interval());
+    if let Some(mut sampler) = sampler {
+        sampler.stop();
     }
     job.stop_leftovers(collector.as_slice());
     Ok(ending)

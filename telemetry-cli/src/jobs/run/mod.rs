@@ -1,6 +1,6 @@
-//! `telemetry run`: one collector beside a job.
+//! `telemetry run`: runs a job, and keeps its traces, metrics and logs.
 //!
-//! `plan` checks everything and leaves the job's folder as it is; `launch` carries a plan out.
+//! `plan` checks everything, and `launch` carries a plan out.
 
 mod args;
 mod collector;
@@ -15,7 +15,9 @@ mod plan;
 mod process;
 mod profile;
 mod reach;
+mod receiver;
 mod sampler;
+mod scrape;
 mod slurm;
 mod stderr;
 mod tasks;
@@ -23,6 +25,7 @@ mod token;
 mod transcript;
 mod variables;
 
+use std::collections::BTreeSet;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
@@ -30,6 +33,7 @@ use anyhow::{Context, Result};
 
 pub(crate) use self::args::Args;
 pub(crate) use self::config::Config;
+use self::config::Service;
 use self::plan::Plan;
 pub(crate) use self::process::watch;
 #[cfg(feature = "_schemas")]
@@ -44,11 +48,18 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     };
     config.keep_arguments |= args.keep_arguments;
     config.keep_output |= args.keep_output;
+    let on_port = |&port| Service::on_each_node(&format!("port-{port}"), port);
+    config.scrape.services.extend(
+        args.scrape
+            .iter()
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .map(on_port),
+    );
     if !config.enabled {
         return run_bare(args);
     }
     let plan = Plan::new(args, config)?;
-    variables::check(&plan)?;
     if args.dry_run {
         let code = launch::rehearse(&plan)?;
         if code == ExitCode::SUCCESS {
@@ -61,8 +72,8 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
 
 /// Becomes the job, so that nothing of ours stands between it and its caller.
 fn run_bare(args: &Args) -> Result<ExitCode> {
-    if args.devices || args.profile.is_some() {
-        warn("`enabled = false` also turns off --devices and --profile");
+    if args.devices || args.profile.is_some() || !args.scrape.is_empty() {
+        warn("`enabled = false` also turns off --scrape, --devices and --profile");
     }
     if args.dry_run {
         plan::find_job(&args.command)?;

@@ -1,7 +1,6 @@
 //! Checks the config against this machine and decides what will run.
 //!
-//! It does not touch the job's folder. It does take free ports, listen on loopback for `{files}`,
-//! and run one trial sample for `--devices`.
+//! It takes the run's ports, and claims the names in the job's folder that no other run may have.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -15,9 +14,9 @@ use super::config::{Config, TURN_OFF};
 use super::folder::Folder;
 use super::identity::{Identity, RUN_ID};
 use super::profile::{Profile, Profiler};
+use super::scrape::{self, Target};
 use super::slurm::{Allocation, Step};
-use super::token::{self, Token};
-use super::{environment, sampler};
+use super::{environment, sampler, tasks, token, variables};
 
 pub(super) struct Plan {
     pub(super) config: Config,
@@ -26,8 +25,7 @@ pub(super) struct Plan {
     /// The run's id as task 0 has it, for another task.
     pub(super) told_run_id: OnceLock<String>,
     pub(super) role: Role,
-    /// Whether the job's end is followed by the wait for one more scrape.
-    pub(super) scrapes: bool,
+    pub(super) targets: Vec<Target>,
     pub(super) job: Vec<OsString>,
     pub(super) profile: Option<Profile>,
     pub(super) profiles_gpu: bool,
@@ -36,16 +34,15 @@ pub(super) struct Plan {
     /// The file for the copy of the job's output.
     pub(super) output: Option<PathBuf>,
     pub(super) nodes: Vec<String>,
-    /// What the collector asks of the job.
-    pub(super) job_token: Option<Token>,
+    pub(super) slurm_job: Option<String>,
 }
 
 /// This process's part in giving the job one collector.
 pub(super) enum Role {
     /// It runs the collector, for the other tasks of its step too.
     Lead(Box<Collector>, Option<Step>),
-    /// The first task of its step runs it, on this host.
-    Follow(Step, String),
+    /// The first task of its step runs it.
+    Follow(Step),
     /// A `telemetry run` around this one has seen to it, under this run id.
     Nested(String),
 }
@@ -63,60 +60,73 @@ impl Plan {
             .find_map(Option::as_ref)
             .filter(|path| !path.as_os_str().is_empty())
             .with_context(|| format!("no folder for the job: set `job_dir`, {TURN_OFF}"))?;
-        let (folder, mut identity) = (Folder::new(job_dir)?, identity?);
-        if slurm.is_some() {
-            identity.number_a_repeat(&config, &folder);
-        }
+        let (folder, identity) = (Folder::new(job_dir, args.dry_run)?, identity?);
         let step = slurm.as_ref().and_then(|slurm| slurm.step.clone());
+        let leads = step.filter(|step| step.task == 0 && outer_id.is_none() && !args.dry_run);
+        Self::in_folder(args, config, folder.clone(), identity, slurm, outer_id)
+            .and_then(|plan| variables::check(&plan).map(|()| plan))
+            .inspect_err(|_| leads.iter().for_each(|step| tasks::call_off(step, &folder)))
+    }
 
-        let (mut scrapes, mut job_token) = (false, None);
-        let role = if let Some(id) = outer_id {
-            Role::Nested(id)
-        } else {
-            // Every task checks the collector, so that a mistake stops them all at once.
-            let collector = Collector::new(&config, &folder, &identity, slurm.as_ref())?;
-            (scrapes, job_token) = (collector.scrapes, collector.job_token.clone());
-            match step.clone() {
-                Some(step) if step.task > 0 => {
-                    let host = step.lead_host(config.collector.listen);
-                    Role::Follow(step, host)
+    fn in_folder(
+        args: &Args,
+        config: Config,
+        folder: Folder,
+        mut identity: Identity,
+        slurm: Option<Allocation>,
+        outer_id: Option<String>,
+    ) -> Result<Self> {
+        let step = slurm.as_ref().and_then(|slurm| slurm.step.clone());
+        let spread = slurm.as_ref().filter(|slurm| slurm.has_other_nodes());
+        find_job(&args.command)?;
+
+        let role = match (outer_id, step.clone()) {
+            (Some(id), _) => Role::Nested(id),
+            (None, Some(step)) if step.task > 0 => Role::Follow(step),
+            (None, step) => {
+                if slurm.is_some() {
+                    identity.number_a_repeat(&config, &folder)?;
                 }
-                step => Role::Lead(Box::new(collector), step),
+                let collector = Collector::new(&config, &folder, &identity, spread.is_some())?;
+                Role::Lead(Box::new(collector), step)
             }
         };
+        let nodes = spread.map(|slurm| &slurm.nodes[..]);
+        let targets = scrape::targets(&config.scrape, nodes, &identity)?;
 
-        find_job(&args.command)?;
         let node = super::slurm::node_name();
-        let task = step.as_ref().map(|step| format!("task{}", step.task));
+        let process = step
+            .as_ref()
+            .map_or(node.clone(), |step| format!("task{}", step.task));
+        let claim = |kind, name: &str| Ok(folder.claim(kind, name)?.0);
+        let samples_here = args.devices && step.is_none_or(|step| step.first_on_node);
+        let samples = samples_here && sampler::finds_gpu(config.required)?;
         let profile = args.profile.map(|profiler| {
-            let name = format!("{profiler}-{}", task.as_ref().unwrap_or(&node));
-            let folder = folder.unused("profile", &name);
+            let folder = || claim("profile", &format!("{profiler}-{process}"));
             Profile::new(profiler, &args.profile_option, folder)
         });
         let profile = profile.transpose()?;
-        let samples_here = args.devices && step.is_none_or(|step| step.first_on_node);
-        let samples = samples_here && sampler::finds_gpu(config.required)?;
+        let output = config
+            .keep_output
+            .then(|| claim("output", &process))
+            .transpose()?;
         Ok(Self {
             profile,
             profiles_gpu: matches!(args.profile, Some(Profiler::Nsys | Profiler::Ncu)),
-            job_token,
-            output: config.keep_output.then(|| {
-                folder
-                    .unused("output", task.as_ref().unwrap_or(&node))
-                    .join("output.log")
-            }),
+            output: output.map(|folder| folder.join("output.log")),
+            devices: samples.then(|| claim("devices", &node)).transpose()?,
+            slurm_job: slurm.as_ref().map(|slurm| slurm.job_id.clone()),
             nodes: slurm
                 .map(|slurm| slurm.nodes)
                 .filter(|nodes| !nodes.is_empty())
-                .unwrap_or(vec![node.clone()]),
-            devices: samples.then(|| folder.unused("devices", &node)),
+                .unwrap_or(vec![node]),
             job: args.command.clone(),
             config,
             folder,
             identity,
             told_run_id: OnceLock::new(),
             role,
-            scrapes,
+            targets,
         })
     }
 

@@ -27,18 +27,6 @@ pub(super) enum Profiler {
     PySpy,
 }
 
-/// What an option's value may be.
-#[derive(Clone, Copy)]
-enum Value {
-    Absent,
-    Number {
-        least: u32,
-    },
-    OneOf(&'static [&'static str]),
-    /// Names that the profiler checks itself, such as events or kernels.
-    Names,
-}
-
 /// Stands between the profiler and the job, and writes its own id and then the job's exit code
 /// to the file `$0`. It outlasts the signals that are meant for the job.
 const RECORDER: &str = r#"trap : HUP INT QUIT TERM USR1 USR2
@@ -49,36 +37,14 @@ const BUFFER: &str = r#"trap : HUP INT QUIT TERM USR1 USR2; "$@"; exit $?"#;
 
 impl Profiler {
     /// Options that would move the output, end the job or attach to another process are left out.
-    fn options(self) -> &'static [(&'static str, Value)] {
-        use Value::{Absent, Names, Number, OneOf};
+    fn options(self) -> &'static str {
         match self {
-            Self::Nsys => &[
-                ("trace", Names),
-                ("sample", OneOf(&["process-tree", "system-wide", "none"])),
-                ("delay", Number { least: 0 }),
-                ("duration", Number { least: 1 }),
-                ("capture-range", OneOf(&["cudaProfilerApi", "nvtx", "none"])),
-                ("nvtx-capture", Names),
-                ("cuda-graph-trace", OneOf(&["graph", "node"])),
-            ],
-            Self::Ncu => &[
-                ("set", Names),
-                ("metrics", Names),
-                ("kernel-name", Names),
-                ("launch-skip", Number { least: 0 }),
-                ("launch-count", Number { least: 1 }),
-            ],
-            Self::Perf => &[
-                ("event", Names),
-                ("freq", Number { least: 1 }),
-                ("call-graph", OneOf(&["fp", "dwarf", "lbr"])),
-            ],
-            Self::PySpy => &[
-                ("rate", Number { least: 1 }),
-                ("native", Absent),
-                ("idle", Absent),
-                ("gil", Absent),
-            ],
+            Self::Nsys => {
+                "trace, sample, delay, duration, capture-range, nvtx-capture, cuda-graph-trace"
+            }
+            Self::Ncu => "set, metrics, kernel-name, launch-skip, launch-count",
+            Self::Perf => "event, freq, call-graph",
+            Self::PySpy => "rate, native, idle, gil",
         }
     }
 
@@ -99,53 +65,24 @@ impl Profiler {
         fixed.chain([output]).collect()
     }
 
-    /// Checks a user's `NAME[=VALUE]`, and spells it as the profiler does.
+    /// Checks the name in a user's `NAME[=VALUE]`, and spells it as the profiler does. The profiler
+    /// checks the value.
     fn option(self, option: &str) -> Result<(&str, String)> {
         let option = option.trim().trim_start_matches("--");
-        let (name, value) = match option.split_once('=') {
-            Some((name, value)) => (name.trim(), Some(value.trim())),
-            None => (option, None),
-        };
-        let options = self.options().iter();
-        let (_, kind) = options.clone().find(|it| it.0 == name).with_context(|| {
-            let names: Vec<_> = options.map(|(name, _)| *name).collect();
-            format!("{self} takes {}, and not {name:?}", names.join(", "))
-        })?;
-        ensure!(kind.admits(value), "{self}'s `{name}` takes {kind}");
-        let value = value.map(|value| format!("={value}")).unwrap_or_default();
-        Ok((name, format!("--{name}{value}")))
+        let (name, value) = option.split_once('=').unzip();
+        let (name, names) = (name.unwrap_or(option).trim(), self.options());
+        ensure!(
+            names.split(", ").any(|known| known == name),
+            "{self} takes {names}, and not {name:?}"
+        );
+        let value = value.map(|value| format!("={}", value.trim()));
+        Ok((name, format!("--{name}{}", value.unwrap_or_default())))
     }
 }
 
 impl fmt::Display for Profiler {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         self.serialize(formatter)
-    }
-}
-
-impl Value {
-    fn admits(self, value: Option<&str>) -> bool {
-        match (self, value) {
-            (Self::Absent, value) => value.is_none(),
-            (_, None) => false,
-            (Self::Number { least }, Some(value)) => value.parse().is_ok_and(|n: u32| n >= least),
-            (Self::OneOf(choices), Some(value)) => choices.contains(&value),
-            (Self::Names, Some(value)) => {
-                value.starts_with(|first| first != '-')
-                    && value.bytes().all(|byte| byte.is_ascii_graphic())
-            }
-        }
-    }
-}
-
-impl fmt::Display for Value {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Absent => write!(formatter, "no value"),
-            Self::Number { least } => write!(formatter, "a whole number from {least}"),
-            Self::OneOf(choices) => write!(formatter, "one of {}", choices.join(", ")),
-            Self::Names => write!(formatter, "names, with commas and no spaces between them"),
-        }
     }
 }
 
@@ -170,7 +107,11 @@ pub(super) struct Profile {
 }
 
 impl Profile {
-    pub(super) fn new(profiler: Profiler, options: &[String], folder: PathBuf) -> Result<Self> {
+    pub(super) fn new(
+        profiler: Profiler,
+        options: &[String],
+        claim_folder: impl FnOnce() -> Result<PathBuf>,
+    ) -> Result<Self> {
         let mut spelled = BTreeMap::new();
         for option in options {
             let (name, word) = profiler.option(option).context("bad --profile-option")?;
@@ -189,6 +130,7 @@ impl Profile {
         let program = which::which(profiler.to_string()).map_err(|_| {
             anyhow!("`{profiler}` is not on PATH: install it, or leave out --profile")
         })?;
+        let folder = claim_folder()?;
         let mut command = vec![program.display().to_string()];
         command.extend(profiler.arguments(&folder.display().to_string()));
         command.extend(spelled.into_values());
@@ -210,7 +152,6 @@ impl Profile {
             job,
             run_id,
         })?;
-        folder::create(&self.folder)?;
         folder::write(&self.folder.join("settings.json"), &(settings + "\n"))?;
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]);

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::token::Token;
+
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Reach {
     /// `host:port` for OTLP/HTTP.
@@ -10,4 +12,7 @@ pub(super) struct Reach {
     pub(super) run_id: String,
     /// The trace that every task starts in, with `one_trace`.
     pub(super) traceparent: Option<String>,
+    /// What the job has to show. A task that is told the rest has shown it already.
+    #[serde(skip)]
+    pub(super) token: Token,
 }

@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use super::folder;
-use super::process::{Sidecar, this_program};
+use super::process::{Log, Sidecar, this_program};
 use super::stderr::warn;
 
 /// Takes one sample, in a process of its own, since a driver's library may crash.
@@ -37,10 +36,13 @@ pub(super) fn finds_gpu(required: bool) -> Result<bool> {
 
 /// NVIDIA's profilers need the counters that the samples' activity comes from.
 pub(super) fn start(folder: &Path, patience: Duration, is_profiled: bool) -> Result<Sidecar> {
-    folder::create(folder)?;
     let mut keeper = Sidecar::keeper(patience)?;
     keeper.arg(this_program()?).args(["devices", "--out"]);
     keeper.arg(folder.join("samples.jsonl"));
     keeper.args(is_profiled.then_some("--no-activity"));
-    Sidecar::start("the GPU sampler", keeper, &folder.join("sampler.log"))
+    Sidecar::start(
+        "the GPU sampler",
+        keeper,
+        Log::create(&folder.join("sampler.log"))?,
+    )
 }

@@ -1,20 +1,25 @@
 //! Lets the tasks of one `srun` share the collector of task 0.
 //!
-//! Each other task connects to task 0 and sends the step's id, its own number and any token of the job. It is answered
-//! with how to reach the collector, or `null` if there is none, and stays connected for as
-//! long as its job runs. So a task that is killed leaves too, and no file system need be shared.
+//! Task 0 leaves its port and the job's token in a private file in the job's folder, unless the
+//! user has set both. Each other task connects, and sends the step's id, its own number and the
+//! token. It is answered with how to reach the collector, or `null` if there is none, and stays
+//! connected for as long as its job runs. So a task that is killed leaves too.
 
 use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::net::TcpStream;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
+use tempfile::TempPath;
 
-use super::collector::{Collector, health};
+use super::collector::{Collector, addresses, health};
 use super::config::Config;
+use super::folder::{self, Folder};
 use super::process::Signals;
 use super::reach::Reach;
 use super::slurm::Step;
@@ -24,17 +29,20 @@ use super::token::{JOB_VARIABLE, Token};
 /// How long task 0 stays to tell the others of a failure, and waits for a caller to speak.
 const BRIEFLY: Duration = Duration::from_secs(10);
 
+const NO_COLLECTOR: &str = "task 0 could not start the collector";
+
 /// Task 0's record of the others.
 pub(super) struct Followers {
     registration: Arc<Registration>,
     others: usize,
     /// A task that has not come by then is not waited for.
     deadline: Instant,
+    _invitation: TempPath,
 }
 
 struct Registration {
     step: String,
-    token: Option<Token>,
+    token: Token,
     answer: OnceLock<String>,
     attendance: Mutex<Attendance>,
 }
@@ -46,14 +54,24 @@ struct Attendance {
 }
 
 impl Followers {
-    pub(super) fn open(step: &Step, config: &Config, collector: &Collector) -> Result<Self> {
-        let address = SocketAddr::new(collector.http.ip(), config.ports.tasks.get());
-        let listener = TcpListener::bind(address).with_context(|| {
-            format!("cannot listen on {address} for the other tasks; set another `ports.tasks`")
-        })?;
+    pub(super) fn open(
+        step: &Step,
+        config: &Config,
+        folder: &Folder,
+        collector: &Collector,
+    ) -> Result<Self> {
+        let listener = addresses::bind(
+            collector.addresses.receiver.ip(),
+            config.ports.tasks,
+            "tasks",
+        )?;
+        let (port, token) = (listener.local_addr()?.port(), &collector.reach.token);
+        let invitation = invitation_path(step, folder);
+        folder.create()?;
+        folder::write(&invitation, &format!("{port} {}\n", token.expose()))?;
         let registration = Arc::new(Registration {
             step: step.id.clone(),
-            token: collector.job_token.clone(),
+            token: token.clone(),
             answer: OnceLock::new(),
             attendance: Mutex::default(),
         });
@@ -61,6 +79,7 @@ impl Followers {
             registration: Arc::clone(&registration),
             others: step.tasks.saturating_sub(1) as usize,
             deadline: Instant::now() + config.health_timeout(),
+            _invitation: TempPath::try_from_path(invitation)?,
         };
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -117,11 +136,7 @@ impl Registration {
         let greeting = read_line(stream)?;
         let mut words = greeting.splitn(3, ' ');
         let [step, task, shown] = [(); 3].map(|()| words.next().unwrap_or_default());
-        let is_ours = step == self.step
-            && self
-                .token
-                .as_ref()
-                .is_none_or(|token| token.is(shown.as_bytes()));
+        let is_ours = step == self.step && self.token.is(shown.as_bytes());
         let Some(task) = task.parse().ok().filter(|_| is_ours) else {
             return Ok(());
         };
@@ -147,22 +162,31 @@ pub(super) struct CollectorLease {
 impl CollectorLease {
     pub(super) fn take(
         step: &Step,
-        host: &str,
-        token: Option<&Token>,
         config: &Config,
+        folder: &Folder,
         signals: &mut Signals,
     ) -> Result<Self> {
-        let (port, patience) = (config.ports.tasks.get(), config.health_timeout());
-        let greeting = format!(
-            "{} {} {}\n",
-            step.id,
-            step.task,
-            token.map_or("", Token::expose)
+        let (host, patience) = (
+            step.lead_host(config.collector.listen),
+            config.health_timeout(),
         );
-        let stream = signals.poll(patience, || Ok(health::connect(host, port)))?;
-        let Some(mut stream) = stream else {
-            bail!("task 0 did not answer on {host}, port {port}, within {patience:?}");
+        let configured = Token::in_variable(JOB_VARIABLE).filter(|_| config.ports.tasks != 0);
+        let configured = configured.map(|token| (config.ports.tasks, token));
+        let connect = || {
+            let invitation = configured.clone().or_else(|| read_invitation(step, folder));
+            let Some((port, token)) = invitation else {
+                return Ok(None);
+            };
+            ensure!(port != 0, NO_COLLECTOR);
+            Ok(health::connect(&host, port).map(|stream| (stream, port, token)))
         };
+        let Some((mut stream, port, token)) = signals.poll(patience, connect)? else {
+            bail!(
+                "task 0 did not answer on {host} within {patience:?}. If the nodes do not share the job's \
+                 folder, set `ports.tasks` and export a secret {JOB_VARIABLE} before `srun`"
+            );
+        };
+        let greeting = format!("{} {} {}\n", step.id, step.task, token.expose());
         let mut answer = Some(thread::spawn(move || {
             stream.write_all(greeting.as_bytes())?;
             io::Result::Ok((read_line(&stream)?, stream))
@@ -178,11 +202,35 @@ impl CollectorLease {
         let (reach, stream) = answer.and_then(Result::ok).and_then(parsed).with_context(|| {
             format!("what listens on {host}, port {port}, is not this step's task 0, or has another {JOB_VARIABLE}")
         })?;
+        let reach = reach.context(NO_COLLECTOR)?;
         Ok(Self {
-            reach: reach.context("task 0 could not start the collector")?,
+            reach: Reach { token, ..reach },
             _stream: stream,
         })
     }
+}
+
+/// Keeps the other tasks from waiting for a task 0 that has no plan. Port 0 stands for that.
+pub(super) fn call_off(step: &Step, folder: &Folder) {
+    // Task 0 is about to report a failure that matters more.
+    let _ = folder
+        .create()
+        .and_then(|()| folder::write(&invitation_path(step, folder), "0 \n"));
+}
+
+fn invitation_path(step: &Step, folder: &Folder) -> PathBuf {
+    folder.otel().join(format!(".step-{}", step.id))
+}
+
+/// Task 0's port and the job's token, once this user has written both.
+fn read_invitation(step: &Step, folder: &Folder) -> Option<(u16, Token)> {
+    // NFS remembers that a file was missing, until its folder is opened.
+    std::fs::read_dir(folder.otel()).ok()?;
+    let file = std::fs::File::open(invitation_path(step, folder)).ok()?;
+    let is_ours = file.metadata().ok()?.uid() == nix::unistd::geteuid().as_raw();
+    let text = io::read_to_string(file).ok().filter(|_| is_ours)?;
+    let (port, token) = text.strip_suffix('\n')?.split_once(' ')?;
+    Some((port.parse().ok()?, Token::handed_on(token.to_owned())))
 }
 
 fn read_line(stream: &TcpStream) -> io::Result<String> {

@@ -1,5 +1,5 @@
-//! Two tokens that only an environment may hold: the backend's, which is for the collector, and the
-//! job's, which the collector asks of the tasks.
+//! Two tokens that no message or log may hold: the backend's, which is for the collector, and the
+//! job's, which the run asks of the tasks.
 
 use std::env;
 
@@ -17,7 +17,7 @@ pub(super) const JOB_VARIABLE: &str = "TELEMETRY_JOB_TOKEN";
 pub(super) const JOB_REFERENCE: &str = "${env:TELEMETRY_JOB_TOKEN}";
 
 /// It has neither `Debug` nor `Display`, so that no message can hold it by accident.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Token(String, &'static str);
 
 impl Token {
@@ -57,12 +57,19 @@ impl Token {
         token.fit_to_send(name).map(Some)
     }
 
-    /// The job's: the one that the user has exported, else a new one if this process can hand it on.
-    pub(super) fn of_job(can_hand_on: bool) -> Result<Option<Self>> {
-        if let Some(token) = Self::in_variable(JOB_VARIABLE) {
-            return token.fit_to_send(JOB_VARIABLE).map(Some);
-        }
-        Ok(can_hand_on.then_some(Self(random_hex(4)?, JOB_REFERENCE)))
+    /// The job's: the one that the user has exported, or else a new one.
+    pub(super) fn of_job() -> Result<Self> {
+        Self::in_variable(JOB_VARIABLE)
+            .map_or_else(Self::random, |token| token.fit_to_send(JOB_VARIABLE))
+    }
+
+    pub(super) fn random() -> Result<Self> {
+        random_hex(4).map(Self::handed_on)
+    }
+
+    /// The job's, as task 0 hands it to the others.
+    pub(super) fn handed_on(text: String) -> Self {
+        Self(text, JOB_REFERENCE)
     }
 
     fn fit_to_send(self, name: &str) -> Result<Self> {

@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::folder;
 use super::token::Token;
@@ -22,9 +22,7 @@ pub(super) struct Transcript(Receiver<()>);
 
 impl Transcript {
     pub(super) fn start(job: &mut Command, path: &Path, token: Option<&Token>) -> Result<Self> {
-        path.parent().map_or(Ok(()), folder::create)?;
-        let file = File::options().append(true).create(true).open(path);
-        let file = file.with_context(|| format!("cannot write {}", path.display()))?;
+        let file = folder::take_over(path)?;
         let (copying, copied) = mpsc::channel();
         let (out, err) = (io::pipe()?, io::pipe()?);
         job.stdout(out.1).stderr(err.1);

@@ -4,7 +4,6 @@ use std::env;
 use std::process::Command;
 
 use anyhow::{Result, bail, ensure};
-use ureq::http::Uri;
 
 use super::collector::fill;
 use super::environment::{NESTED, REQUESTS, encode, variable};
@@ -12,7 +11,7 @@ use super::identity::{RUN_ID, flattened};
 use super::plan::{Plan, Role};
 use super::reach::Reach;
 use super::stderr::warn;
-use super::token::{self, JOB_REFERENCE, JOB_VARIABLE, Token};
+use super::token::{self, JOB_REFERENCE, JOB_VARIABLE};
 
 const OTLP: &str = "OTEL_EXPORTER_OTLP_";
 const LISTS: [&str; 2] = ["OTEL_RESOURCE_ATTRIBUTES", "OTEL_EXPORTER_OTLP_HEADERS"];
@@ -20,6 +19,16 @@ const LISTS: [&str; 2] = ["OTEL_RESOURCE_ATTRIBUTES", "OTEL_EXPORTER_OTLP_HEADER
 const KEPT: [&str; 2] = [
     "METRICS_TEMPORALITY_PREFERENCE",
     "METRICS_DEFAULT_HISTOGRAM_AGGREGATION",
+];
+
+/// Defaults for the SDKs, whose own lose the last 5 s to a signal, and a burst to a full queue.
+const DEFAULTS: [(&str, &str); 6] = [
+    ("OTEL_TRACES_EXPORTER", "otlp"),
+    ("OTEL_METRICS_EXPORTER", "otlp"),
+    ("OTEL_LOGS_EXPORTER", "otlp"),
+    ("OTEL_BSP_SCHEDULE_DELAY", "200"),
+    ("OTEL_BLRP_SCHEDULE_DELAY", "200"),
+    ("OTEL_BSP_MAX_QUEUE_SIZE", "65536"),
 ];
 
 /// `collector` is `None` if none is running.
@@ -39,7 +48,7 @@ pub(super) fn apply(job: &mut Command, plan: &Plan, collector: Option<&Reach>) -
             job.env_remove(name);
         }
     }
-    let token = plan.job_token.as_ref().map_or("", Token::expose);
+    let token = collector.map_or("", |reach| reach.token.expose());
     for (name, value) in for_job(plan, collector)? {
         let token = if name.ends_with("_HEADERS") {
             encode(token)
@@ -51,22 +60,29 @@ pub(super) fn apply(job: &mut Command, plan: &Plan, collector: Option<&Reach>) -
     Ok(())
 }
 
-/// Finds a mistake in `env` before anything is started, and names the variables that will not work.
+/// Finds what is wrong with the inherited variables and with `env`, before anything is started.
 pub(super) fn check(plan: &Plan) -> Result<()> {
-    if let Role::Lead(..) = plan.role {
-        let overridden = [
-            ("OTEL_EXPORTER_OTLP_ENDPOINT", "set `endpoint` in a config"),
-            (
-                "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT",
-                "set `endpoint` in a config",
-            ),
-            (REQUESTS, "the rows go into the job's folder"),
-        ];
-        for (name, remedy) in overridden
-            .iter()
-            .filter(|(name, _)| variable(name).is_some())
-        {
-            warn(&format!("{name} is ignored; {remedy}"));
+    if let Role::Lead(collector, _) = &plan.role {
+        let backend = collector.backend.url.as_deref().unwrap_or_default();
+        for signal in ["", "TRACES_", "METRICS_", "LOGS_"] {
+            let name = format!("{OTLP}{signal}ENDPOINT");
+            let is_backend = |url: String| {
+                url.split("/v1/")
+                    .next()
+                    .map(|base| base.trim_end_matches('/'))
+                    == Some(backend)
+            };
+            // The URL may hold a password, so it is not repeated.
+            ensure!(
+                variable(&name).is_none_or(is_backend),
+                "{name} names a backend that would get nothing from this run. To send the data there too, \
+                 set `endpoint` to that URL in a config. To do without it, unset the variable"
+            );
+        }
+        if variable(REQUESTS).is_some() {
+            warn(&format!(
+                "{REQUESTS} is ignored; the rows go into the job's folder"
+            ));
         }
         if plan.config.one_trace
             && (variable("OTEL_TRACES_SAMPLER").is_some()
@@ -75,17 +91,12 @@ pub(super) fn check(plan: &Plan) -> Result<()> {
             warn("with `one_trace`, a sampler that follows the parent keeps every span");
         }
     }
-    let misspelled = |name: &str, word: &str| {
-        warn(&format!(
-            "`env.{name}` keeps {{{word}}} as it is; the placeholders are {{http}}, {{grpc}}, {{job_dir}}, {{run_id}} and {{endpoint}}"
-        ));
-    };
-    configured(plan, None, misspelled).map(drop)
+    configured(plan, None).map(drop)
 }
 
 /// The job's token is still a reference in them.
 pub(super) fn for_job(plan: &Plan, collector: Option<&Reach>) -> Result<Vec<(String, String)>> {
-    let mut configured = configured(plan, collector, |_, _| {})?;
+    let mut configured = configured(plan, collector)?;
     let is_configured = |name: &str| configured.iter().any(|(own, _)| own == name);
     let mut variables = vec![
         (REQUESTS, plan.folder.requests().display().to_string()),
@@ -111,28 +122,20 @@ pub(super) fn for_job(plan: &Plan, collector: Option<&Reach>) -> Result<Vec<(Str
         variables.extend(general);
         variables.push(("OTEL_SERVICE_NAME", plan.identity.service_name.clone()));
         variables.push(("OTEL_RESOURCE_ATTRIBUTES", resource_attributes(plan)));
-        for name in [
-            "OTEL_TRACES_EXPORTER",
-            "OTEL_METRICS_EXPORTER",
-            "OTEL_LOGS_EXPORTER",
-        ] {
-            variables.push((name, variable(name).unwrap_or_else(|| "otlp".to_owned())));
+        // A backend may charge for each point, but the folder does not.
+        let of_metrics = (!plan.config.export).then_some(("OTEL_METRIC_EXPORT_INTERVAL", "5000"));
+        for (name, default) in DEFAULTS.into_iter().chain(of_metrics) {
+            variables.push((name, variable(name).unwrap_or_else(|| default.to_owned())));
         }
-        if plan.job_token.is_some() {
-            variables.push((JOB_VARIABLE, JOB_REFERENCE.to_owned()));
-            variables.push((
-                "OTEL_EXPORTER_OTLP_HEADERS",
-                format!("authorization=Bearer%20{JOB_REFERENCE}"),
-            ));
-        }
+        let header = format!("authorization=Bearer%20{JOB_REFERENCE}");
+        variables.push(("OTEL_EXPORTER_OTLP_HEADERS", header));
+        variables.push((JOB_VARIABLE, JOB_REFERENCE.to_owned()));
         let traceparent = reach
             .traceparent
             .clone()
             .map(|own| variable("TRACEPARENT").unwrap_or(own));
         variables.extend(traceparent.map(|value| ("TRACEPARENT", value)));
-        if let Some(hosts) = no_proxy(&url) {
-            variables.extend([("NO_PROXY", hosts.clone()), ("no_proxy", hosts)]);
-        }
+        variables.extend(no_proxy(reach.http.rsplit_once(':').unwrap_or_default().0));
     }
     let (replaced, variables): (Vec<_>, Vec<_>) = variables
         .into_iter()
@@ -149,19 +152,9 @@ pub(super) fn for_job(plan: &Plan, collector: Option<&Reach>) -> Result<Vec<(Str
     Ok(ours.chain(configured).collect())
 }
 
-/// Other words in braces are the job's own, as in a log format.
-fn is_near_placeholder(word: &str) -> bool {
-    let plain = word.to_ascii_lowercase().replace(['_', '-', ' '], "");
-    ["http", "grpc", "jobdir", "runid", "endpoint"].contains(&&*plain)
-}
-
 /// The config's `env`. One that names the collector's address is left out if there is none.
-/// `misspelled` gets a variable's name, and a word in braces that is nearly a placeholder.
-fn configured(
-    plan: &Plan,
-    collector: Option<&Reach>,
-    misspelled: fn(&str, &str),
-) -> Result<Vec<(String, String)>> {
+/// Other words in braces are the job's own, as in a log format.
+fn configured(plan: &Plan, collector: Option<&Reach>) -> Result<Vec<(String, String)>> {
     let mut variables = Vec::new();
     for (name, template) in flattened("env", &plan.config.env)? {
         ensure!(token::is_variable_name(&name), "`env` cannot set {name:?}");
@@ -191,10 +184,6 @@ fn configured(
                 "health" | "config" | "files" => {
                     bail!("`env.{name}` uses {{{placeholder}}}, which is for `collector`")
                 }
-                word if is_near_placeholder(word) => {
-                    misspelled(&name, word);
-                    None
-                }
                 _ => None,
             })
         })?;
@@ -212,15 +201,19 @@ fn resource_attributes(plan: &Plan) -> String {
     theirs.into_iter().chain(ours).collect::<Vec<_>>().join(",")
 }
 
-/// Where a proxy is set, the hosts that go around it, the collector's among them.
-fn no_proxy(url: &str) -> Option<String> {
+/// Where a proxy is set, the variables that lead around it to this host too.
+pub(super) fn no_proxy(host: &str) -> Vec<(&'static str, String)> {
     let either_case = |name: &str| variable(&name.to_lowercase()).or_else(|| variable(name));
-    let proxies = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
-    proxies.into_iter().find_map(either_case)?;
-    let host = url.parse::<Uri>().ok()?.host()?.to_owned();
-    Some(match either_case("NO_PROXY") {
+    let hosts = match either_case("NO_PROXY") {
         Some(all) if all == "*" => all,
         Some(hosts) => format!("{hosts},{host}"),
-        None => host,
-    })
+        None => host.to_owned(),
+    };
+    match ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"]
+        .into_iter()
+        .find_map(either_case)
+    {
+        Some(_) => vec![("NO_PROXY", hosts.clone()), ("no_proxy", hosts)],
+        None => Vec::new(),
+    }
 }

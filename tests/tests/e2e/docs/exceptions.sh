@@ -8,6 +8,7 @@ stand_ins() {
   stand_in runuser 'shift 3; exec "$@"'
   stand_in sbatch 'SLURM_JOB_ID=1 exec bash "$@"' # `tests/slurm/run` has the real Slurm
   stand_in srun 'while [[ $1 = -* ]]; do shift; done; exec "$@"'
+  stand_in torchrun 'shift 3; RANK=0 WORLD_SIZE=1 exec "$@"'
   stand_in clickhouse 'exec python3 -m chdb "$(cat)"' # the same engine, as a library
 }
 

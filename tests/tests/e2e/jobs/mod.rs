@@ -2,6 +2,7 @@
 
 mod otelcol;
 mod otlp;
+mod ranks;
 mod rotel;
 mod server;
 
@@ -29,6 +30,24 @@ impl Desk {
             symlink(installed(name), desk.path("bin").join(name)).unwrap();
         }
         desk
+    }
+
+    /// With the stock Python SDK too.
+    fn with_python(programs: &[&str]) -> Self {
+        let desk = Self::with(&[programs, &["opentelemetry-instrument"]].concat());
+        // Python finds its environment by the folder that it is called in, which a link would hide.
+        let python = installed("opentelemetry-instrument").with_file_name("python");
+        desk.script("bin/python", &format!("exec '{}' \"$@\"", python.display()));
+        desk
+    }
+
+    fn script(&self, name: &str, text: &str) {
+        fs::write(self.path("script"), format!("#!/bin/sh\n{text}")).unwrap();
+        exited(0, self.command("install").args(["script", name]));
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
     }
 
     fn path(&self, name: &str) -> PathBuf {

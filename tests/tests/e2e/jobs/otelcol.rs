@@ -6,27 +6,24 @@ use std::os::unix::fs::symlink;
 use std::process::Command;
 
 use serde_json::{Value, json};
-use telemetry_tests::programs::{built, installed, root};
+use telemetry_tests::programs::{built, root};
 
 use super::otlp::{Otlp, attribute, list};
 use super::server::{Server, closed_port, unserved};
 use super::{Desk, TOKEN, example, exited, said};
 
 const PYTHON_JOB: &str = "opentelemetry-instrument python job.py";
+const WITH_TOKEN: &str = "-H \"Authorization: Bearer $TELEMETRY_JOB_TOKEN\"";
 const OVER_GRPC: &str =
     "OTEL_EXPORTER_OTLP_PROTOCOL = 'grpc'\nOTEL_EXPORTER_OTLP_ENDPOINT = 'http://{grpc}'";
 
 /// A desk with the Collector, the Python job, and these lines in its `job.toml`.
 fn desk(config: &str) -> Desk {
-    let desk = Desk::with(&["otelcol-contrib", "opentelemetry-instrument", "curl"]);
-    let base =
-        "job_dir = 'job'\nservice_name = 'engine'\nports = { grpc = 0, http = 0, health = 0 }";
+    let desk = Desk::with_python(&["otelcol-contrib", "curl"]);
+    let base = "job_dir = 'job'\nservice_name = 'engine'";
     fs::write(desk.path("job.toml"), format!("{base}\n{config}")).unwrap();
     let job = root().join("tests/tests/e2e/jobs/job.py");
     symlink(job, desk.path("job.py")).unwrap();
-    // Python finds its environment by the folder that it is called in, which a link would hide.
-    let python = installed("opentelemetry-instrument").with_file_name("python");
-    desk.script("bin/python", &format!("exec '{}' \"$@\"", python.display()));
     desk
 }
 
@@ -35,17 +32,8 @@ impl Desk {
         self.run(&self.path("job.toml"), &["--", "sh", "-ec", job])
     }
 
-    fn script(&self, name: &str, text: &str) {
-        fs::write(self.path("script"), format!("#!/bin/sh\n{text}")).unwrap();
-        exited(0, self.command("install").args(["script", name]));
-    }
-
     fn data(&self) -> Otlp {
         Otlp::in_folder(&self.path("job"))
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap()
     }
 
     fn dropped(&self) -> Vec<String> {
@@ -149,7 +137,7 @@ fn a_full_disk_is_reported() {
     symlink("/dev/full", desk.path("job/otel/traces.jsonl")).unwrap();
     let said = said(&exited(0, &mut desk.shell("example-engine serve")));
     let dropped = desk.dropped().concat();
-    assert!(dropped.contains("no space left"), "{said}");
+    assert!(dropped.contains("No space left"), "{said}");
 }
 
 #[test]
@@ -157,7 +145,7 @@ fn a_line_that_an_earlier_run_left_unfinished_spoils_no_other() {
     let desk = desk("export = false");
     fs::create_dir_all(desk.path("job/otel")).unwrap();
     fs::write(desk.path("job/otel/traces.jsonl"), "{\"resourceSp").unwrap();
-    succeeds_quietly(&mut desk.shell(&post("next", "")));
+    succeeds_quietly(&mut desk.shell(&post("next", WITH_TOKEN)));
     let text = desk.read("job/otel/traces.jsonl");
     let (_, next) = text.split_once('\n').unwrap();
     assert!(next.parse::<Value>().unwrap()["resourceSpans"].is_array());
@@ -166,11 +154,9 @@ fn a_line_that_an_earlier_run_left_unfinished_spoils_no_other() {
 #[test]
 fn the_example_config_runs_and_what_comes_last_is_flushed() {
     let desk = desk("");
-    let ports = "[ports]\ngrpc = 0\nhttp = 0\nhealth = 0";
-    let config = fs::read_to_string(example("job.toml")).unwrap();
-    fs::write(desk.path("job.toml"), format!("{config}{ports}")).unwrap();
+    fs::copy(example("job.toml"), desk.path("job.toml")).unwrap();
     // The job ends well within the 200 ms for which the Collector holds a batch back.
-    let job = format!("{}; kill -KILL $$", post("last", ""));
+    let job = format!("{}; kill -KILL $$", post("last", WITH_TOKEN));
     exited(137, &mut desk.shell(&job));
     let spans = Otlp::in_folder(&desk.path("target/job")).spans;
     assert_eq!(spans[0].data["name"], "last");
@@ -197,7 +183,7 @@ fn every_dropped_span_is_counted_however_many_batches_fail() {
     // The Collector would log only the first ten of them.
     let job = format!(
         "for _ in $(seq 15); do {}; sleep 0.25; done",
-        post("one", "")
+        post("one", WITH_TOKEN)
     );
     exited(0, desk.shell(&job).env("OTEL_TOKEN", "another-token"));
     assert!(
@@ -213,7 +199,7 @@ fn what_validate_refuses_stops_the_run_with_nothing_written() {
     // A Collector that lacks one of the components.
     desk.script(
         "older",
-        "sed -i s/transform/absent/ $3; exec otelcol-contrib $*",
+        "sed -i s/batch/absent/ $3; exec otelcol-contrib $*",
     );
     let said = said(&exited(2, &mut desk.shell("touch ran")));
     assert!(
@@ -275,7 +261,7 @@ fn a_path_keeps_its_query_and_a_target_that_never_answers_is_reported() {
     let [loss] = &desk.dropped()[..] else {
         panic!("{said}")
     };
-    let target = format!("\"down\" at 127.0.0.1:{closed}");
+    let target = format!("127.0.0.1:{closed}/metrics: no scrape succeeded");
     assert!(loss.contains(&target) && said.contains(loss), "{said}");
 }
 
@@ -305,8 +291,8 @@ fn the_stock_python_sdk_delivers_with_no_config_and_no_collector() {
 }
 
 #[test]
-fn beyond_loopback_only_the_jobs_token_is_taken() {
-    let desk = desk("export = false\ncollector.listen = '0.0.0.0'\nenv.GRPC = 'http://{grpc}'");
+fn only_the_jobs_token_is_taken() {
+    let desk = desk("export = false\nenv.GRPC = 'http://{grpc}'");
     let over_grpc = |headers: &str| {
         format!(
             "env -u OTEL_EXPORTER_OTLP_TRACES_ENDPOINT -u OTEL_EXPORTER_OTLP_TRACES_PROTOCOL \
@@ -317,7 +303,7 @@ fn beyond_loopback_only_the_jobs_token_is_taken() {
     let job = [
         post("bare", ""),
         post("wrong", "-H 'Authorization: Bearer wrong'"),
-        post("right", "-H \"Authorization: Bearer $TELEMETRY_JOB_TOKEN\""),
+        post("right", WITH_TOKEN),
         over_grpc(""),
         over_grpc("authorization=Bearer%20wrong"),
         "echo $TELEMETRY_JOB_TOKEN >token; pgrep -af $PWD >arguments".to_owned(),
@@ -332,6 +318,9 @@ fn beyond_loopback_only_the_jobs_token_is_taken() {
         let names: Vec<_> = data.spans.iter().map(|span| &span.data["name"]).collect();
         assert_eq!(names, ["right"]);
         assert!(data.metrics.is_empty() && data.logs.is_empty());
+        assert!(
+            desk.dropped()[0].starts_with("2 batch(es) of spans, metrics or logs were refused")
+        );
 
         let (token, arguments) = (desk.read("token"), desk.read("arguments"));
         let token = token.trim();
@@ -340,6 +329,72 @@ fn beyond_loopback_only_the_jobs_token_is_taken() {
         assert!(!desk.keeps("job", token) && !said(&output).contains(token));
         fs::remove_dir_all(desk.path("job")).unwrap();
     }
+}
+
+#[test]
+fn two_jobs_share_a_node_and_a_folder() {
+    let desk = desk("export = false");
+    let job = |own, other| {
+        format!("touch {own}; until [ -e {other} ]; do sleep 0.05; done; example-engine serve")
+    };
+    let mut first = desk.shell(&job("a", "b")).spawn().unwrap();
+    succeeds_quietly(&mut desk.shell(&job("b", "a")));
+    assert!(first.wait().unwrap().success());
+    let spans = desk.data().spans;
+    let counts = ["job/run.json", "job/run.1.json"].map(|name| {
+        let record: Value = desk.read(name).parse().unwrap();
+        assert_eq!(
+            (&record["exit_code"], &record["dropped"]),
+            (&json!(0), &json!([]))
+        );
+        spans
+            .iter()
+            .filter(|it| record["run_id"] == attribute(&it.resource, "job.run_id"))
+            .count()
+    });
+    assert!(counts[0] > 0 && counts[1] > 0 && counts[0] + counts[1] == spans.len());
+}
+
+/// Slurm sends SIGTERM to the collector and to the tasks at one moment.
+#[test]
+fn what_comes_after_the_collector_was_stopped_reaches_the_folder() {
+    let server = Server::start();
+    let desk = desk(&format!("endpoint = '{}'", server.url()));
+    let stop = "keeper=$(pgrep -P $PPID -f ' [k]eep '); collector=$(pgrep -P $keeper)
+        kill $collector; while [ -e /proc/$collector ]; do sleep 0.05; done";
+    let job = [
+        &post("before", WITH_TOKEN),
+        stop,
+        &post("after", WITH_TOKEN),
+    ];
+    exited(0, &mut desk.shell(&job.join("\n")));
+    assert_eq!(
+        (desk.data().spans.len(), server.received().spans.len()),
+        (2, 1)
+    );
+    assert!(desk.dropped()[0].starts_with("1 batch(es) reached the folder but not the backend"));
+}
+
+#[test]
+fn the_example_with_no_delays_loses_no_span_and_an_overflow_is_recorded() {
+    let desk = desk("export = false\ncollector.built_in = true");
+    let job =
+        "TELEMETRY_SPAN_GROUPS=all example-engine serve --requests 4000 --ttft-ms 0 --tpot-ms 0";
+    succeeds_quietly(&mut desk.shell(job));
+    let said = said(&exited(
+        0,
+        desk.shell(job).env("OTEL_BSP_MAX_QUEUE_SIZE", "8"),
+    ));
+    let counts = said
+        .lines()
+        .filter_map(|line| line.strip_prefix("warning: tracing dropped "));
+    let lost: u64 = counts
+        .map(|rest| rest.split(' ').next().unwrap().parse::<u64>().unwrap())
+        .sum();
+    assert!(
+        desk.dropped()[0].starts_with(&format!("{lost} span(s) were dropped")),
+        "{said}"
+    );
 }
 
 #[test]

@@ -19,6 +19,15 @@ fn resources(job_dir: &Path) -> Vec<Value> {
     spans.into_iter().map(|span| span.resource).collect()
 }
 
+/// Rotel cannot ask for a token.
+#[track_caller]
+fn has_only_the_warning_of_an_open_port(said: &str) {
+    assert!(
+        said.matches("warning").count() == 1 && said.contains("can post to your collector"),
+        "{said}"
+    );
+}
+
 /// A desk whose `job.toml` is the example that exports to this backend.
 fn exporting_to(url: &str) -> Desk {
     let desk = Desk::with(&["rotel-agent"]);
@@ -37,7 +46,7 @@ fn the_example_leaves_traces_and_request_rows() {
     let desk = Desk::with(&["rotel-agent"]);
     symlink(root().join("examples"), desk.path("examples")).unwrap();
     let output = exited(0, desk.command("sh").args(["-c", command]));
-    assert!(!said(&output).contains("warning"), "{output:?}");
+    has_only_the_warning_of_an_open_port(&said(&output));
 
     let resources = resources(&desk.path("target/job"));
     for resource in &resources {
@@ -75,6 +84,23 @@ fn spans_reach_the_backend_with_the_token_however_the_job_ends() {
         assert!(desk.keeps("target/job", "OTEL_SERVICE_NAME"));
         assert!(!desk.keeps("target/job", TOKEN));
     }
+}
+
+#[test]
+fn scraped_metrics_pass_through_it() {
+    let (desk, server) = (Desk::with(&["rotel-agent"]), Server::start());
+    let options = ["--scrape", &server.port.to_string(), "--", "true"];
+    let output = exited(0, &mut desk.run(&example("rotel.toml"), &options));
+    has_only_the_warning_of_an_open_port(&said(&output));
+    let data = Otlp::in_folder(&desk.path("target/job"));
+    assert_eq!(
+        data.metric("vllm_prompt_tokens_total").data["sum"]["dataPoints"][0]["asDouble"],
+        7.0
+    );
+    assert_eq!(
+        data.metric("vllm_latency_seconds").data["histogram"]["dataPoints"][0]["sum"],
+        5.5
+    );
 }
 
 #[test]
@@ -124,6 +150,6 @@ fn at_a_terminal_the_job_reads_keys_and_gets_ctrl_c_once() {
     for words in ["read hello", "got [2, 10]", "ended with -2"] {
         assert!(screen.contains(words), "no {words:?} in {screen}");
     }
-    assert!(!screen.contains("warning"), "{screen}");
+    has_only_the_warning_of_an_open_port(&screen);
     resources(&desk.path("target/job"));
 }

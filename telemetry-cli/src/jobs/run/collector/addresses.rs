@@ -1,51 +1,70 @@
-//! Chooses where the collector listens.
+//! Chooses where the run's receiver and the collector listen.
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
 use crate::jobs::run::config::Config;
+use crate::jobs::run::stderr::warn;
 
-pub(super) const LOOPBACK: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
+pub(crate) const LOOPBACK: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
 
-pub(super) struct Addresses {
-    pub(super) grpc: SocketAddr,
-    pub(super) http: SocketAddr,
-    pub(super) health: SocketAddr,
+pub(crate) struct Addresses {
+    /// Where the job posts OTLP/HTTP.
+    pub(crate) receiver: SocketAddr,
+    /// Where the receiver hands it on.
+    pub(crate) http: SocketAddr,
+    pub(crate) grpc: SocketAddr,
+    pub(crate) health: SocketAddr,
 }
 
 impl Addresses {
-    pub(super) fn new(config: &Config, for_other_nodes: bool, in_step: bool) -> Result<Self> {
-        let everywhere = for_other_nodes.then_some(Ipv4Addr::UNSPECIFIED.into());
-        let listen = config.collector.listen.or(everywhere).unwrap_or(LOOPBACK);
-        // Each is held until all are chosen, so that no two are the same.
-        let mut held = Vec::new();
-        let mut choose = |address, port| -> Result<SocketAddr> {
-            if port != 0 {
-                return Ok(SocketAddr::new(address, port));
+    /// Also returns the receiver's socket, so that no other job can take its port.
+    pub(super) fn choose(config: &Config, listen: IpAddr) -> Result<(Self, TcpListener)> {
+        let (settings, ports) = (&config.collector, config.ports);
+        let bind = |address, port, key| match bind(address, port, key) {
+            Err(error) if !config.required => {
+                warn(&format!("taking a free port: {error:#}"));
+                bind(address, 0, key)
             }
-            let listener = TcpListener::bind((address, 0))
-                .with_context(|| format!("cannot find a free port on {address}"))?;
-            let chosen = listener.local_addr()?;
-            held.push(listener);
-            Ok(chosen)
+            bound => bound,
         };
-        let ports = config.ports;
-        let grpc = choose(listen, ports.grpc)?;
-        let http = choose(listen, ports.http)?;
-        let health = choose(LOOPBACK, ports.health)?;
-        let mut all = vec![grpc.port(), http.port(), health.port()];
-        all.extend(in_step.then_some(ports.tasks.get()));
-        all.sort_unstable();
-        if let Some(pair) = all.windows(2).find(|pair| pair[0] == pair[1]) {
-            bail!("two of `ports` (grpc, http, health, tasks) are {}", pair[0]);
-        }
-        Ok(Self { grpc, http, health })
+        let receiver = bind(listen, ports.http, "http")?;
+        let ports = if settings.built_in {
+            Default::default()
+        } else {
+            ports
+        };
+        // Each is held until all are chosen, so that no two are the same.
+        let grpc = bind(
+            if settings.asks_for_job_token() {
+                listen
+            } else {
+                LOOPBACK
+            },
+            ports.grpc,
+            "grpc",
+        )?;
+        let health = bind(LOOPBACK, ports.health, "health")?;
+        let addresses = Self {
+            receiver: receiver.local_addr()?,
+            http: bind(LOOPBACK, 0, "http")?.local_addr()?,
+            grpc: grpc.local_addr()?,
+            health: health.local_addr()?,
+        };
+        Ok((addresses, receiver))
     }
 }
 
+/// `key` is the port's name in the config.
+pub(crate) fn bind(address: IpAddr, port: u16, key: &str) -> Result<TcpListener> {
+    let address = SocketAddr::new(address, port);
+    TcpListener::bind(address)
+        .with_context(|| format!("cannot listen on {address}; change or remove `ports.{key}`"))
+}
+
 /// `host:port`, with the brackets that an IPv6 address needs.
-pub(super) fn authority(host: &str, port: u16) -> String {
+pub(crate) fn authority(host: &str, port: u16) -> String {
     match host.parse() {
         Ok(address) => SocketAddr::new(address, port).to_string(),
         Err(_) => format!("{host}:{port}"),

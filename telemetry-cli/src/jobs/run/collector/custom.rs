@@ -1,12 +1,11 @@
 //! Fills in the command, health check and variables that the config gives for a collector.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::addresses::{Addresses, LOOPBACK};
-use super::archive::Archive;
+use super::addresses::Addresses;
 use super::backend::Backend;
 use super::health::Health;
 use crate::jobs::run::config::{self, TURN_OFF};
@@ -15,25 +14,16 @@ use crate::jobs::run::token::{self, REFERENCE};
 
 /// What the placeholders, such as `{http}`, stand for.
 pub(super) struct Placeholders<'a> {
-    folder: &'a Folder,
-    backend: &'a Backend,
-    addresses: &'a Addresses,
-    /// Opened by the first `{files}`.
-    archive: Option<Archive>,
+    pub(super) folder: &'a Folder,
+    pub(super) backend: &'a Backend,
+    pub(super) addresses: &'a Addresses,
+    pub(super) files: &'a str,
+    pub(super) yaml_path: PathBuf,
 }
 
-impl<'a> Placeholders<'a> {
-    pub(super) fn new(folder: &'a Folder, backend: &'a Backend, addresses: &'a Addresses) -> Self {
-        Self {
-            folder,
-            backend,
-            addresses,
-            archive: None,
-        }
-    }
-
+impl Placeholders<'_> {
     pub(super) fn command(
-        &mut self,
+        &self,
         words: &[String],
         settings: &config::Collector,
     ) -> Result<(Vec<String>, Health)> {
@@ -52,21 +42,18 @@ impl<'a> Placeholders<'a> {
         let program = words.first_mut().context("`collector.command` is empty")?;
         *program = find_program(Path::new(program), "command")?;
 
-        let mut http = self.addresses.http;
-        if http.ip().is_unspecified() {
-            http.set_ip(LOOPBACK);
-        }
+        ensure!(
+            settings.takes_our_config() || settings.mentions("{http}"),
+            "`collector.command` must take OTLP/HTTP on {{http}}; name it there or in `collector.env`"
+        );
         let health = match &settings.health {
             Some(health) => self.fill(health)?,
-            None => format!("tcp://{http}"),
+            None => format!("tcp://{}", self.addresses.http),
         };
         Ok((words, Health::parse(&health)?))
     }
 
-    pub(super) fn env(
-        &mut self,
-        env: &BTreeMap<String, String>,
-    ) -> Result<BTreeMap<String, String>> {
+    pub(super) fn env(&self, env: &BTreeMap<String, String>) -> Result<BTreeMap<String, String>> {
         let mut filled = BTreeMap::new();
         for (name, value) in env {
             ensure!(
@@ -82,32 +69,22 @@ impl<'a> Placeholders<'a> {
         Ok(filled)
     }
 
-    pub(super) fn into_archive(self) -> Option<Archive> {
-        self.archive
-    }
-
-    fn fill(&mut self, template: &str) -> Result<String> {
+    fn fill(&self, template: &str) -> Result<String> {
         fill(template, |name| self.value(name))
     }
 
-    fn value(&mut self, name: &str) -> Result<Option<String>> {
+    fn value(&self, name: &str) -> Result<Option<String>> {
         Ok(Some(match name {
             "grpc" => self.addresses.grpc.to_string(),
             "http" => self.addresses.http.to_string(),
             "health" => self.addresses.health.to_string(),
             "job_dir" => self.folder.root().display().to_string(),
-            "config" => self.folder.collector_config().display().to_string(),
+            "config" => self.yaml_path.display().to_string(),
             "endpoint" => match &self.backend.url {
                 Some(url) => url.clone(),
                 None => bail!("`collector` uses {{endpoint}}, but `export = false` turns it off"),
             },
-            "files" => match &self.archive {
-                Some(archive) => archive.url(),
-                None => self
-                    .archive
-                    .insert(Archive::open((LOOPBACK, 0).into())?)
-                    .url(),
-            },
+            "files" => self.files.to_owned(),
             _ => return Ok(None),
         }))
     }

@@ -37,9 +37,7 @@ impl Health {
         if self.url.scheme_str() == Some("tcp") {
             return self.port_is_taken();
         }
-        let request = ureq::get(&self.url).config();
-        let request = request.proxy(None).max_redirects(0);
-        let response = request.timeout_global(Some(TIMEOUT)).build().call();
+        let response = client(TIMEOUT).get(&self.url).call();
         response.is_ok_and(|response| response.status().is_success())
     }
 }
@@ -48,6 +46,12 @@ impl fmt::Display for Health {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         self.url.fmt(formatter)
     }
+}
+
+/// A client for the job's own nodes: no proxy or redirect leads it elsewhere.
+pub(crate) fn client(timeout: Duration) -> ureq::Agent {
+    let config = ureq::Agent::config_builder().proxy(None).max_redirects(0);
+    config.timeout_global(Some(timeout)).build().into()
 }
 
 pub(crate) fn connect(host: &str, port: u16) -> Option<TcpStream> {

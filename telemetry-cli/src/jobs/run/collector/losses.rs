@@ -1,20 +1,17 @@
 //! Reads from a collector's log what it could not deliver, and why.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{BufRead, BufReader};
-use std::path::Path;
 
 use serde_json::Value;
 
-use super::otelcol::BACKEND;
+use super::otelcol::{BACKEND, FOLDER};
+use crate::jobs::run::process::Log;
 
 /// The messages with which the OpenTelemetry Collector gives data up. A retry is none of them.
-const GIVING_UP: [&str; 4] = [
+const GIVING_UP: [&str; 3] = [
     "Exporting failed. Dropping data.",
     "Exporting failed. Rejecting data.",
     "Partial success response",
-    "Failed to flush file.",
 ];
 
 /// The fields in which it counts that data.
@@ -26,35 +23,28 @@ const COUNTS: [&str; 5] = [
     "dropped_log_records",
 ];
 
-/// All of one kind of data that did not get to one place.
+/// Data of one kind that did not get to one place.
 struct Loss {
     /// As in "spans for the backend".
     what: String,
     /// `None` if the log does not say.
     count: Option<u64>,
-    /// The first reason that the log gives.
     why: String,
 }
 
-/// A sentence for each loss. It has a count only if the log `is_whole`, and no sample.
-pub(super) fn in_log(log: &Path, is_whole: bool) -> Vec<String> {
-    let lines = File::open(log).map(|log| BufReader::new(log).lines());
-    let lines = lines.into_iter().flatten().map_while(Result::ok);
-    let mut losses = BTreeMap::<String, Loss>::new();
-    for loss in lines.filter_map(|line| of_otelcol(&line).or_else(|| of_rotel(&line))) {
-        match losses.get_mut(&loss.what) {
-            Some(first) => {
-                let counts = first.count.zip(loss.count);
-                first.count = counts.map(|(sum, more)| sum.saturating_add(more));
-            }
-            None => drop(losses.insert(loss.what.clone(), loss)),
-        }
+/// A sentence for each loss, with its first reason. It has a count only if the log `is_whole`.
+pub(super) fn in_log(log: &Log, is_whole: bool) -> Vec<String> {
+    let mut losses = BTreeMap::new();
+    let loss = |line: String| of_otelcol(&line).or_else(|| of_rotel(&line));
+    for Loss { what, count, why } in log.lines().filter_map(loss) {
+        let (sum, _) = losses.entry(what).or_insert((Some(0_u64), why));
+        *sum = sum.zip(count).map(|(sum, more)| sum.saturating_add(more));
     }
-    let sentence = |Loss { what, count, why }| match count.filter(|_| is_whole) {
-        Some(count) => format!("dropped {count} {what}: {why}"),
-        None => format!("dropped {what}: {why}"),
+    let sentence = |(what, (count, why))| match count {
+        Some(count) if is_whole => format!("dropped {count} {what}: {why}"),
+        _ => format!("dropped {what}: {why}"),
     };
-    losses.into_values().map(sentence).collect()
+    losses.into_iter().map(sentence).collect()
 }
 
 /// A line is a time, a level, a place, a message and a JSON object, with tabs between them.
@@ -71,11 +61,10 @@ fn of_otelcol(line: &str) -> Option<Loss> {
     }
     // The second of each pair is the key of older Collectors.
     let kind = kind(text(["otelcol.signal", "data_type"]).unwrap_or_default());
-    let (place, count) = match text(["otelcol.component.id", "name"]).unwrap_or_default() {
-        BACKEND => (" for the backend", count),
-        // What the Collector had buffered for the file is lost too, and not counted.
-        file if file.starts_with("file/") => (" for the job's folder", None),
-        _ => ("", count),
+    let place = match text(["otelcol.component.id", "name"]).unwrap_or_default() {
+        BACKEND => " for the backend",
+        FOLDER => " for the job's folder",
+        _ => "",
     };
     Some(Loss {
         what: format!("{kind}{place}"),

@@ -1,108 +1,248 @@
-//! Decides which collector runs and how, and starts it.
+//! Checks the settings of the receiver and the collector, and starts them.
 
-mod addresses;
-mod archive;
+pub(super) mod addresses;
 mod backend;
 mod custom;
 pub(super) mod health;
 mod losses;
 mod otelcol;
-mod otlp_json;
-mod scrape;
-mod scraped;
-mod warnings;
-mod yaml;
 
 use std::collections::BTreeMap;
-use std::net::{SocketAddr, TcpListener};
-use std::path::Path;
+use std::io::Write;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::OnceLock;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use tempfile::TempPath;
 
 use self::addresses::{Addresses, LOOPBACK, authority};
-use self::archive::Archive;
 use self::backend::Backend;
 pub(super) use self::custom::fill;
 use self::custom::{Placeholders, find_program};
 use self::health::Health;
-use self::scraped::Scrapes;
 use super::config::Config;
 use super::folder::{self, Folder};
-use super::identity::{Identity, RUN_ID};
-use super::process::{Sidecar, Signals};
+use super::identity::{Identity, RUN_ID, flattened};
+use super::process::{Log, Sidecar, Signals};
 use super::reach::Reach;
-use super::slurm::{self, Allocation};
+use super::receiver::{self, Inbox};
+use super::stderr::warn;
 use super::token::{self, JOB_REFERENCE, JOB_VARIABLE, Token};
+use super::{slurm, variables};
+
+/// How long the collector may take over one batch.
+const HAND_ON: Duration = Duration::from_secs(5);
 
 pub(super) struct Collector {
-    /// The program and its arguments. The built-in receiver has none.
+    /// `None` if the receiver writes the folder alone.
+    pub(super) program: Option<Program>,
+    pub(super) backend: Backend,
+    pub(super) addresses: Addresses,
+    pub(super) reach: Reach,
+    pub(super) inbox: Arc<Inbox>,
+}
+
+/// A collector's process, before it is started.
+pub(super) struct Program {
     pub(super) command: Vec<String>,
-    /// Its variables, where the token is still a reference.
+    /// Its variables, where the tokens are still references.
     env: BTreeMap<String, String>,
     pub(super) yaml: String,
-    pub(super) backend: Backend,
-    pub(super) grpc: SocketAddr,
-    pub(super) http: SocketAddr,
+    /// The copy of its config that it reads. Another run may rename `collector.yaml` at any time.
+    yaml_path: PathBuf,
     pub(super) health: Health,
-    pub(super) reach: Reach,
-    /// What the tasks have to show.
-    pub(super) job_token: Option<Token>,
-    /// What the operator should know before the job starts.
-    pub(super) warnings: Vec<String>,
-    pub(super) scrapes: bool,
-    expected: Option<Scrapes>,
-    /// Whether it takes the arguments of `otelcol-contrib`.
-    is_otelcol: bool,
-    archive: OnceLock<Archive>,
+}
+
+/// A collector's process, once it is healthy.
+pub(super) struct Running {
+    pub(super) process: Sidecar,
+    log: Log,
+    _yaml: TempPath,
 }
 
 impl Collector {
+    /// Starts the receiver, which holds its port from here on. Nobody has its token yet.
     pub(super) fn new(
         config: &Config,
         folder: &Folder,
         identity: &Identity,
-        slurm: Option<&Allocation>,
+        for_other_nodes: bool,
     ) -> Result<Self> {
-        let backend = Backend::new(config)?;
-        let spread = slurm.filter(|slurm| slurm.has_other_nodes());
-        let in_step = slurm.is_some_and(|slurm| slurm.step.is_some());
-        let addresses = Addresses::new(config, spread.is_some(), in_step)?;
-        let nodes = spread.map(|slurm| &slurm.nodes[..]);
-        let targets = scrape::targets(&config.scrape, nodes, &identity.attributes[RUN_ID])?;
-        let settings = &config.collector;
-        let needs_token = !addresses.http.ip().is_loopback() || settings.names_job_token();
-        let job_token = Token::of_job(!in_step)?.filter(|_| needs_token);
-        // Another run's collector, should it win the port, does not answer on this path.
-        let health_path = format!("/health/{:016x}", fastrand::u64(..));
-        let document = otelcol::Document {
-            config,
+        let (backend, settings) = (Backend::new(config)?, &config.collector);
+        let everywhere = for_other_nodes.then_some(Ipv4Addr::UNSPECIFIED.into());
+        let listen = settings.listen.or(everywhere).unwrap_or(LOOPBACK);
+        let (addresses, listener) = Addresses::choose(config, listen)?;
+        let host = |address: IpAddr, for_other_nodes| match address.is_unspecified() {
+            true if for_other_nodes => slurm::node_name(),
+            true => LOOPBACK.to_string(),
+            false => address.to_string(),
+        };
+        let place = |address: SocketAddr, for_other_nodes| {
+            authority(&host(address.ip(), for_other_nodes), address.port())
+        };
+        let inbox = Arc::new(Inbox {
+            folder: folder.clone(),
+            token: Token::of_job()?,
+            collector_key: Token::random()?,
+            collector: (!settings.built_in).then(|| (addresses.http, health::client(HAND_ON))),
+            losses: Default::default(),
+        });
+        let files = format!(
+            "http://{}/{}",
+            place(addresses.receiver, false),
+            inbox.collector_key.expose()
+        );
+        let placeholders = Placeholders {
+            yaml_path: folder
+                .otel()
+                .join(format!(".{}.yaml", token::random_hex(1)?)),
             folder,
-            identity,
             backend: &backend,
             addresses: &addresses,
-            health_path: &health_path,
-            targets: &targets,
-            takes_token: job_token.is_some(),
+            files: &files,
         };
-        let yaml = document.render()?;
+        let program = match settings.built_in {
+            false => Some(Program::new(config, identity, &placeholders)?),
+            true => None,
+        };
+        let needs_program = config.export
+            || config.span_metrics
+            || settings.command.is_some()
+            || settings.binary.is_some();
+        ensure!(
+            program.is_some() || !needs_program,
+            "`collector.built_in` only writes files: it needs `export = false`, and goes with none of \
+             `collector.command`, `collector.binary` and `span_metrics`"
+        );
+        let (trace, span) = (token::random_hex(2)?, token::random_hex(1)?);
+        receiver::serve(listener, Arc::clone(&inbox))?;
+        Ok(Self {
+            reach: Reach {
+                run_id: identity.attributes[RUN_ID].clone(),
+                http: place(addresses.receiver, for_other_nodes),
+                grpc: place(addresses.grpc, for_other_nodes),
+                traceparent: config.one_trace.then(|| format!("00-{trace}-{span}-01")),
+                token: inbox.token.clone(),
+            },
+            program,
+            backend,
+            addresses,
+            inbox,
+        })
+    }
 
-        let mut placeholders = Placeholders::new(folder, &backend, &addresses);
-        let (command, health) = match &settings.command {
-            _ if settings.built_in => {
-                let needs_more = config.export || config.span_metrics || !targets.is_empty();
-                ensure!(
-                    !needs_more && settings.command.is_none() && settings.binary.is_none(),
-                    "`collector.built_in` only writes files: it needs `export = false`, and goes with none of \
-                     `collector.command`, `collector.binary`, `scrape` and `span_metrics`"
-                );
-                (
-                    Vec::new(),
-                    Health::parse(&format!("tcp://{}", addresses.health))?,
-                )
+    /// Checks that the program accepts its config, in a scratch folder.
+    pub(super) fn check(&self, config: &Config, signals: &mut Signals) -> Result<()> {
+        let Some(program) = &self.program else {
+            return Ok(());
+        };
+        if config.collector.command.is_some() {
+            if !config.collector.asks_for_job_token() {
+                warn(&format!(
+                    "other users of this machine can post to your collector; have it ask for the bearer token {JOB_REFERENCE}, in `collector.env`"
+                ));
             }
+            if config.span_metrics && !config.collector.takes_our_config() {
+                warn(
+                    "`span_metrics` has no effect on a collector of your own, unless its command takes {config}",
+                );
+            }
+            let health = &program.health;
+            ensure!(
+                !health.port_is_taken(),
+                "another process would answer the health check {health}; set another `collector.health`"
+            );
+            return Ok(());
+        }
+        let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
+        let [file, log] = ["collector.yaml", "log"].map(|name| scratch.path().join(name));
+        folder::write(&file, &program.yaml)?;
+        let mut keeper = self.keeper(program, config)?;
+        keeper
+            .arg("validate")
+            .args(otelcol::config_arguments(&file));
+        let mut validator = Sidecar::start("the collector", keeper, Log::create(&log)?)?;
+        match signals.poll(config.health_timeout(), || Ok(validator.outcome()))? {
+            Some(true) => Ok(()),
+            Some(false) => Err(validator.fail("refused its config in `validate`")),
+            None => Err(validator.fail("did not finish `validate` in time")),
+        }
+    }
+
+    /// Returns once the program is healthy.
+    pub(super) fn start(
+        &self,
+        config: &Config,
+        folder: &Folder,
+        signals: &mut Signals,
+    ) -> Result<Option<Running>> {
+        let Some(program) = &self.program else {
+            return Ok(None);
+        };
+        folder.create()?;
+        folder::take_over(&folder.collector_config())?.write_all(program.yaml.as_bytes())?;
+        folder::write(&program.yaml_path, &program.yaml)?;
+        let _yaml = TempPath::try_from_path(&program.yaml_path)?;
+        let log = Log::create(&folder.otel().join("collector.log"))?;
+        let mut keeper = self.keeper(program, config)?;
+        keeper.args(&program.command[1..]);
+        let mut process = Sidecar::start("the collector", keeper, log.clone())?;
+
+        let patience = config.health_timeout();
+        let alive = signals.poll(patience, || {
+            let healthy = program.health.passes();
+            let alive = process.outcome().is_none();
+            Ok((healthy || !alive).then_some(alive))
+        })?;
+        match alive {
+            Some(true) => Ok(Some(Running {
+                process,
+                log,
+                _yaml,
+            })),
+            Some(false) => Err(process.fail("ended before it was healthy")),
+            None => Err(process.fail(&format!(
+                "was not healthy at {} within {patience:?} (`collector.health_timeout_s`)",
+                program.health
+            ))),
+        }
+    }
+
+    /// A keeper for the program, with its variables and no arguments yet.
+    fn keeper(&self, program: &Program, config: &Config) -> Result<Command> {
+        let mut keeper = Sidecar::keeper(config.stop_timeout())?;
+        if self.backend.token.is_none() {
+            // The keeper could not hide it in the log, and the collector has no use for it.
+            keeper.env_remove(config.token_env.trim());
+        }
+        keeper.arg(&program.command[0]);
+        keeper.envs(variables::no_proxy(
+            &self.addresses.receiver.ip().to_string(),
+        ));
+        let (of_backend, of_job) = (
+            self.backend.token.as_ref().map(Token::expose),
+            self.reach.token.expose(),
+        );
+        for (name, value) in &program.env {
+            let value = value.replace(token::REFERENCE, of_backend.unwrap_or_default());
+            keeper.env(name, value.replace(JOB_REFERENCE, of_job));
+        }
+        keeper.envs(of_backend.map(|token| (token::VARIABLE, token)));
+        keeper.env(JOB_VARIABLE, of_job);
+        Ok(keeper)
+    }
+}
+
+impl Program {
+    fn new(config: &Config, identity: &Identity, placeholders: &Placeholders) -> Result<Self> {
+        let (settings, addresses) = (&config.collector, placeholders.addresses);
+        // Another run's collector, should it win the port, does not answer on this path.
+        let health_path = format!("/health/{}", token::random_hex(1)?);
+        let yaml = otelcol::render(config, identity, placeholders, &health_path);
+        let (command, health) = match &settings.command {
             Some(command) => placeholders.command(command, settings)?,
             None => {
                 ensure!(
@@ -111,192 +251,62 @@ impl Collector {
                 );
                 let usual = Path::new("otelcol-contrib");
                 let binary = find_program(settings.binary.as_deref().unwrap_or(usual), "binary")?;
-                let [flag, file] = otelcol::config_arguments(&folder.collector_config());
+                let [flag, file] = otelcol::config_arguments(&placeholders.yaml_path);
                 let health = format!("http://{}{health_path}", addresses.health);
                 (vec![binary, flag, file], Health::parse(&health)?)
             }
         };
         let env = placeholders.env(&settings.env)?;
-        let archive = placeholders
-            .into_archive()
-            .map_or_else(OnceLock::new, OnceLock::from);
-
+        ensure!(
+            addresses.grpc.ip() == addresses.receiver.ip() || !uses_grpc(config),
+            "other nodes get {{grpc}} only from a collector that asks for the bearer token {JOB_REFERENCE}; name it in `collector.env`"
+        );
         let written = || command.iter().chain(env.values()).chain([&yaml]);
-        let token = backend.token.as_ref();
+        let token = placeholders.backend.token.as_ref();
         ensure!(
             !token.is_some_and(|token| written().any(|text| token.is_in(text))),
             "the config holds the token itself, which would then be written or shown; remove it"
         );
-        let host = match addresses.http.ip() {
-            any if any.is_unspecified() && spread.is_some() => slurm::node_name(),
-            any if any.is_unspecified() => LOOPBACK.to_string(),
-            fixed => fixed.to_string(),
-        };
+        let yaml_path = placeholders.yaml_path.clone();
         Ok(Self {
-            reach: Reach {
-                run_id: identity.attributes[RUN_ID].clone(),
-                http: authority(&host, addresses.http.port()),
-                grpc: authority(&host, addresses.grpc.port()),
-                traceparent: config.one_trace.then_some(format!(
-                    "00-{}-{}-01",
-                    token::random_hex(2)?,
-                    token::random_hex(1)?
-                )),
-            },
-            warnings: warnings::all(
-                config,
-                addresses.http,
-                job_token.is_some(),
-                !targets.is_empty(),
-            ),
-            job_token,
-            scrapes: !targets.is_empty() || config.scrape.interval_s.is_some(),
-            expected: (settings.takes_our_config() && !targets.is_empty())
-                .then(|| Scrapes::expect(targets, folder.data("metrics"))),
-            is_otelcol: settings.command.is_none() && !settings.built_in,
-            grpc: addresses.grpc,
-            http: addresses.http,
             command,
             env,
             yaml,
-            backend,
+            yaml_path,
             health,
-            archive,
         })
     }
+}
 
-    /// Checks that the ports are free and that the binary accepts its config, in a scratch folder.
-    pub(super) fn check(&self, config: &Config, signals: &mut Signals) -> Result<()> {
-        if self.command.is_empty() {
-            return Ok(());
-        }
-        if self.is_otelcol {
-            let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
-            let [file, log] = ["collector.yaml", "log"].map(|name| scratch.path().join(name));
-            folder::write(&file, &self.yaml)?;
-            let mut keeper = self.keeper(config)?;
-            keeper.arg("validate");
-            keeper.args(otelcol::config_arguments(&file));
-            let mut validator = Sidecar::start("the collector", keeper, &log)?;
-            match signals.poll(config.health_timeout(), || Ok(validator.outcome()))? {
-                Some(true) => {}
-                Some(false) => return Err(validator.fail("refused its config in `validate`")),
-                None => return Err(validator.fail("did not finish `validate` in time")),
-            }
-        }
-        for (key, address) in [("grpc", self.grpc), ("http", self.http)] {
-            TcpListener::bind(address).with_context(|| {
-                format!("cannot listen on {address}; set another `ports.{key}`, or 0 for any")
-            })?;
-        }
-        ensure!(
-            !self.health.port_is_taken(),
-            "another process would answer the health check {}; set another `{}`",
-            self.health,
-            if self.is_otelcol {
-                "ports.health"
-            } else {
-                "collector.health"
-            }
+impl Running {
+    /// Stops the collector, and returns a sentence for each loss.
+    pub(super) fn stop(mut self, config: &Config, signals: &mut Signals) -> Vec<String> {
+        let (has_ended, is_ours) = (
+            self.process.outcome().is_some(),
+            config.collector.takes_our_config(),
         );
-        Ok(())
-    }
-
-    /// How long the collector needs, after the job's last span, to have reported on it.
-    pub(super) fn lag(config: &Config) -> Duration {
-        match config.span_metrics && config.collector.takes_our_config() {
-            true => 2 * otelcol::SPAN_METRICS_INTERVAL + Duration::from_millis(500),
-            false => Duration::ZERO,
+        if config.span_metrics && is_ours && !has_ended {
+            let _ = signals.sleep(2 * otelcol::SPAN_METRICS_INTERVAL + Duration::from_millis(500));
         }
-    }
-
-    /// What is known to be lost. Ask once the collector has run and stopped.
-    pub(super) fn dropped(
-        &self,
-        config: &Config,
-        folder: &Folder,
-        identity: &Identity,
-    ) -> Vec<String> {
-        let mut dropped = self.archive.get().map(Archive::dropped).unwrap_or_default();
-        if !config.collector.built_in {
-            let is_whole = config.collector.takes_our_config();
-            dropped.extend(losses::in_log(&folder.collector_log(), is_whole));
+        let has_flushed = self.process.stop();
+        let mut dropped = losses::in_log(&self.log, is_ours);
+        if !has_flushed {
+            dropped.push(
+                "perhaps the last traces, metrics and logs, as the collector did not stop cleanly"
+                    .to_owned(),
+            );
         }
-        // A stamp in place of the label leaves no way to tell the targets apart.
-        if !identity.attributes.contains_key(scraped::INSTANCE) {
-            dropped.extend(self.expected.iter().flat_map(Scrapes::missing));
+        if has_ended && (uses_grpc(config) || config.span_metrics) {
+            dropped.push(
+                "the later data over gRPC and span metrics, as the collector ended before the job"
+                    .to_owned(),
+            );
         }
         dropped
     }
+}
 
-    /// Returns once the collector is healthy, and has begun to scrape. The built-in receiver is no process.
-    pub(super) fn start(
-        &self,
-        config: &Config,
-        folder: &Folder,
-        signals: &mut Signals,
-    ) -> Result<Option<Sidecar>> {
-        let (file, log) = (folder.collector_config(), folder.collector_log());
-        folder::create(&folder.otel())?;
-        if self.command.is_empty() {
-            let archive = Archive::open(self.http)?;
-            let archive = self.archive.get_or_init(|| archive);
-            return archive.serve(folder, self.job_token.clone()).map(|()| None);
-        }
-        folder::set_aside(&file)?;
-        folder::set_aside(&log)?;
-        folder::write(&file, &self.yaml)?;
-        for signal in folder::SIGNALS {
-            // If the disk is still full, the collector says so.
-            let _ = folder::end_last_line(&folder.data(signal));
-        }
-        if let Some(archive) = self.archive.get() {
-            archive.serve(folder, None)?;
-        }
-        let mut keeper = self.keeper(config)?;
-        keeper.args(&self.command[1..]);
-        let mut collector = Sidecar::start("the collector", keeper, &log)?;
-
-        let patience = config.health_timeout();
-        let alive = signals.poll(patience, || {
-            let healthy = self.health.passes();
-            let alive = collector.outcome().is_none();
-            Ok((healthy || !alive).then_some(alive))
-        })?;
-        match alive {
-            Some(true) => {
-                if self.expected.is_some() {
-                    signals.sleep(otelcol::SCRAPING_BEGINS)?;
-                }
-                Ok(Some(collector))
-            }
-            Some(false) => Err(collector.fail("ended before it was healthy")),
-            None => Err(collector.fail(&format!(
-                "was not healthy at {} within {patience:?} (`collector.health_timeout_s`)",
-                self.health
-            ))),
-        }
-    }
-
-    /// A keeper for the collector's program, with its variables and no arguments yet.
-    fn keeper(&self, config: &Config) -> Result<Command> {
-        let mut keeper = Sidecar::keeper(config.stop_timeout())?;
-        if self.backend.token.is_none() {
-            // The keeper could not hide it in the log, and the collector has no use for it.
-            keeper.env_remove(config.token_env.trim());
-        }
-        keeper.arg(&self.command[0]);
-        let tokens = [&self.backend.token, &self.job_token];
-        let [of_backend, of_job] = tokens.map(|token| token.as_ref().map(Token::expose));
-        for (name, value) in &self.env {
-            let value = value.replace(token::REFERENCE, of_backend.unwrap_or_default());
-            keeper.env(
-                name,
-                value.replace(JOB_REFERENCE, of_job.unwrap_or_default()),
-            );
-        }
-        keeper.envs(of_backend.map(|token| (token::VARIABLE, token)));
-        keeper.envs(of_job.map(|token| (JOB_VARIABLE, token)));
-        Ok(keeper)
-    }
+fn uses_grpc(config: &Config) -> bool {
+    flattened("env", &config.env)
+        .is_ok_and(|env| env.values().any(|value| value.contains("{grpc}")))
 }

@@ -11,6 +11,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitPidFlag, waitpid};
 use nix::unistd::{Pid, getpid};
 
+use super::Spare;
 use super::signals::POLL;
 
 /// How long a process that was sent `SIGKILL` is waited for. One that is stuck in a driver stays.
@@ -94,9 +95,13 @@ impl Family {
     }
 
     /// Signals those that are in one process group, as a terminal would.
-    pub(super) fn signal_within(mut self, group: Pid, signal: Signal) {
+    pub(super) fn signal_within(mut self, group: Pid, signal: Signal, spare: Spare) {
+        let is_srun =
+            |pid| fs::read(format!("/proc/{pid}/comm")).is_ok_and(|name| name == b"srun\n");
         for pid in self.living() {
-            if nix::unistd::getpgid(Some(pid)) == Ok(group) {
+            if nix::unistd::getpgid(Some(pid)) == Ok(group)
+                && !(spare == Spare::Srun && is_srun(pid))
+            {
                 let _ = kill(pid, signal);
             }
         }

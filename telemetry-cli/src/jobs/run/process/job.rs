@@ -11,7 +11,7 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{Pid, getpgid, getpgrp};
 
 use super::family::{self, Family, pid_of};
-use super::signals::{Caught, POLL};
+use super::signals::{Caught, POLL, STOPS};
 use super::{Ending, Sidecar, Signals, watch};
 use crate::jobs::run::stderr::warn;
 
@@ -26,20 +26,22 @@ pub(crate) struct Job<'a> {
     inner: Option<Box<dyn Fn() -> Option<Pid> + 'a>>,
 }
 
+/// Which of the job's processes get no SIGTERM from us.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Spare {
+    Nobody,
+    /// Slurm has signalled the tasks itself. At a SIGTERM, `srun` would kill them at once.
+    Srun,
+}
+
 /// Stops the job if its input ends, as it does when this process is killed.
 struct Guard(Child);
 
 impl<'a> Job<'a> {
-    pub(crate) fn start(
-        mut command: Command,
-        collector: Option<&Sidecar>,
-        patience: Duration,
-    ) -> Result<Self> {
-        // While the guard holds its lifeline, a collector stays up for the job's last words.
-        let lifeline = collector.and_then(Sidecar::lifeline);
+    pub(crate) fn start(mut command: Command, patience: Duration) -> Result<Self> {
         let guard = watch::command("guard", patience)?
             .stdin(Stdio::piped())
-            .stdout(lifeline.unwrap_or_else(Stdio::null))
+            .stdout(Stdio::null())
             .spawn();
         let mut guard = Guard(guard.context("cannot start the job's guard")?);
 
@@ -65,11 +67,13 @@ impl<'a> Job<'a> {
         self.inner = Some(Box::new(inner));
     }
 
-    /// Passes signals on until the job ends, and warns of a sidecar that ends first.
+    /// Passes signals on until the job ends, and warns of a sidecar that fails. `before_stop` is
+    /// called before a signal that asks the job to stop.
     pub(crate) fn wait(
         &mut self,
         signals: &mut Signals,
         sidecars: &mut [&mut Sidecar],
+        mut before_stop: impl FnMut() -> Spare,
     ) -> Result<Ending> {
         let mut own = self.watchers(sidecars);
         own.push(pid_of(&self.child));
@@ -85,11 +89,14 @@ impl<'a> Job<'a> {
                 return Ok(Ending::new(status, signals.ctrl_c()));
             }
             for sidecar in &mut *sidecars {
-                sidecar.warn_if_ended();
+                sidecar.warn_if_failed();
             }
             match signals.next(Duration::from_secs(1)) {
                 Some(caught) if caught.signal == Signal::SIGCHLD => family::reap_orphans(&own),
-                Some(caught) => self.pass_on(caught, sidecars),
+                Some(caught) if STOPS.contains(&caught.signal) => {
+                    self.pass_on(caught, sidecars, before_stop())
+                }
+                Some(caught) => self.pass_on(caught, sidecars, Spare::Nobody),
                 None => {}
             }
         }
@@ -105,12 +112,17 @@ impl<'a> Job<'a> {
         while condition() {
             let caught = signals.next(4 * POLL);
             if let Some(caught) = caught.filter(|caught| caught.signal != Signal::SIGCHLD) {
-                self.pass_on(caught, sidecars);
+                self.pass_on(caught, sidecars, Spare::Nobody);
             }
         }
     }
 
-    fn pass_on(&self, Caught { signal, typed }: Caught, sidecars: &[&mut Sidecar]) {
+    fn pass_on(&self, Caught { signal, typed }: Caught, sidecars: &[&mut Sidecar], spare: Spare) {
+        let spare = if signal == Signal::SIGTERM {
+            spare
+        } else {
+            Spare::Nobody
+        };
         let inner = self.inner.as_ref().filter(|_| cfg!(target_os = "linux"));
         match (self.group, inner.map(|find| find())) {
             // The terminal has sent it to the job too.
@@ -121,16 +133,19 @@ impl<'a> Job<'a> {
                 if let Ok(group) = getpgid(Some(inner)) {
                     Family::below(None, &spared)
                         .with(inner)
-                        .signal_within(group, signal);
+                        .signal_within(group, signal, spare);
                 }
             }
             // Before and after the job, a profiler can still be told to stop.
             (_, Some(None)) if matches!(signal, Signal::SIGUSR1 | Signal::SIGUSR2) => {}
-            (Some(group), _) => drop(killpg(group, signal)),
-            (None, _) if cfg!(target_os = "linux") => {
-                Family::below(None, &self.watchers(sidecars)).signal_within(getpgrp(), signal);
+            (Some(group), _) if spare == Spare::Nobody || !cfg!(target_os = "linux") => {
+                let _ = killpg(group, signal);
             }
-            (None, _) => Family::of(pid_of(&self.child)).signal_within(getpgrp(), signal),
+            (group, _) if cfg!(target_os = "linux") => {
+                let family = Family::below(group, &self.watchers(sidecars));
+                family.signal_within(group.unwrap_or_else(getpgrp), signal, spare);
+            }
+            _ => Family::of(pid_of(&self.child)).signal_within(getpgrp(), signal, spare),
         }
     }
 

@@ -2,10 +2,10 @@
 
 use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{BufRead, BufReader};
-use std::os::fd::AsFd;
-use std::path::{Path, PathBuf};
+use std::io::{BufRead, BufReader, Seek};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -13,15 +13,32 @@ use nix::unistd::Pid;
 
 use super::family::pid_of;
 use super::watch;
+use crate::jobs::run::folder;
 use crate::jobs::run::stderr::warn;
 
 const LINES_SHOWN: usize = 30;
+
+/// A program's output. It stays open, since a later run in the folder renames it.
+#[derive(Clone)]
+pub(crate) struct Log(Arc<File>);
+
+impl Log {
+    pub(crate) fn create(path: &Path) -> Result<Self> {
+        Ok(Self(Arc::new(folder::take_over(path)?)))
+    }
+
+    /// Ask only once the program has ended, since it shares the position in the file.
+    pub(crate) fn lines(&self) -> impl Iterator<Item = String> {
+        let _ = (&*self.0).rewind();
+        BufReader::new(&*self.0).lines().map_while(Result::ok)
+    }
+}
 
 /// Dropping it stops the program, and waits for that.
 pub(crate) struct Sidecar {
     name: &'static str,
     keeper: Child,
-    log: PathBuf,
+    log: Log,
     warned: bool,
 }
 
@@ -33,14 +50,15 @@ impl Sidecar {
         Ok(keeper)
     }
 
-    pub(crate) fn start(name: &'static str, mut keeper: Command, log: &Path) -> Result<Self> {
-        let file = File::options().create(true).append(true).open(log);
-        let file = file.with_context(|| format!("cannot write {}", log.display()))?;
-        let keeper = keeper.stdin(Stdio::piped()).stdout(file).spawn();
+    pub(crate) fn start(name: &'static str, mut keeper: Command, log: Log) -> Result<Self> {
+        let keeper = keeper
+            .stdin(Stdio::piped())
+            .stdout(log.0.try_clone()?)
+            .spawn();
         Ok(Self {
             keeper: keeper.with_context(|| format!("cannot start {name}"))?,
             name,
-            log: log.to_owned(),
+            log,
             warned: false,
         })
     }
@@ -49,33 +67,27 @@ impl Sidecar {
         pid_of(&self.keeper)
     }
 
-    /// Keeps the program running for as long as its holder lives.
-    pub(super) fn lifeline(&self) -> Option<Stdio> {
-        let pipe = self.keeper.stdin.as_ref()?.as_fd();
-        pipe.try_clone_to_owned().ok().map(Stdio::from)
-    }
-
     /// Whether the program succeeded, once it has ended.
     pub(crate) fn outcome(&mut self) -> Option<bool> {
         let status = self.keeper.try_wait().transpose()?;
         Some(status.is_ok_and(|status| status.success()))
     }
 
-    pub(super) fn warn_if_ended(&mut self) {
-        if !self.warned && self.outcome().is_some() {
+    pub(super) fn warn_if_failed(&mut self) {
+        if !self.warned && self.outcome() == Some(false) {
             self.warned = true;
             warn(&self.report("ended before the job"));
         }
     }
 
-    /// Stops the program. Warns, and returns false, unless it ran until now and stopped cleanly.
-    pub(crate) fn stop(mut self) -> bool {
-        self.warn_if_ended();
+    /// Stops the program. Warns, and returns false, unless it has stopped cleanly.
+    pub(crate) fn stop(&mut self) -> bool {
+        self.warn_if_failed();
         let is_clean = self.end();
         if !is_clean && !self.warned {
             warn(&self.report("did not stop cleanly, so data may be missing"));
         }
-        is_clean && !self.warned
+        is_clean
     }
 
     /// Stops the program, and says what went wrong with it.
@@ -91,8 +103,7 @@ impl Sidecar {
 
     fn report(&self, what: &str) -> String {
         let mut last = VecDeque::new();
-        let lines = File::open(&self.log).map(|log| BufReader::new(log).lines());
-        for line in lines.into_iter().flatten().map_while(Result::ok) {
+        for line in self.log.lines() {
             if last.len() == LINES_SHOWN {
                 last.pop_front();
             }

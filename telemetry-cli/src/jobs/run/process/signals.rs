@@ -16,7 +16,7 @@ use super::Ending;
 pub(super) const POLL: Duration = Duration::from_millis(25);
 
 /// The signals that ask a process to stop.
-const STOPS: [Signal; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
+pub(super) const STOPS: [Signal; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 
 pub(crate) struct Signals {
     caught: Receiver<Caught>,

@@ -1,12 +1,14 @@
 //! Reads what Slurm says about the job in the environment.
 
 mod hostlist;
+mod state;
 
 use std::collections::BTreeSet;
 use std::net::{IpAddr, Ipv4Addr};
 
 use anyhow::{Context, Result};
 
+pub(super) use self::state::State;
 use super::environment::variable;
 
 pub(super) struct Allocation {
@@ -68,9 +70,11 @@ impl Step {
             return Ok(None);
         }
         let step_nodes = hosts("SLURM_STEP_NODELIST")?;
+        let step = number("SLURM_STEP_ID")?.unwrap_or(0);
+        let restarts = number("SLURM_RESTART_COUNT")?.unwrap_or(0);
         let first = step_nodes.first().or(job_nodes.first());
         Ok(Some(Self {
-            id: format!("{job_id}.{}", number("SLURM_STEP_ID")?.unwrap_or(0)),
+            id: format!("{job_id}.{step}.{restarts}"),
             task,
             tasks,
             first_on_node: number("SLURM_LOCALID")?.unwrap_or(task) == 0,

@@ -1,15 +1,47 @@
 //! Turns the body of an OTLP/HTTP request into a line of OTLP JSON.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 
 use anyhow::{Context, Result, ensure};
+use flate2::read::MultiGzDecoder;
+use hyper::header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderMap, HeaderName};
 use opentelemetry_proto::tonic::collector::logs::v1::ExportLogsServiceRequest;
 use opentelemetry_proto::tonic::collector::metrics::v1::ExportMetricsServiceRequest;
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
 use serde::de::IgnoredAny;
 use serde_value::Value;
 
-pub(super) fn line(signal: &str, is_json: bool, body: &[u8]) -> Result<String> {
+use super::MAX_BYTES;
+
+pub(super) const JSON: &str = "application/json";
+pub(super) const PROTOBUF: &str = "application/x-protobuf";
+
+pub(super) fn is_json(headers: &HeaderMap) -> bool {
+    has(headers, CONTENT_TYPE, JSON)
+}
+
+fn has(headers: &HeaderMap, name: HeaderName, start: &str) -> bool {
+    let value = headers
+        .get(name)
+        .map(|it| it.as_bytes().to_ascii_lowercase());
+    value.is_some_and(|value| value.starts_with(start.as_bytes()))
+}
+
+pub(super) fn of_request(signal: &str, headers: &HeaderMap, body: &[u8]) -> Result<String> {
+    let is_known = is_json(headers) || has(headers, CONTENT_TYPE, PROTOBUF);
+    ensure!(is_known, "it is neither protobuf nor JSON");
+    if !has(headers, CONTENT_ENCODING, "gzip") {
+        return line(signal, is_json(headers), body);
+    }
+    let mut plain = Vec::new();
+    let mut decoder = MultiGzDecoder::new(body).take(MAX_BYTES as u64 + 1);
+    decoder.read_to_end(&mut plain)?;
+    ensure!(plain.len() <= MAX_BYTES, "it is past the limit of 64 MiB");
+    line(signal, is_json(headers), &plain)
+}
+
+fn line(signal: &str, is_json: bool, body: &[u8]) -> Result<String> {
     if is_json {
         let text = str::from_utf8(body)?.trim();
         // The parser's error would quote a string whole, and it may hold prompts.

@@ -1,0 +1,123 @@
+//! Scrapes Prometheus endpoints while the job runs.
+
+mod prometheus;
+mod targets;
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind::ConnectionRefused;
+use std::ops::Range;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, OnceLock};
+use std::thread;
+use std::time::{Duration, Instant, UNIX_EPOCH};
+
+pub(super) use self::targets::{Target, targets};
+use super::collector::health;
+use super::plan::Plan;
+use super::receiver::Inbox;
+
+const TIMEOUT: Duration = Duration::from_secs(5);
+/// How long a last scrape may hold up a signal, or the run's end.
+const LAST_SCRAPE: Duration = Duration::from_secs(1);
+
+/// A thread for each target, so that one that hangs delays no other. Dropping it ends them.
+pub(super) struct Scraper {
+    /// Asks a thread for a last scrape. It drops what it was sent when that is done.
+    watchers: Vec<(Arc<Watcher>, Sender<Sender<()>>)>,
+}
+
+struct Watcher {
+    target: Target,
+    interval: Option<Duration>,
+    inbox: Arc<Inbox>,
+    /// Set by the first page that arrives: whether all of it was understood.
+    is_understood: OnceLock<bool>,
+}
+
+impl Scraper {
+    pub(super) fn start(plan: &Plan, inbox: &Arc<Inbox>) -> Self {
+        let start = |target: &Target| {
+            let watcher = Arc::new(Watcher {
+                target: target.clone(),
+                interval: plan.config.scrape.interval_s.map(|seconds| seconds.0),
+                inbox: Arc::clone(inbox),
+                is_understood: OnceLock::new(),
+            });
+            let (shared, (sender, orders)) = (Arc::clone(&watcher), mpsc::channel());
+            thread::spawn(move || shared.run(&orders));
+            (watcher, sender)
+        };
+        let watchers = plan.targets.iter().map(start).collect();
+        Self { watchers }
+    }
+
+    /// Scrapes now, as the job is ending. From here on, a target that is gone has not died.
+    pub(super) fn scrape_before_the_end(&self) {
+        let (pending, all_done) = mpsc::channel();
+        for (_, thread) in &self.watchers {
+            let _ = thread.send(pending.clone());
+        }
+        drop(pending);
+        let _ = all_done.recv_timeout(LAST_SCRAPE);
+    }
+
+    /// A sentence for each way in which a service's metrics are missing.
+    pub(super) fn dropped(self) -> Vec<String> {
+        let mut alike = BTreeMap::<_, Vec<_>>::new();
+        for (watcher, _) in &self.watchers {
+            let fault = match watcher.is_understood.get() {
+                None => "no scrape succeeded",
+                Some(false) => "some lines are not in Prometheus's text format",
+                Some(true) => continue,
+            };
+            let Target { name, url, .. } = &watcher.target;
+            alike.entry((name, fault)).or_default().push(url);
+        }
+        let sentence = |((name, fault), urls): (_, Vec<_>)| {
+            let (count, url) = (urls.len(), urls[0]);
+            format!(
+                "metrics of {name:?} are missing from {count} target(s), such as {url}: {fault}"
+            )
+        };
+        alike.into_iter().map(sentence).collect()
+    }
+}
+
+impl Watcher {
+    fn run(&self, orders: &Receiver<Sender<()>>) {
+        let (client, began) = (health::client(TIMEOUT), Instant::now());
+        let (mut counting_since, mut order, mut is_ending) = (None, None, false);
+        loop {
+            let response = client.get(&self.target.url).call();
+            let page = response.and_then(|mut it| it.body_mut().read_to_string());
+            let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
+            match &page {
+                // A server that does not listen yet will count from zero.
+                Err(ureq::Error::Io(error)) if error.kind() == ConnectionRefused => {
+                    counting_since = Some(now)
+                }
+                Ok(_) if counting_since.is_none() => counting_since = Some(now),
+                _ => {}
+            }
+            if page.is_ok() || !is_ending {
+                self.deliver(page.as_deref().ok(), counting_since.unwrap_or(now)..now);
+            }
+            drop(order);
+            // A short job is seen closely, and a long one does not fill the disk.
+            let growing = Duration::from_secs((began.elapsed().as_secs() / 60).clamp(1, 15));
+            order = match orders.recv_timeout(self.interval.unwrap_or(growing)) {
+                Err(RecvTimeoutError::Disconnected) => return,
+                order => order.ok(),
+            };
+            is_ending |= order.is_some();
+        }
+    }
+
+    fn deliver(&self, page: Option<&str>, times: Range<u64>) {
+        let (batch, is_understood) = prometheus::batch(page, &self.target.resource, times);
+        if page.is_some() {
+            self.is_understood.get_or_init(|| is_understood);
+        }
+        self.inbox.deliver_own("metrics", &batch);
+    }
+}
