@@ -1,15 +1,20 @@
 //! For an operator: runs a job beside a collector, and reads what the job left.
 
-mod choice;
 mod devices;
+mod ending;
 mod goodput;
 mod job;
+mod metrics;
 mod otlp;
 mod record;
 mod requests;
 #[cfg(unix)]
 mod run;
 mod runs;
+mod series;
+mod spans;
+mod table;
+mod words;
 
 use std::process::ExitCode;
 

@@ -197,19 +197,67 @@ fn a_file_without_spans_says_so() {
 }
 
 #[test]
-fn one_of_several_runs_can_be_picked() {
-    let of_run = |id, start| {
-        let resource = json!([{"key": "job.run_id", "value": {"stringValue": id}}]);
-        line_of(resource, &[span(1, "step", "productive", start, start + 2)])
+fn an_array_of_requests_is_named() {
+    let array: Value = format!("[{}]", clean()).parse().unwrap();
+    for text in [format!("{array}"), format!("{array:#}")] {
+        assert!(stderr(&run(&[&text], &[])).contains("0.jsonl:1: this is a JSON array"));
+    }
+}
+
+#[test]
+fn a_pipe_is_read() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, clean()).unwrap();
+    let mut shell = Command::new("sh");
+    shell.args([
+        "-c",
+        r#"cat "$1" | "$0" goodput /dev/stdin"#,
+        env!("CARGO_BIN_EXE_telemetry"),
+    ]);
+    let output = shell.arg(file.path()).output().unwrap();
+    assert_eq!(output.stdout, run(&[&clean()], &[]).stdout);
+}
+
+#[test]
+fn each_run_in_a_file_is_counted_on_its_own() {
+    let of = |id: &str, rank: u64, start: u64, length: u64| {
+        let resource = json!([
+            {"key": "job.run_id", "value": {"stringValue": id}},
+            {"key": "job.rank", "value": {"intValue": rank}},
+            {"key": "process.pid", "value": {"intValue": start + rank}},
+        ]);
+        line_of(
+            resource,
+            &[span(1, "step", "productive", start, start + length)],
+        )
     };
-    let text = of_run("a", 0) + &of_run("b", 50);
-    assert!(stderr(&run(&[&text], &[])).contains("--run-id: a, b"));
-    assert!(
-        run(&[&text], &["--run-id", "b"])
-            .stdout
-            .starts_with(b"no rank: 2.000 s")
-    );
-    assert_eq!(run(&[&text], &["--run-id", "c"]).status.code(), Some(2));
+    // The ranks of a run share an id, make up one each, or have none.
+    for (ids, first) in [
+        (["a", "a", "b", "b"], "a"),
+        (["a", "b", "c", "d"], "a"),
+        ([""; 4], "none.1"),
+    ] {
+        let text = [
+            of(ids[0], 0, 0, 3),
+            of(ids[1], 1, 1, 3),
+            of(ids[2], 0, 50, 2),
+            of(ids[3], 1, 51, 2),
+        ]
+        .concat();
+        for (options, wall) in [(&[][..], "2.00 s"), (&["--run-id", first], "3.00 s")] {
+            let output = run(&[&text], options);
+            let titles = str::from_utf8(&output.stdout)
+                .unwrap()
+                .lines()
+                .filter(|it| it.starts_with("rank"));
+            assert_eq!(
+                Vec::from_iter(titles),
+                [0, 1].map(|rank| format!("rank {rank}: {wall}"))
+            );
+        }
+        assert!(stderr(&run(&[&text], &[])).contains(&format!("1 more: --run-id {first}")));
+        assert_eq!(run(&[&text], &["--run-id", "x"]).status.code(), Some(2));
+    }
 }
 
 #[test]

@@ -22,6 +22,7 @@ fn nested_and_overlapping() -> String {
 fn the_span_that_started_last_has_the_time() {
     let rank = json!({
         "rank": 0,
+        "process": "rank 0",
         "wall_s": 100.0,
         "buckets": {"productive": 35.0, "overhead": 7.0, "wasted": 3.0, "idle": 15.0},
         "unaccounted_s": 40.0,
@@ -42,16 +43,16 @@ fn the_span_that_started_last_has_the_time() {
 fn the_text_has_each_bucket_with_its_spans() {
     let output = run(&[&nested_and_overlapping()], &[]);
     let expected = "\
-rank 0: 100.000 s
-  productive      35.000 s  35.0%
-    step ×2       35.000 s  35.0%
-  overhead         7.000 s   7.0%
-    copy ×1        7.000 s   7.0%
-  idle            15.000 s  15.0%
-    wait ×1       15.000 s  15.0%
-  wasted           3.000 s   3.0%
-    retry ×1       3.000 s   3.0%
-  unaccounted     40.000 s  40.0%
+rank 0: 100.00 s
+  productive   35.00 s  35.0%
+    step ×2    35.00 s  35.0%
+  overhead      7.00 s   7.0%
+    copy ×1     7.00 s   7.0%
+  idle         15.00 s  15.0%
+    wait ×1    15.00 s  15.0%
+  wasted        3.00 s   3.0%
+    retry ×1    3.00 s   3.0%
+  unaccounted  40.00 s  40.0%
 ";
     assert_eq!(str::from_utf8(&output.stdout).unwrap(), expected);
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::planted::{Job, Stall, attribute};
-use crate::{answer, json, run, text};
+use crate::{answer, assert_says, json, run, text};
 
 fn first_cause(job: &Job) -> Value {
     answer(job)["requests"]["slowest"][0]["causes"][0].take()
@@ -47,7 +47,11 @@ fn the_text_leads_with_the_cause_and_invents_none() {
     );
 
     let calm = Job::server(1, 1.0, Stall::None);
-    assert!(text(&calm).contains("no span explains"), "{}", text(&calm));
+    assert!(
+        text(&calm).contains("No span took much longer than usual"),
+        "{}",
+        text(&calm)
+    );
 }
 
 #[test]
@@ -61,6 +65,74 @@ fn a_stall_in_another_process_is_named_with_its_rank() {
         .collect();
     job.spans.insert(1, stall);
     assert!(text(&job).contains("cause is compact (meanwhile, on rank 1)"));
+}
+
+#[test]
+fn a_stall_that_every_request_meets_is_named() {
+    for stall_is_in_decode in [false, true] {
+        let (mut job, none) = (Job::new(1), Value::Null);
+        job.span(0, ("serve", ""), 0.0, 12.0, &none);
+        job.span(0, ("compact", "overhead"), 1.3, 2.3, &none);
+        for client in 0..4 {
+            let arrival = 1.0 + f64::from(client) * 0.01;
+            let (request, mut now) = (
+                job.span(0, ("request", ""), arrival, arrival + 1.6, &none),
+                arrival,
+            );
+            for token in 0..60 {
+                let stall = f64::from(token == 30 - client);
+                let start = if stall_is_in_decode { now } else { now + stall };
+                now += stall + 0.01;
+                job.span(0, ("decode", "productive"), start, now, &request);
+            }
+            job.row(&request, [arrival, arrival + 0.01, now], 60);
+        }
+        assert_says(&text(&job), &["cause is compact (meanwhile)"]);
+    }
+}
+
+#[test]
+fn a_long_request_is_not_blamed_on_the_one_that_it_held_up() {
+    let mut job = Job::new(1);
+    let short = (0..9).map(|at| (f64::from(at) * 0.4, 0.3, 3));
+    for (arrival, length, tokens) in short.chain([(4.0, 6.0, 60), (5.0, 5.3, 3)]) {
+        let request = job.span(0, ("request", ""), arrival, arrival + length, &Value::Null);
+        job.row(&request, [arrival, arrival + 0.1, arrival + length], tokens);
+    }
+    assert_says(&text(&job), &["It made 20 times the tokens"]);
+    let slowest = answer(&job)["requests"]["slowest"].take();
+    assert_eq!(slowest[0]["causes"], json!([]));
+    assert_eq!(slowest[1]["causes"][0]["name"], "request");
+}
+
+#[test]
+fn a_paused_worker_is_named_and_not_the_one_that_had_nothing_to_do() {
+    for is_in_step in [false, true] {
+        let (mut job, none) = (Job::new(1), Value::Null);
+        let (mut now, mut idle_since) = (0.0, [0.0; 3]);
+        for number in 0..20 {
+            let (arrival, pause) = (now, if number == 9 { 0.3 } else { 0.0 });
+            let request = job.span(0, ("request", ""), now, now + 0.1 + pause, &none);
+            for (rank, work, pause) in [(1, 0.04, 0.0), (2, 0.06, pause)] {
+                let (start, end) = (
+                    if is_in_step { now } else { now + pause },
+                    now + pause + work,
+                );
+                job.span(0, ("await_tokens", "idle"), now, end, &request);
+                job.span(
+                    rank,
+                    ("await_job", "idle"),
+                    idle_since[rank as usize],
+                    start,
+                    &none,
+                );
+                job.span(rank, ("step", "productive"), start, end, &request);
+                (now, idle_since[rank as usize]) = (end, end);
+            }
+            job.row(&request, [arrival, arrival + 0.04, now], 11);
+        }
+        assert_eq!(first_cause(&job)["process"], "rank 2", "{}", text(&job));
+    }
 }
 
 #[test]

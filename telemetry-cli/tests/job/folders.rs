@@ -1,12 +1,13 @@
 //! Folders with several runs, and with parts that are missing or cut short.
 
 use std::fs;
+use std::process::Command;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::planted::{Job, Stall};
-use crate::{answer, json, run};
+use crate::{answer, assert_says, json, run, text, text_of};
 
 fn stalled(seed: u64, id: &'static str, name: &'static str) -> Job {
     let mut job = Job::server(seed, 1.0, Stall::Beside(name, "overhead"));
@@ -160,7 +161,7 @@ fn the_ending_the_losses_and_the_gpu_are_told() {
 
     let text = String::from_utf8(run("job", folder.path(), &[]).stdout).unwrap();
     for words in [
-        "killed by signal 9 after 12.00 s",
+        "killed by SIGKILL after 12.00 s",
         "a full disk",
         "dropped 1320 span(s)",
     ] {
@@ -169,6 +170,82 @@ fn the_ending_the_losses_and_the_gpu_are_told() {
     let gpu = json!({"node": "node1", "gpu": 0, "samples": 12, "mean_util_pct": 88.0,
         "peak_memory_mib": 1012.0, "mean_power_w": null, "throttle_reasons": ["sw_power_cap"]});
     assert_eq!(json("job", folder.path(), &[])["gpus"], json!([gpu]));
+}
+
+#[test]
+fn broken_rows_are_counted_and_not_their_faults() {
+    let mut job = Job::server(1, 1.0, Stall::None);
+    for row in &mut job.rows[..3] {
+        for key in ["tokens_out", "total_s", "ttft_s"] {
+            row[key] = row[key].to_string().into();
+        }
+    }
+    job.rows[3]["prompt_tokens"] = json!(64.0);
+    assert_says(&text(&job), &["Warning: 3 row(s) in requests/ are broken"]);
+}
+
+#[test]
+fn a_huge_record_is_refused_by_its_size() {
+    let folder = stalled(1, "a", "compact").folder();
+    let record = fs::File::create(folder.path().join("run.json")).unwrap();
+    record.set_len(3 << 30).unwrap();
+    assert_says(
+        &text_of(folder.path()),
+        &["over the limit of 16 MiB", "cause is compact"],
+    );
+}
+
+#[test]
+fn with_no_folder_the_newest_run_is_taken() {
+    let home = TempDir::new().unwrap();
+    let job = |options: &[&str]| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_telemetry"));
+        let output = command
+            .current_dir(&home)
+            .arg("job")
+            .args(options)
+            .output()
+            .unwrap();
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+    assert_says(&job(&[]), &["no run here or under telemetry-jobs/"]);
+    for (seed, id) in [(1, "a"), (3, "b"), (2, "c")] {
+        stalled(seed, id, "compact").write(&home.path().join("telemetry-jobs").join(id));
+    }
+    assert_says(&job(&[]), &["b, run b"]);
+    assert_says(&job(&["--run-id", "a"]), &["a, run a"]);
+}
+
+#[test]
+fn a_trace_viewer_gets_every_span_on_tracks_that_nest() {
+    let job = stalled(1, "a", "compact");
+    let trace = run("job", job.folder().path(), &["--format", "perfetto"]).stdout;
+    let trace: Value = serde_json::from_slice(&trace).unwrap();
+    let (process, spans) = trace["traceEvents"]
+        .as_array()
+        .unwrap()
+        .split_first()
+        .unwrap();
+    assert_eq!(
+        (&process["args"]["name"], spans.len()),
+        (&json!("rank 0"), job.spans[&0].len())
+    );
+    let mut tracks = std::collections::BTreeMap::<u64, Vec<f64>>::new();
+    for span in spans {
+        let [start, length] = ["ts", "dur"].map(|key| span[key].as_f64().unwrap());
+        assert!(
+            span["name"] != "compact" || (start, length) == (5e6, 8e5),
+            "{span}"
+        );
+        let open = tracks.entry(span["tid"].as_u64().unwrap()).or_default();
+        open.retain(|end| *end > start + 1e-4);
+        assert!(
+            open.iter().all(|end| start + length <= end + 1e-4),
+            "{span}"
+        );
+        open.push(start + length);
+    }
+    assert!(tracks.len() < 30, "{}", tracks.len());
 }
 
 #[test]

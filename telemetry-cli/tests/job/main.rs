@@ -1,13 +1,18 @@
-//! `telemetry job`, on folders in which a cause was planted.
+//! `telemetry job`, on folders in which a cause was planted, and on those of real programs.
 
 mod against;
 mod causes;
+mod endings;
 mod folders;
+mod frozen;
+mod metrics;
 mod planted;
 mod ranks;
+mod stragglers;
 
 use std::ffi::OsStr;
 use std::process::{Command, Output};
+use std::sync::LazyLock;
 
 use serde_json::Value;
 
@@ -28,10 +33,20 @@ fn json(command: &str, path: impl AsRef<OsStr>, options: &[&str]) -> Value {
     let output = run(command, path, &[options, &["--format", "json"]].concat());
     let answer = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
     if command == "job" {
-        let schema = serde_json::from_str(include_str!("../../../schemas/job-report.schema.json"));
-        jsonschema::validate(&schema.unwrap(), &answer).unwrap();
+        static SCHEMA: LazyLock<jsonschema::Validator> = LazyLock::new(|| {
+            let schema = include_str!("../../../schemas/job-report.schema.json");
+            jsonschema::validator_for(&serde_json::from_str(schema).unwrap()).unwrap()
+        });
+        SCHEMA.validate(&answer).unwrap();
     }
     answer
+}
+
+#[track_caller]
+fn assert_says(text: &str, phrases: &[&str]) {
+    for phrase in phrases {
+        assert!(text.contains(phrase), "no {phrase:?} in {text}");
+    }
 }
 
 fn answer(job: &Job) -> Value {
@@ -39,7 +54,11 @@ fn answer(job: &Job) -> Value {
 }
 
 fn text(job: &Job) -> String {
-    let output = run("job", job.folder().path(), &[]);
+    text_of(job.folder().path())
+}
+
+fn text_of(path: impl AsRef<OsStr>) -> String {
+    let output = run("job", path, &[]);
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap()
 }

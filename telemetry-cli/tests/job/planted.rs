@@ -14,7 +14,9 @@ pub(crate) struct Job {
     pub(crate) began: u64,
     pub(crate) spans: BTreeMap<u32, Vec<Value>>,
     pub(crate) rows: Vec<Value>,
-    random: fastrand::Rng,
+    /// Keys of `run.json` that differ from those of a job which ends well after 12 s.
+    pub(crate) ending: Value,
+    pub(crate) random: fastrand::Rng,
 }
 
 /// What delays the requests that are running at 5 s, by 0.8 s.
@@ -40,11 +42,12 @@ impl Job {
             began: 1_790_000_000 + seed * 100,
             spans: BTreeMap::new(),
             rows: Vec::new(),
+            ending: json!({}),
             random: fastrand::Rng::with_seed(seed),
         }
     }
 
-    fn nanoseconds(&self, time: f64) -> String {
+    pub(crate) fn nanoseconds(&self, time: f64) -> String {
         (self.began * 1_000_000_000 + (time * 1e9) as u64).to_string()
     }
 
@@ -69,6 +72,16 @@ impl Job {
         });
         self.spans.entry(rank).or_default().push(span.clone());
         span
+    }
+
+    /// A request that ends ok, with the times of its arrival, its first token and its end.
+    pub(crate) fn row(&mut self, span: &Value, [arrival, first, end]: [f64; 3], tokens: u32) {
+        self.rows.push(json!({
+            "schema_version": 1, "trace_id": format!("client-{}", self.rows.len()),
+            "otel_trace_id": span["traceId"], "arrival_ts": self.began as f64 + arrival,
+            "terminal_state": "ok", "prompt_tokens": 9, "tokens_out": tokens, "total_s": end - arrival,
+            "ttft_s": first - arrival, "tpot_s": (end - first) / f64::from(tokens - 1),
+        }));
     }
 
     /// 100 requests in 10 s, three at a time, among spans that always run or do no harm.
@@ -111,12 +124,7 @@ impl Job {
             if let (Stall::Inside(name, bucket), true) = (stall, is_own) {
                 job.span(0, (name, bucket), 5.0, 5.8, &decode);
             }
-            job.rows.push(json!({
-                "schema_version": 1, "trace_id": format!("client-{number}"),
-                "otel_trace_id": request["traceId"], "arrival_ts": job.began as f64 + arrival,
-                "terminal_state": "ok", "prompt_tokens": 9, "tokens_out": 11,
-                "total_s": end - arrival, "ttft_s": first - arrival, "tpot_s": (end - first) / 10.0,
-            }));
+            job.row(&request, [arrival, first, end], 11);
         }
         job
     }
@@ -164,13 +172,14 @@ impl Job {
                 .unwrap();
         };
         let _ = fs::rename(folder.join("run.json"), folder.join("run.1.json"));
-        append(
-            "run.json",
-            json!({
-                "run_version": 1, "run_id": self.id, "program": "engine", "nodes": ["node1"], "dropped": [],
-                "started_ms": self.began * 1000, "ended_ms": self.began * 1000 + 12_000, "exit_code": 0,
-            }),
-        );
+        let mut record = json!({
+            "run_version": 1, "run_id": self.id, "program": "engine", "nodes": ["node1"], "dropped": [],
+            "started_ms": self.began * 1000, "ended_ms": self.began * 1000 + 12_000, "exit_code": 0,
+        });
+        for (key, value) in self.ending.as_object().unwrap() {
+            record[key] = value.clone();
+        }
+        append("run.json", record);
         for (rank, spans) in &self.spans {
             for batch in spans.chunks(512) {
                 let spans =

@@ -15,7 +15,8 @@ fn the_slow_rank_is_named_although_it_looks_best() {
             waits_in,
             |rank| if rank == 2 { [0.01, 0.15] } else { EVEN },
         );
-        let goodput = answer(&job)["goodput"].take();
+        let answer = answer(&job);
+        let (goodput, straggler) = (&answer["goodput"], &answer["stragglers"][0]);
         let productive = |of: &Value| of["buckets"]["productive"].as_f64().unwrap();
         let ranks = goodput["ranks"].as_array().unwrap();
         assert!(
@@ -27,8 +28,8 @@ fn the_slow_rank_is_named_although_it_looks_best() {
             productive(&goodput["total"]),
             ranks.iter().map(productive).sum::<f64>()
         );
-        assert_eq!(goodput["straggler"]["rank"], 2);
-        let wait = goodput["straggler"]["others_wait_s"].as_f64().unwrap();
+        assert_eq!(straggler["rank"], 2);
+        let wait = straggler["lost_s"].as_f64().unwrap();
         assert!((1.9..2.1).contains(&wait), "40 steps of 0.05 s: {wait}");
         let finding = text(&job).lines().nth(2).unwrap().to_owned();
         assert!(
@@ -36,16 +37,6 @@ fn the_slow_rank_is_named_although_it_looks_best() {
             "{finding}"
         );
     }
-}
-
-#[test]
-fn a_rank_that_loads_slowly_is_named_with_that_span() {
-    let job = Job::trainer(1, "idle", |rank| if rank == 1 { [0.05, 0.1] } else { EVEN });
-    let straggler = answer(&job)["goodput"]["straggler"].take();
-    assert_eq!(
-        (straggler["rank"].as_u64(), straggler["span"].as_str()),
-        (Some(1), Some("load"))
-    );
 }
 
 #[test]
@@ -72,7 +63,7 @@ fn even_ranks_and_unevenly_loaded_replicas_have_no_straggler() {
     for job in [Job::trainer(1, "idle", |_| EVEN), replicas] {
         let answer = answer(&job);
         assert!(
-            answer["goodput"].is_object() && answer["goodput"]["straggler"].is_null(),
+            answer["goodput"].is_object() && answer["stragglers"][0].is_null(),
             "{}",
             text(&job)
         );
@@ -91,7 +82,7 @@ fn a_dead_rank_is_the_first_warning() {
             finding.contains(&format!("rank {rank} ")) && finding.contains("die"),
             "{text}"
         );
-        assert!(answer["goodput"]["straggler"].is_null(), "{text}");
+        assert!(answer["stragglers"][0].is_null(), "{text}");
     }
 }
 
@@ -107,21 +98,9 @@ fn a_rank_that_dies_at_the_end_is_not_called_slow() {
             &serde_json::Value::Null,
         );
     }
-    assert!(answer(&job)["goodput"]["straggler"].is_null());
+    assert!(answer(&job)["stragglers"][0].is_null());
     assert!(
         text(&job).contains("rank 1 end long before"),
-        "{}",
-        text(&job)
-    );
-}
-
-#[test]
-fn a_slow_loader_is_found_although_it_shares_the_collectives_bucket() {
-    let job = Job::trainer(1, "overhead", |rank| {
-        [EVEN[0] + 0.05 * f64::from(rank == 2), EVEN[1]]
-    });
-    assert!(
-        text(&job).contains("wait for rank 2") && text(&job).contains("in load"),
         "{}",
         text(&job)
     );

@@ -17,7 +17,7 @@ fn broken_rows() -> Vec<(&'static str, Value)> {
         ("required", json!({"total_s": null})),
         ("required", no_tokens(json!({"ttft_s": "ABSENT"}))),
         ("type", json!({"tokens_out": "5"})),
-        ("type", json!({"tokens_out": 5.0})),
+        ("type", json!({"tokens_out": 5.5})),
         ("type", json!({"schema_version": true})),
         ("type", json!({"trace_id": 7})),
         ("type", json!({"total_s": "1.5"})),
@@ -129,6 +129,7 @@ fn no_rule_lacks_a_fixture_or_a_line_in_the_docs() {
 fn rows_at_the_edge_of_a_rule_pass() {
     let states = "ok rejected_429 rejected_400 expired preempted error cancelled aborted";
     let mut rows = vec![
+        json!({"tokens_out": 5.0, "schema_version": 1.0}),
         json!({"tpot_s": 0.2502}),
         json!({"tpot_s": 0.2498}),
         json!({"arrival_ts": 946_684_800, "total_s": 5, "ttft_s": 1, "tpot_s": 1}),

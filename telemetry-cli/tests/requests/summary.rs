@@ -67,33 +67,27 @@ fn the_text_has_it_all() {
     ];
     let wanted = r#"3 rows in 1 file, 0 dropped by the engine, 0 breaches
 
-Outcomes
-  ok                 2     66.7%
-  rejected_429       1     33.3%
+Requests
+  outcome       requests  share
+  ok                   2  66.7%
+  rejected_429         1  33.3%
 
-Throughput over 4.000 s, a second
-  requests                  0.75
-  ok requests               0.50
-  prompt tokens             5.00
-  output tokens             1.50
+  when ok  count      mean       p50       p90       p99       max
+  TTFT         2    1.50 s    1.50 s    1.90 s    1.99 s    2.00 s
+  TPOT         2  500.0 ms  500.0 ms  500.0 ms  500.0 ms  500.0 ms
+  total        2    2.50 s    2.50 s    2.90 s    2.99 s    3.00 s
 
-Latency of ok requests, in ms
-                 count      mean       min       p50       p90       p95       p99       max
-  TTFT               2   1500.00   1000.00   1500.00   1900.00   1950.00   1990.00   2000.00
-  TPOT               2    500.00    500.00    500.00    500.00    500.00    500.00    500.00
-  total              2   2500.00   2000.00   2500.00   2900.00   2950.00   2990.00   3000.00
+  Each second, over 4.00 s: 0.750 requests, 0.500 of them ok, with 5 prompt tokens and 1.50 output tokens.
 
 Client rows
-  matched            1
-  client only        1  "x\u{1b}"
-  engine only        2  "b"  "c"
-  repeated ids       0
+  matched       1
+  client only   1  "x\u{1b}"
+  engine only   2   "b", "c"
+  repeated ids  0
 
-Client minus engine, in ms
-                 count      mean       min       p50       p90       p95       p99       max
-  TTFT               1    250.00    250.00    250.00    250.00    250.00    250.00    250.00
-  TPOT               0
-  total              1    500.00    500.00    500.00    500.00    500.00    500.00    500.00
+  client minus engine  count      mean       p50       p90       p99       max
+  TTFT                     1  250.0 ms  250.0 ms  250.0 ms  250.0 ms  250.0 ms
+  total                    1  500.0 ms  500.0 ms  500.0 ms  500.0 ms  500.0 ms
 "#;
     assert_eq!(joined(&engine, &lines(&client), &[]).stdout, wanted);
 }
@@ -113,40 +107,37 @@ fn a_row_that_breaks_a_rule_is_left_out_and_said_to_be() {
 }
 
 #[test]
-fn several_runs_or_configs_are_warned_of_and_one_can_be_picked() {
+fn each_run_is_summarised_on_its_own_and_a_config_can_be_picked() {
     for format in FORMATS {
         let folder = Folder::new();
-        for (stem, run, config, ttft) in [
-            ("a", "r1", "c1", 1.0),
-            ("b", "r2", "c2", 3.0),
-            ("c", "ABSENT", "c2", 5.0),
+        // The last two are workers that began together, and served in turns.
+        for (stem, run, config, second, ttft) in [
+            ("a", "r1", "c1", 0, 1.0),
+            ("b", "ABSENT", "c1", 20, 2.0),
+            ("1700000050-1", "ABSENT", "c1", 60, 3.0),
+            ("1700000050-2", "ABSENT", "c2", 70, 5.0),
         ] {
-            let mut row = served("t", 0, ttft);
+            let mut row = served("t", second, ttft);
             row["config_id"] = json!(config);
             folder.add(format, stem, &[row], Some(meta(1, json!({"run_id": run}))));
         }
-        let (runs, configs) = ("--run-id: none, r1, r2\n", "--config-id: c1, c2\n");
-        for (options, rows, ttft, warned) in [
-            (&[][..], 3, 3.0, [true, true]),
-            (&["--run-id", " r1"], 1, 1.0, [false, false]),
-            (&["--run-id", "none"], 1, 5.0, [false, false]),
-            (&["--config-id", "c2"], 2, 4.0, [true, false]),
-            (&["--config-id", "c1"], 1, 1.0, [false, false]),
+        for (options, rows, window, note) in [
+            (&[][..], 2, 16.0, "--config-id: c1, c2"),
+            (
+                &["--run-id", "none"],
+                2,
+                16.0,
+                "2 more: --run-id none.1, --run-id r1",
+            ),
+            (&["--run-id", "none.1"], 1, 3.0, "run `none.1` alone"),
+            (&["--run-id", " r1"], 1, 2.0, "run `r1` alone"),
+            (&["--config-id", "c2"], 1, 6.0, "run `none` alone"),
         ] {
             let answer = requests("summary", folder.path(), &[options, JSON].concat());
             let summary = answer.json();
             assert_eq!((answer.code, &summary["rows"]), (0, &json!(rows)));
-            assert_eq!(summary["latency"]["ttft_s"]["mean"], ttft);
-            let runs = if options.is_empty() { runs } else { "--run-id" };
-            assert_eq!(
-                [runs, configs].map(|it| answer.stderr.contains(it)),
-                warned,
-                "{options:?}"
-            );
-            assert_eq!(
-                summary["notes"].as_array().unwrap().len(),
-                answer.stderr.lines().count()
-            );
+            assert_eq!(summary["throughput"]["window_s"], window);
+            assert!(summary["notes"].to_string().contains(note), "{summary}");
         }
         for flag in ["--run-id", "--config-id"] {
             let answer = requests("summary", folder.path(), &[flag, "x"]);

@@ -174,6 +174,33 @@ fn the_page_has_one_time_axis_for_every_row() {
 }
 
 #[test]
+fn a_long_run_has_clock_times_and_a_long_name_is_readable_on_a_phone() {
+    const NAME: &str = "llamacpp:tokens_predicted_seconds_total_42";
+    let mut job = Job::trainer(0, "idle", |_| [0.01, 0.1]);
+    job.ending = json!({"ended_ms": (job.began + 258_000) * 1000});
+    let folder = job.folder();
+    let metrics = folder.path().join("otel/metrics.jsonl");
+    let renamed = fs::read_to_string(&metrics)
+        .unwrap()
+        .replace("queue.depth", NAME);
+    fs::write(metrics, renamed).unwrap();
+
+    let mut browser = Browser::start(folder.path());
+    browser.screen(390, "light", 16);
+    browser.open(&page(folder.path(), &[]));
+    let ticks = browser.eval("all('#clock small').map((it) => it.textContent)");
+    assert_eq!([&ticks[0], &ticks[4]], ["09-21 14:13", "09-24 13:53"]);
+    let heights = browser
+        .eval("all('.lane > span, .lane .reading, #metrics th').map((it) => it.offsetHeight)");
+    let heights: Vec<u32> = serde_json::from_value(heights).unwrap();
+    assert!(
+        heights.len() > 10 && heights.iter().all(|it| *it < 60),
+        "{heights:?}"
+    );
+    assert_eq!(browser.overflow(), 0);
+}
+
+#[test]
 fn names_and_ids_stay_text_and_the_page_fits_a_phone() {
     const HOSTILE: &str =
         "</script><img/src=x/onerror=document.title=1>'\"&amp;WWWWWWWWWWWWWWWWWWWWWWWW";

@@ -1,73 +1,78 @@
 //! Finds the signs that the files do not hold all of a job's time.
 
-use super::account::OfRank;
-use super::read::Spans;
-use crate::jobs::otlp::Rank;
+use std::collections::BTreeSet;
 
-/// A rank may end `early` nanoseconds before the others, or a tenth of the job if that is more.
-pub(in crate::jobs) fn of_spans(spans: &Spans, early: u64, has_failed: bool) -> Vec<String> {
+use super::account::OfRank;
+use crate::jobs::otlp::Rank;
+use crate::jobs::spans::{Process, Spans};
+use crate::jobs::words::{duration, list, name, seconds};
+
+/// However long a job is, no rank ends over five minutes before the others unless something is wrong.
+const LONGEST_TAIL: u64 = 300_000_000_000;
+
+pub(in crate::jobs) fn of_spans(spans: &Spans) -> impl Iterator<Item = String> {
     let skipped = spans.skipped;
-    let doubts = [
-        (skipped > 0).then(|| format!("{skipped} span(s) lack a time or end before they start")),
-        spans
-            .ranks
-            .is_empty()
-            .then(|| "the files hold no spans".to_owned()),
-        missing_ranks(spans),
-        early_ranks(spans, early, has_failed),
-        sampling(spans),
-    ];
-    doubts.into_iter().flatten().collect()
+    let skipped =
+        (skipped > 0).then(|| format!("{skipped} span(s) lack a time or end before they start"));
+    skipped.into_iter().chain(sampling(spans))
 }
 
 /// This also catches the sampling that left too few traces to be told by their ids.
 pub(in crate::jobs) fn of_ranks(ranks: &[OfRank]) -> Option<String> {
     let unknown = ranks.iter().filter(|it| it.unaccounted_s > it.wall_s / 2.0);
-    let ranks = some_of(unknown.map(|it| it.rank.clone()))?;
+    let ranks = list(unknown.map(|it| it.process.clone()))?;
     Some(format!(
-        "most time is unaccounted in {ranks}; were span groups off, or traces sampled?"
+        "most time is unaccounted in {ranks}; do its spans lack `goodput.bucket`, were span groups off, or traces sampled?"
     ))
 }
 
-/// However long a job is, no rank ends over five minutes before the others unless something is wrong.
-const LONGEST_TAIL: u64 = 300_000_000_000;
+/// A process may end `early` nanoseconds before the others, or a tenth of the job if that is more.
+pub(in crate::jobs) fn deaths(spans: &Spans, early: u64, has_failed: bool) -> Vec<String> {
+    let deaths = [missing_ranks(spans), early_ends(spans, early, has_failed)];
+    deaths.into_iter().flatten().collect()
+}
 
 fn missing_ranks(spans: &Spans) -> Option<String> {
-    let mut numbers = spans.ranks.keys().filter_map(|rank| match rank {
-        Rank::Number(number) => Some(*number),
+    let numbers = BTreeSet::from_iter(spans.processes.values().filter_map(|it| match it.rank {
+        Rank::Number(number) => Some(number),
         _ => None,
-    });
-    let lowest = numbers.next()?;
+    }));
+    let (&lowest, &highest) = numbers.first().zip(numbers.last())?;
     let (expected, job) = match spans.world_size {
         Some(size) => (0..size, format!(" of {size}")),
-        None => (lowest..numbers.next_back()?, String::new()),
+        None => (lowest..highest, String::new()),
     };
-    let missing = expected
-        .map(Rank::Number)
-        .filter(|rank| !spans.ranks.contains_key(rank));
-    let ranks = some_of(missing)?;
+    let missing = expected.filter(|number| !numbers.contains(number));
+    let ranks = list(missing.map(|number| format!("rank {number}")))?;
     Some(format!(
         "there are no spans from {ranks}{job}; did a process die, or is a file missing?"
     ))
 }
 
-/// A rank that dies late has exported spans.
-fn early_ranks(spans: &Spans, early: u64, has_failed: bool) -> Option<String> {
-    let first = spans.ranks.values().map(|it| it.first).min()?;
-    let last = spans.ranks.values().map(|it| it.last).max()?;
+/// A process that dies late has exported spans.
+fn early_ends(spans: &Spans, early: u64, has_failed: bool) -> Option<String> {
+    let first = spans.all.first()?.start;
+    let survivor = spans.processes.values().max_by_key(|it| it.last)?;
     // The others may sit out a time-out of minutes at the end of a job of days.
-    let allowed = if has_failed {
-        early
-    } else {
-        ((last - first) / 10).clamp(early, early.max(LONGEST_TAIL))
+    let allowed = match has_failed {
+        true => early,
+        false => ((survivor.last - first) / 10).clamp(early, early.max(LONGEST_TAIL)),
     };
-    let early = spans
-        .ranks
-        .iter()
-        .filter(|(rank, it)| **rank != Rank::None && last - it.last > allowed);
-    let ranks = some_of(early.map(|(rank, _)| rank.clone()))?;
+    // A helper may end when it likes. A process that began like the survivor is no helper.
+    let names = BTreeSet::from_iter(spans.of(survivor).map(|span| span.name));
+    let is_peer = |it: &Process| {
+        it.first.abs_diff(survivor.first) <= allowed
+            && spans.of(it).all(|span| names.contains(&span.name))
+    };
+    let mut ended = spans.in_order();
+    ended.retain(|it| survivor.last - it.last > allowed && (it.rank != Rank::None || is_peer(it)));
+    let earliest = ended.iter().min_by_key(|it| it.last)?;
     Some(format!(
-        "the spans of {ranks} end long before the job does; did a process die?"
+        "the spans of {} end long before the job does; did a process die or hang? The last span of {} is {}, {} before the job's last",
+        list(ended.iter().map(|it| it.name.clone()))?,
+        earliest.name,
+        name(spans.last_name(earliest)),
+        duration(seconds(survivor.last - earliest.last)),
     ))
 }
 
@@ -88,11 +93,4 @@ fn sampling(spans: &Spans) -> Option<String> {
              every bucket is too low. Set `sampling_ratio` to 1"
         )
     })
-}
-
-/// The first ten, or `None` if there is none.
-fn some_of(mut ranks: impl Iterator<Item = Rank>) -> Option<String> {
-    let first: Vec<_> = ranks.by_ref().take(10).map(|it| it.to_string()).collect();
-    let more = ranks.next().map_or("", |_| ", …");
-    (!first.is_empty()).then(|| first.join(", ") + more)
 }

@@ -2,23 +2,23 @@
 
 mod account;
 pub(super) mod doubts;
-mod read;
 
-use std::fmt::Write as _;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::Serialize;
-use telemetry_format::text;
 
-pub(super) use self::account::{BUCKETS, OfRank, OfSpan, ranks};
-pub(super) use self::read::Spans;
-use super::choice::Choice;
-use super::otlp::Files;
+use self::account::BUCKETS;
+pub(super) use self::account::{OfRank, account};
+use super::ending;
 use super::runs::{self, Run};
-use crate::output::{self, Format, HEADING, paint};
+use super::spans::Spans;
+use super::table::{Section, Table};
+use super::words::{duration, name, percent};
+use crate::output::{self, Format};
 
 /// A rank whose spans end this much sooner than the others' is named.
 const EARLY_END: u64 = 10_000_000_000;
@@ -36,10 +36,10 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub(crate) struct Args {
-    /// Files of OTLP JSON, as lines or indented, also gzipped; or a job's folder, for its latest run
+    /// Files of OTLP JSON, as lines or indented, also gzipped; or a job's folder. The latest run is read
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Count only the spans with this `job.run_id`
+    /// Take the latest run that has this id
     #[arg(long, value_name = "ID")]
     run_id: Option<String>,
     /// How to print the answer
@@ -51,7 +51,7 @@ pub(crate) struct Args {
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Goodput")]
 pub(crate) struct Answer {
-    /// Numbered ranks in order, then named ones, then the spans that have no rank.
+    /// Numbered ranks in order, then named ones, then the processes that have no rank.
     ranks: Vec<OfRank>,
     /// Spans that are left out, because they lack a time or end before they start.
     skipped_spans: u64,
@@ -61,74 +61,79 @@ pub(crate) struct Answer {
 }
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
-    let (mut paths, mut choice) = (
-        args.files.clone(),
-        Choice::new("run", args.run_id.as_deref()),
+    let (id, mut pipes) = (args.run_id.as_deref(), Vec::new());
+    let mut run = match &args.files[..] {
+        [path] if path.is_dir() || runs::is_job(path) => Run::of_job(path, id)?,
+        paths => Run::of_traces(paths, id, &mut pipes)?,
+    };
+    ensure!(
+        !run.traces.is_empty(),
+        "{} has no otel/traces.jsonl",
+        run.root.display()
     );
-    let mut warnings = Vec::new();
-    if let [path] = &args.files[..]
-        && (path.is_dir() || runs::is_job(path))
-    {
-        let run = Run::open(path, args.run_id.as_deref())?;
-        (paths, choice) = (run.data("traces"), run.choice());
-        ensure!(
-            !paths.is_empty(),
-            "{} has no otel/traces.jsonl",
-            path.display()
-        );
-        warnings.extend(run.note().into_iter().chain(run.warnings));
+    let mut spans = Spans::default();
+    run.read_spans(|source, span| spans.add(source, span));
+    if let Some(error) = run.errors.pop() {
+        return Err(error);
     }
-    let (mut files, mut spans) = (Files::default(), Spans::default());
-    for path in &paths {
-        files.spans(path, |source, span| {
-            if choice.admits_at(source.run.as_deref(), span.start()) {
-                spans.add(source, span);
-            }
-        })?;
-    }
-    choice.check()?;
-    warnings.extend(choice.warning().into_iter().chain(files.warning()));
-    warnings.extend(doubts::of_spans(&spans, EARLY_END, false));
-    let skipped_spans = spans.skipped;
-    let ranks = ranks(spans, |_, _, _, _| ());
-    warnings.extend(doubts::of_ranks(&ranks));
+    let is_cut_short = run.files.warning().is_some();
+    // The processes count the spans that they drop in a metric.
+    run.read_metrics();
+    spans.index();
+    let ranks = spans.in_order().into_iter();
+    let ranks = Vec::from_iter(ranks.map(|it| account(&spans, it, |_, _, _| ())));
+
+    let unfinished = run.record.as_ref().filter(|it| !ending::is_clean(it));
+    let unfinished = unfinished.map(|it| {
+        format!(
+            "the job {}; the time after its last span is not counted",
+            ending::how(it)
+        )
+    });
+    let warnings = Vec::from_iter(
+        (run.note()
+            .into_iter()
+            .chain(unfinished)
+            .chain(run.warnings()))
+        .chain(
+            ranks
+                .is_empty()
+                .then(|| "the files hold no spans".to_owned()),
+        )
+        .chain(doubts::deaths(&spans, EARLY_END, false))
+        .chain(doubts::of_spans(&spans))
+        .chain(doubts::of_ranks(&ranks)),
+    );
     warnings.iter().for_each(|warning| output::warn(warning));
     let answer = Answer {
         ranks,
-        skipped_spans,
+        skipped_spans: spans.skipped,
         warnings,
     };
     match args.format {
         Format::Json => output::print_json(&answer)?,
-        Format::Text => output::print(&Vec::from_iter(answer.ranks.iter().map(table)).join("\n"))?,
+        Format::Text => output::print(&Vec::from_iter(answer.ranks.iter().map(text)).join("\n"))?,
     }
-    Ok(output::exit_code(files.warning().is_some()))
+    Ok(output::exit_code(is_cut_short))
 }
 
-fn table(rank: &OfRank) -> String {
-    let names = rank.buckets.keys().map(String::as_str);
-    let others = names.filter(|name| !BUCKETS.contains(name));
+fn text(rank: &OfRank) -> String {
+    let row = |label: String, time: f64| [label, duration(time), percent(time, rank.wall_s)];
     let mut rows = Vec::new();
-    for bucket in BUCKETS.into_iter().chain(others) {
-        rows.push((text::line(bucket), rank.buckets[bucket]));
-        for span in rank.spans.iter().filter(|span| span.bucket == bucket) {
-            let label = format!("  {} ×{}", text::line(&span.name), span.count);
-            rows.push((label, span.time_s));
-        }
+    for bucket in bucket_order(&rank.buckets) {
+        rows.push(row(name(bucket), rank.buckets[bucket]));
+        let spans = rank.spans.iter().filter(|span| span.bucket == bucket);
+        rows.extend(spans.map(|it| row(format!("  {} ×{}", name(&it.name), it.count), it.time_s)));
     }
-    rows.push(("unaccounted".to_owned(), rank.unaccounted_s));
+    rows.push(row("unaccounted".to_owned(), rank.unaccounted_s));
+    let title = format!("{}: {}", rank.process, duration(rank.wall_s));
+    Section::new("", &title, vec![Table::new(&[], rows)]).text()
+}
 
-    let title = rank.rank.to_string();
-    let mut table = format!("{}: {:.3} s\n", paint(HEADING, &title), rank.wall_s);
-    let widths = rows.iter().map(|(label, _)| label.chars().count());
-    let width = widths.max().unwrap_or(0).min(60);
-    for (label, seconds) in rows {
-        let share = if rank.wall_s > 0.0 {
-            100.0 * seconds / rank.wall_s
-        } else {
-            0.0
-        };
-        let _ = writeln!(table, "  {label:width$} {seconds:10.3} s {share:5.1}%");
-    }
-    table
+/// Our buckets, and then those of other tools.
+pub(super) fn bucket_order(buckets: &BTreeMap<String, f64>) -> impl Iterator<Item = &str> {
+    let others = buckets.keys().map(String::as_str);
+    BUCKETS
+        .into_iter()
+        .chain(others.filter(|name| !BUCKETS.contains(name)))
 }

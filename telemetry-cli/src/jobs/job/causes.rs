@@ -1,16 +1,16 @@
 //! Finds the spans that took a slow request's time.
 //!
 //! A span is suspect for the time that it took beyond the usual: because it seldom runs during a
-//! fast request, or because it ran much longer than others of its name.
+//! fast request, because it ran much longer than others of its name, or because the request stood
+//! still just then.
 
 use std::collections::{BTreeMap, HashMap};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::spans::{Cover, Span, Spans};
-use crate::jobs::otlp::Rank;
 use crate::jobs::requests::Request;
+use crate::jobs::spans::{Span, Spans};
 
 const SLOWEST: usize = 5;
 const CAUSES: usize = 4;
@@ -23,6 +23,8 @@ const CLOCK_SLACK: u64 = 2_000_000;
 pub(super) struct Slow {
     #[serde(flatten)]
     pub(super) request: Request,
+    /// Its output tokens over those of the median `ok` request. Null if that made none.
+    pub(super) tokens_ratio: Option<f64>,
     /// The likeliest first. They ran at the same time as the request, which does not prove that
     /// they delayed it.
     pub(super) causes: Vec<Cause>,
@@ -34,18 +36,68 @@ pub(super) struct Cause {
     pub(super) name: String,
     /// Whether they are inside the request's own span.
     pub(super) own: bool,
-    /// The rank of the one that is longest. Null if the job has only one rank.
-    pub(super) rank: Option<Rank>,
+    /// The process of the longest. Null if the job has only one process.
+    pub(super) process: Option<String>,
     pub(super) count: u64,
     /// The request's time in which one of them was open.
     pub(super) time_s: f64,
-    /// The part of that time which is beyond the usual; at most the request's time beyond the median.
+    /// The part of that time which is beyond the usual.
     pub(super) extra_s: f64,
+}
+
+/// The time in which any of some spans was open: stretches, each with the time before it.
+#[derive(Default)]
+struct Cover(Vec<(u64, u64, u64)>);
+
+impl Cover {
+    /// In the order of their starts.
+    fn add(&mut self, start: u64, end: u64) {
+        match self.0.last_mut() {
+            Some(last) if start <= last.1 => last.1 = last.1.max(end),
+            _ => self.0.push((start, end, self.until(start))),
+        }
+    }
+
+    fn until(&self, time: u64) -> u64 {
+        let begun = &self.0[..self.0.partition_point(|stretch| stretch.0 < time)];
+        begun
+            .last()
+            .map_or(0, |&(start, end, before)| before + (end.min(time) - start))
+    }
+
+    fn within(&self, (from, to): (u64, u64)) -> u64 {
+        self.until(to) - self.until(from)
+    }
+}
+
+/// The spans that have one name.
+struct Name {
+    waits: bool,
+    /// The median of [`Span::alone`].
+    usual: u64,
+    open: Cover,
+}
+
+impl Name {
+    fn of(spans: &Spans, list: &[&Span]) -> Self {
+        let (mut open, mut times) = (
+            Cover::default(),
+            Vec::from_iter(list.iter().map(|it| it.alone)),
+        );
+        list.iter().for_each(|span| open.add(span.start, span.end));
+        let (_, &mut usual, _) = times.select_nth_unstable((list.len() - 1) / 2);
+        Self {
+            waits: spans.is_idle(list[0]),
+            usual,
+            open,
+        }
+    }
 }
 
 /// What the faster half of the requests is like.
 struct Usual<'a> {
     spans: &'a Spans,
+    names: HashMap<u32, Name>,
     /// Their times, by arrival.
     windows: Vec<(u64, u64)>,
     /// The median of all that are `ok`, or 0 if there are none to compare with.
@@ -57,7 +109,7 @@ impl Usual<'_> {
     /// The median share of a fast request's time in which a span of this name is open.
     fn share(&mut self, name: u32) -> f64 {
         *self.shares.entry(name).or_insert_with(|| {
-            let open = &self.spans.names[name as usize].open;
+            let open = &self.names[&name].open;
             let share = |&(from, to): &(u64, u64)| {
                 open.within((from, to)) as f64 / (to - from).max(1) as f64
             };
@@ -87,26 +139,42 @@ struct Suspects {
     alone: f64,
     /// The part of that beyond the name's median.
     late: f64,
-    /// The longest time alone, and its rank.
+    /// The longest time alone, and its process.
     longest: (u64, u32),
 }
 
-pub(super) fn slowest(mut requests: Vec<Request>, spans: &Spans) -> Vec<Slow> {
+pub(super) fn slowest(requests: &[Request], spans: &Spans, by_name: &[Vec<&Span>]) -> Vec<Slow> {
+    let mut requests = Vec::from_iter(requests);
     requests.sort_unstable_by(|one, other| other.total_s.total_cmp(&one.total_s));
     // A request that was turned away at once shows nothing of what is usual.
-    let mut served = Vec::from_iter(requests.iter().filter(|it| it.is_ok()).map(Request::window));
+    let ok = requests.iter().filter(|it| it.is_ok());
+    let mut tokens = Vec::from_iter(ok.clone().map(|it| it.tokens_out));
+    tokens.sort_unstable();
+    let tokens = tokens
+        .get(tokens.len().saturating_sub(1) / 2)
+        .filter(|it| **it > 0);
+    let mut served = Vec::from_iter(ok.map(|it| it.window()));
     let mut windows = served.split_off(served.len().div_ceil(2));
     let length = windows.first().map_or(0, |(from, to)| to - from);
     windows.sort_unstable();
     let mut usual = Usual {
         spans,
+        names: by_name
+            .iter()
+            .map(|list| (list[0].name, Name::of(spans, list)))
+            .collect(),
         windows,
         length,
         shares: HashMap::new(),
     };
-    let explain = |request: Request| Slow {
-        causes: causes(&request, &mut usual),
-        request,
+    let explain = |request: &Request| {
+        let tokens_ratio = tokens.map(|median| request.tokens_out as f64 / *median as f64);
+        let causes = causes(request, tokens_ratio.unwrap_or(1.0), &mut usual);
+        Slow {
+            request: request.clone(),
+            tokens_ratio,
+            causes,
+        }
     };
     requests.into_iter().take(SLOWEST).map(explain).collect()
 }
@@ -141,29 +209,44 @@ fn own_span((from, to): (u64, u64), trace: u64, usual: &mut Usual) -> Option<usi
     nearest.map(|(at, _)| at)
 }
 
-fn causes(request: &Request, usual: &mut Usual) -> Vec<Cause> {
+fn causes(request: &Request, tokens_ratio: f64, usual: &mut Usual) -> Vec<Cause> {
     let (spans, trace) = (usual.spans, request.trace());
     let window @ (from, to) = request.window();
     let root = own_span(window, trace, usual);
     let request_name = root.map(|root| spans.all[root].name);
-    let mut found = BTreeMap::<(u32, bool), Suspects>::new();
-    for (at, span) in spans.all.iter().enumerate() {
-        let (start, end, duration) = (
-            span.start.max(from),
-            span.end.min(to),
-            span.end - span.start,
-        );
-        if start >= end || Some(at) == root {
-            continue;
+    let during = spans.all.iter().enumerate();
+    let during =
+        during.filter(|(at, span)| span.start.max(from) < span.end.min(to) && Some(*at) != root);
+    let is_own = |at: usize| match root {
+        Some(root) => spans.ancestors(at).any(|it| it == root),
+        None => spans.all[at].trace == trace,
+    };
+    let during = Vec::from_iter(during.map(|(at, span)| (at, span, is_own(at))));
+    let own = Vec::from_iter(during.iter().filter(|it| it.2).map(|it| it.1));
+    // The request moves on while one of its own spans does no more than its usual work.
+    let mut moving = Cover::default();
+    for span in own.iter().filter(|it| it.alone > it.length() / 2) {
+        let name = &usual.names[&span.name];
+        if !name.waits && span.alone / 3 <= name.usual {
+            moving.add(span.start, span.end);
         }
-        let is_own = root.map_or(span.trace == trace, |root| {
-            spans.ancestors(at).any(|it| it == root)
-        });
-        if !is_own && duration > to - from && usual.has_one_inside(span) {
+    }
+    // A wait in another process matters only if the request's work goes on there when it ends.
+    let is_waited_for = |wait: &Span| {
+        let follows =
+            |it: &&Span| it.process == wait.process && it.start.abs_diff(wait.end) <= CLOCK_SLACK;
+        root.is_none_or(|root| spans.all[root].process == wait.process) || own.iter().any(follows)
+    };
+
+    let mut found = BTreeMap::<(u32, bool), Suspects>::new();
+    for (at, span, is_own) in during {
+        let (start, end, duration) = (span.start.max(from), span.end.min(to), span.length());
+        let is_background = duration > to - from && usual.has_one_inside(span);
+        if !is_own && (is_background || spans.is_idle(span) && !is_waited_for(span)) {
             continue;
         }
         let suspects = found.entry((span.name, is_own)).or_default();
-        let (overlap, median) = ((end - start) as f64, spans.names[span.name as usize].usual);
+        let (overlap, median) = ((end - start) as f64, usual.names[&span.name].usual);
         suspects.count += 1;
         suspects.in_request |= spans
             .ancestors(at)
@@ -171,37 +254,66 @@ fn causes(request: &Request, usual: &mut Usual) -> Vec<Cause> {
         suspects.open.add(start, end);
         suspects.overlap += overlap;
         suspects.alone += span.alone as f64 * overlap / duration as f64;
-        suspects.longest = suspects.longest.max((span.alone, span.rank));
+        suspects.longest = suspects.longest.max((span.alone, span.process));
         if span.alone > median.saturating_add(median / 2) {
             suspects.late += (span.alone - median) as f64 * overlap / duration as f64;
         }
     }
 
-    let (length, excess) = (
-        (to - from) as f64,
-        (to - from).saturating_sub(usual.length) as f64,
-    );
+    let length = (to - from) as f64;
     let scored = found.iter().map(|(&(name, own), it)| {
-        let (kind, share) = (&spans.names[name as usize], usual.share(name));
+        let (share, kind) = (usual.share(name), &usual.names[&name]);
         let time = it.open.within(window) as f64;
+        // A request that makes more tokens meets more of the other requests, and is not their victim.
+        let is_of_request = it.in_request && !own || Some(name) == request_name;
+        let expected = usual.length as f64
+            * if is_of_request {
+                tokens_ratio.max(1.0)
+            } else {
+                1.0
+            };
         // What a parent's children took is theirs.
         let more_often = (time - share * length).max(0.0) * it.alone / it.overlap;
-        let extra = more_often.max(it.late).min(time).min(excess);
+        let extra = more_often
+            .max(it.late)
+            .min(time)
+            .min((length - expected).max(0.0));
+        // A stall that every request meets is usual, but the request stands still just while it lasts.
+        let moved: u64 = it
+            .open
+            .0
+            .iter()
+            .map(|open| moving.within((open.0, open.1)))
+            .sum();
+        let is_stall = !own
+            && !is_of_request
+            && !kind.waits
+            && it.count <= 2
+            && !moving.0.is_empty()
+            && (moved as f64) < time / 5.0;
+        let extra = if is_stall {
+            extra.max((time - moved as f64) * it.alone / it.overlap)
+        } else {
+            extra
+        };
         // A stall stretches the work that it interrupts, and the waits and requests behind that.
         let weight = match (share == 0.0, kind.waits) {
             _ if Some(name) == request_name => 0.3,
+            _ if is_stall => 1.0,
             (true, true) if own => 0.5,
             (true, true) if it.in_request => 0.3,
             (true, _) if it.longest.0 > to - from => 0.8,
             (true, _) => 1.0,
             // Of two that were stretched alike, the one that is usually shorter is nearer the cause.
             (false, false) => 0.7 - 0.2 * (kind.usual as f64 / it.longest.0 as f64).min(1.0),
-            (false, true) => 0.3,
+            (false, true) if own || it.in_request => 0.3,
+            // The request waited for another process to wake up.
+            (false, true) => 0.4,
         };
         let cause = Cause {
-            name: kind.text.clone(),
+            name: spans.text(name).to_owned(),
             own,
-            rank: (spans.ranks.len() > 1).then(|| spans.ranks[it.longest.1 as usize].clone()),
+            process: (spans.processes.len() > 1).then(|| spans.process(it.longest.1).name.clone()),
             count: it.count,
             time_s: time / 1e9,
             extra_s: extra / 1e9,

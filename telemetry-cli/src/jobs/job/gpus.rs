@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::lanes::{Join, Series};
-use crate::jobs::choice::Choice;
+use crate::jobs::runs::Choice;
+use crate::jobs::series::{Join, Series};
 use crate::lines::Lines;
 
 /// The name and unit of each of [`Gpu::series`].
@@ -25,7 +25,7 @@ struct Sample {
 }
 
 /// One GPU during the run. A figure that it does not give is null.
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub(super) struct Gpu {
     pub(super) node: String,
     pub(super) gpu: u32,
@@ -47,7 +47,7 @@ pub(super) fn read(folder: &Path, run: &mut Choice, gpus: &mut Vec<Gpu>) -> Resu
     let time = |sample: &Sample| (sample.ts * 1e9) as u64;
     while let Some(line) = lines.next()? {
         match serde_json::from_slice(line.bytes.unwrap_or_default()) {
-            Ok(sample) if !run.admits_at(None, Some(time(&sample))) => {}
+            Ok(sample) if !run.admits(None, Some(time(&sample))) => {}
             Ok(sample) => by_gpu.entry(sample.gpu).or_default().push(sample),
             Err(_) => broken += 1,
         }

@@ -1,105 +1,99 @@
-//! Figures over time, and the one axis on which the page draws them.
+//! The rows of the page's timeline.
 
-/// The axis has this many steps, so a page's size does not follow the job's.
-const STEPS: usize = 200;
+use super::answer::Answer;
+use super::data::Data;
+use super::gpus;
+use super::sections::MAX_ROWS;
+use crate::jobs::goodput::account;
+use crate::jobs::series::{Join, Series};
+use crate::jobs::words::seconds;
 
-/// How the pieces that meet in one step are joined.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Join {
-    /// Each value is spread over its piece's time, and the step shows their sum for a second.
-    Rate,
-    /// The sum of the values over the sum of the weights.
-    Mean,
-    Highest,
-}
-
-/// One figure over time.
-pub(super) struct Series {
-    join: Join,
-    /// From, to, value and weight.
-    pieces: Vec<(u64, u64, f64, f64)>,
-}
-
-impl Series {
-    pub(super) fn new(join: Join) -> Self {
-        Self {
-            join,
-            pieces: Vec::new(),
-        }
-    }
-
-    pub(super) fn add(&mut self, (from, to): (u64, u64), value: f64, weight: f64) {
-        self.pieces.push((from.min(to), to, value, weight));
-    }
-
-    pub(super) fn windows(&self) -> impl Iterator<Item = (u64, u64)> {
-        self.pieces.iter().map(|piece| (piece.0, piece.1))
-    }
-
-    /// `None` where there is no piece.
-    pub(super) fn steps(&self, axis: Axis) -> Vec<Option<f32>> {
-        let mut steps: Vec<Option<(f64, f64)>> = vec![None; STEPS];
-        for &(from, to, value, weight) in &self.pieces {
-            let (from, to) = (axis.place(from), axis.place(to));
-            let last = (to.ceil() as usize).clamp(1, STEPS) - 1;
-            for (at, step) in steps
-                .iter_mut()
-                .enumerate()
-                .take(last + 1)
-                .skip((from as usize).min(last))
-            {
-                let overlap = to.min(at as f64 + 1.0) - from.max(at as f64);
-                let part = if to > from {
-                    overlap / (to - from)
-                } else {
-                    1.0
-                };
-                *step = Some(match (self.join, *step) {
-                    (Join::Highest, old) => (old.map_or(value, |old| old.0.max(value)), 1.0),
-                    (Join::Rate, old) => (old.unwrap_or_default().0 + value * part, axis.step_s()),
-                    (Join::Mean, old) => {
-                        let (sum, weights) = old.unwrap_or_default();
-                        (sum + value * part, weights + weight * part)
-                    }
-                });
-            }
-        }
-        let figure = |(sum, over): (f64, f64)| (over > 0.0).then(|| (sum / over) as f32);
-        steps.into_iter().map(|it| it.and_then(figure)).collect()
-    }
-}
-
-/// The first and the last nanosecond.
-#[derive(Clone, Copy)]
-pub(super) struct Axis(pub(super) u64, pub(super) u64);
-
-impl Axis {
-    pub(super) fn over(windows: impl Iterator<Item = (u64, u64)>) -> Option<Self> {
-        let (from, to) = windows.reduce(|all, one| (all.0.min(one.0), all.1.max(one.1)))?;
-        Some(Self(from, to.max(from)))
-    }
-
-    pub(super) fn step_s(self) -> f64 {
-        (self.1 - self.0).max(1) as f64 / 1e9 / STEPS as f64
-    }
-
-    /// In steps.
-    pub(super) fn place(self, time: u64) -> f64 {
-        time.saturating_sub(self.0) as f64 / 1e9 / self.step_s()
-    }
-}
-
-/// A row of the timeline.
 pub(super) struct Lane {
     pub(super) group: &'static str,
     pub(super) name: String,
     /// What follows each value.
     pub(super) unit: String,
-    /// One list of steps; for a rank, the shares of its productive, other and idle time.
+    /// One list of steps; for a process with buckets, the shares of its productive, other and idle time.
     pub(super) layers: Vec<Vec<Option<f32>>>,
 }
 
-pub(super) struct Timeline {
-    pub(super) axis: Axis,
-    pub(super) lanes: Vec<Lane>,
+pub(super) fn all(data: &Data, answer: &Answer) -> Vec<Lane> {
+    let (spans, mut lanes) = (&data.spans, Vec::new());
+    let mut add = |group, name: &str, unit: &str, layers: &[Series]| {
+        let layers = Vec::from_iter(layers.iter().map(|layer| layer.steps(data.axis)));
+        if layers.iter().flatten().any(Option::is_some) {
+            lanes.push(Lane {
+                group,
+                name: name.to_owned(),
+                unit: unit.to_owned(),
+                layers,
+            });
+        }
+    };
+    let mut processes = spans.in_order();
+    if processes.len() > MAX_ROWS {
+        processes
+            .sort_by_cached_key(|it| !answer.stragglers.iter().any(|slow| slow.process == it.name));
+    }
+    for process in processes {
+        let mut layers = [(); 3].map(|()| Series::new(Join::Rate));
+        if answer.goodput.is_none() {
+            for span in spans.of(process) {
+                layers[0].add((span.start, span.end), seconds(span.alone), 1.0);
+            }
+            add("Processes", &process.name, "spans at work", &layers[..1]);
+            continue;
+        }
+        account(spans, process, |bucket, from, to| {
+            let layer = match bucket {
+                "productive" => 0,
+                "idle" => 2,
+                _ => 1,
+            };
+            layers[layer].add((from, to), seconds(to - from), 1.0);
+        });
+        add("Processes", &process.name, "", &layers);
+    }
+    let (mut in_flight, mut longest) = (Series::new(Join::Rate), Series::new(Join::Highest));
+    for request in &data.requests {
+        in_flight.add(request.window(), request.total_s, 1.0);
+        longest.add(request.window(), request.total_s * 1e3, 1.0);
+    }
+    add("Requests", "in flight", "on average", &[in_flight]);
+    add("Requests", "the slowest in flight", "ms in all", &[longest]);
+    for gpu in &data.gpus {
+        for ((figure, unit), series) in gpus::FIGURES.iter().zip(gpu.series.chunks(1)) {
+            add(
+                "GPUs",
+                &format!("{} GPU {} {figure}", gpu.node, gpu.gpu),
+                unit,
+                series,
+            );
+        }
+    }
+    for target in data.metrics.targets.values() {
+        let (mut series, mut before) = (Series::new(Join::Mean), None);
+        for (&time, &is_up) in &target.scrapes {
+            series.add(
+                (before.replace(time).unwrap_or(time), time),
+                100.0 * f64::from(is_up),
+                1.0,
+            );
+        }
+        add("Scrape targets", &target.name, "% up", &[series]);
+    }
+    for (name, metric) in &data.metrics.by_name {
+        let words = match metric.series.join {
+            Join::Highest => "at most",
+            Join::Rate => "a second",
+            Join::Mean => "on average",
+        };
+        add(
+            "Metrics",
+            name,
+            &format!("{} {words}", metric.unit),
+            std::slice::from_ref(&metric.series),
+        );
+    }
+    lanes
 }

@@ -1,49 +1,53 @@
 //! `telemetry job`: what happened in one run, from whatever its folder holds.
 //!
-//! `read` makes the `answer`, with `ranks`, `causes`, `metrics` and `gpus`. `sections` puts it
-//! into words and tables, which `text` and `page` lay out.
+//! `answer` is made from `data`, by the rules in `trouble`, `stragglers`, `causes` and `against`.
+//! `findings` and `sections` put it into words and tables.
 
 mod against;
 mod answer;
 mod causes;
+mod data;
+mod figures;
+mod findings;
 mod gpus;
 mod lanes;
-mod metrics;
 mod page;
-mod ranks;
-mod read;
+mod perfetto;
 mod sections;
-mod spans;
-mod text;
+mod stragglers;
+mod trouble;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
-#[cfg(feature = "_schemas")]
+use self::against::{Against, Measures, Verdict};
 pub(crate) use self::answer::Answer;
-use super::runs::Run;
-use crate::output;
+use self::data::Data;
+use super::runs::{self, Run};
+use crate::output::{self, DOUBTFUL, HEADING, paint};
 
-/// Tell what happened in a job: how it ended, which rank held it up, why requests were slow
+/// Tell what happened in a job: how it ended and why, which rank held it up, why requests were slow
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  telemetry job job/
+  telemetry job
   telemetry job job/ --format html > job.html
+  telemetry job job/ --format perfetto > trace.json
   telemetry job new/ --against old/
   telemetry job job/ --against job/run.1.json")]
 pub(crate) struct Args {
     /// The job's folder, for its latest run; or one run's record in it, such as DIR/run.1.json
-    dir: PathBuf,
+    /// [default: the newest run here or under telemetry-jobs/]
+    dir: Option<PathBuf>,
     /// Take the latest run that has this id
     #[arg(long, value_name = "ID")]
     run_id: Option<String>,
-    /// Compare with the run in this folder or record; exit 1 if a latency is worse than there
+    /// Compare with the run in this folder or record; exit 1 if this run is worse, and 2 if that cannot be judged
     #[arg(long, value_name = "DIR")]
     against: Option<PathBuf>,
-    /// How much worse a latency may be
+    /// How much slower this run may be
     #[arg(long, value_name = "PERCENT", default_value = "10%", value_parser = percent, requires = "against")]
     tolerance: f64,
     /// How to print the answer
@@ -57,6 +61,8 @@ enum Format {
     Text,
     Json,
     Html,
+    /// The spans alone, for a trace viewer
+    Perfetto,
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {
@@ -67,32 +73,52 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
-    let run = Run::open(&args.dir, args.run_id.as_deref())?;
+    let id = args.run_id.as_deref();
+    let run = Run::of_job(&args.dir.clone().map_or_else(|| runs::newest(id), Ok)?, id)?;
     let base = args.against.as_deref().map(|path| {
-        let base = Run::open(path, None)?;
+        ensure!(
+            !matches!(args.format, Format::Perfetto),
+            "--format perfetto shows the spans of one run; leave --against out"
+        );
+        let base = Run::of_job(path, None)?;
         ensure!(
             !base.is_same_as(&run),
             "--against names the same run; name another folder, or an earlier record such as DIR/run.1.json"
         );
-        read::run(&base)
+        let data = Data::read(base)?;
+        Ok((Answer::of(&data), Measures::of(&data, None)))
     });
     let base = base.transpose()?;
-    let mut this = read::run(&run)?;
+    let data = Data::read(run)?;
+    let mut answer = Answer::of(&data);
     if let Some(base) = base {
-        let latencies = against::changes(&base.times, &this.times, args.tolerance)?;
-        this.answer.against = Some(answer::Against {
-            base: Box::new(base.answer),
-            tolerance: args.tolerance,
-            latencies,
-            note: against::NOTE,
+        let measures = Measures::of(&data, Some(&base.1));
+        answer.against = Some(Against::of(base, (&answer, measures), args.tolerance));
+    }
+    match args.format {
+        Format::Text => output::print(&text(&answer))?,
+        Format::Json => output::print_json(&answer)?,
+        Format::Html => output::print(&page::render(&answer, &data))?,
+        Format::Perfetto => perfetto::print(&data)?,
+    }
+    Ok(ExitCode::from(match answer.against.map(|it| it.verdict) {
+        None | Some(Verdict::Held) => 0,
+        Some(Verdict::Worse) => 1,
+        Some(Verdict::Unclear) => 2,
+    }))
+}
+
+fn text(answer: &Answer) -> String {
+    let mut lines = vec![paint(HEADING, &sections::title(answer))];
+    for (is_bad, finding) in findings::all(answer) {
+        lines.push(if is_bad {
+            paint(DOUBTFUL, &finding)
+        } else {
+            finding
         });
     }
-    let answer = &this.answer;
-    match args.format {
-        Format::Text => output::print(&text::render(answer))?,
-        Format::Json => output::print_json(answer)?,
-        Format::Html => output::print(&page::render(answer, &this.timeline))?,
-    }
-    let mut changes = answer.against.iter().flat_map(|it| &it.latencies);
-    Ok(output::exit_code(changes.any(|change| change.worse)))
+    let sections = sections::all(answer)
+        .into_iter()
+        .map(|it| format!("\n{}", it.text()));
+    lines.join("\n") + "\n" + &String::from_iter(sections)
 }

@@ -2,7 +2,13 @@
 const timeline = document.getElementById("timeline");
 const step = Number(timeline?.dataset.step);
 const figure = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
-const clock = (at) => `${(at * step).toFixed(Math.max(0, Math.ceil(-Math.log10(step))))} s`;
+
+// A run of over ten minutes is read by the date and the time of day.
+function clock(at) {
+  if (step <= 3) return `${(at * step).toFixed(Math.max(0, Math.ceil(-Math.log10(step))))} s`;
+  const date = new Date(Number(timeline.dataset.start) + at * step * 1000);
+  return date.toISOString().slice(5, step < 60 ? 19 : 16).replace("T", " ");
+}
 
 function bar(layers, unit, at) {
   const values = layers.map((layer) => layer[at]);

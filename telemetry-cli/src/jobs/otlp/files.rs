@@ -87,6 +87,10 @@ fn names_a_list(text: &str) -> bool {
 /// False for a request that was cut short, or that a crash filled with zeros.
 fn parse(text: &str, list: &str, mut take: impl FnMut(&str) -> Result<bool>) -> Result<bool> {
     ensure!(
+        !text.starts_with('['),
+        "this is a JSON array, and not one OTLP request after another; `jq -c '.[]'` converts it"
+    );
+    ensure!(
         text.starts_with(['{', '\0']) && !text.starts_with("{\0\""),
         EXPECTED
     );

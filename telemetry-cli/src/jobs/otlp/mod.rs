@@ -2,9 +2,12 @@
 
 mod files;
 mod points;
+mod source;
 mod spans;
 mod wire;
 
 pub(super) use self::files::Files;
 pub(super) use self::points::{Point, Reading};
-pub(super) use self::spans::{Rank, Source, Span, key};
+pub(super) use self::source::{Rank, Source};
+pub(super) use self::spans::Span;
+pub(super) use self::wire::key;

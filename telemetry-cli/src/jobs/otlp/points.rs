@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::files::Files;
-use super::spans::{Source, key};
-use super::wire::{Json, Resource, scalar, time};
+use super::source::Source;
+use super::wire::{Attribute, Json, List, Resource, key, scalar, time};
 
 pub(in crate::jobs) struct Point<'a> {
     pub(in crate::jobs) name: &'a str,
@@ -19,6 +19,8 @@ pub(in crate::jobs) struct Point<'a> {
     pub(in crate::jobs) time: u64,
     /// Whether it counts only since `start`, and the next point starts anew.
     pub(in crate::jobs) is_delta: bool,
+    /// Whether its attributes say that what it counts has failed.
+    pub(in crate::jobs) has_failed: bool,
     pub(in crate::jobs) reading: Reading,
 }
 
@@ -39,15 +41,9 @@ struct Request<'a> {
 #[serde(rename_all = "camelCase")]
 struct ResourceMetrics<'a> {
     #[serde(borrow)]
-    resource: Json<'a>,
+    resource: Option<Resource<'a>>,
     #[serde(alias = "scope_metrics")]
     scope_metrics: Json<'a>,
-}
-
-#[derive(Deserialize)]
-struct Attributes<'a> {
-    #[serde(borrow)]
-    attributes: Json<'a>,
 }
 
 #[derive(Deserialize)]
@@ -79,8 +75,8 @@ struct Data<'a> {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct DataPoint<'a> {
-    #[serde(borrow)]
-    attributes: Json<'a>,
+    #[serde(borrow, default)]
+    attributes: List<Attribute<'a>>,
     #[serde(alias = "start_time_unix_nano")]
     start_time_unix_nano: Json<'a>,
     #[serde(alias = "time_unix_nano")]
@@ -101,12 +97,10 @@ impl Files {
         self.requests(path, "resourceMetrics", |text| {
             let list = serde_json::from_str::<Request>(text)?.resource_metrics;
             each(list, |metrics: ResourceMetrics| {
-                let source = Source::of(metrics.resource.map(Resource::deserialize).transpose()?);
-                let process = metrics.resource.map(Attributes::deserialize).transpose()?;
-                let process = unordered(process.and_then(|it| it.attributes))?;
+                let source = Source::of(metrics.resource);
                 each(metrics.scope_metrics, |scope: ScopeMetrics| {
                     each(scope.metrics, |metric| {
-                        points(&metric, process, |point| take(&source, point))
+                        points(&metric, source.instance, |point| take(&source, point))
                     })
                 })
             })?;
@@ -144,7 +138,8 @@ fn points(metric: &Metric, process: u64, mut take: impl FnMut(&Point)) -> Result
             take(&Point {
                 name,
                 unit: metric.unit.as_deref().unwrap_or_default(),
-                series: key((name, process, unordered(point.attributes)?)),
+                series: key((name, process, point.attributes.hash())),
+                has_failed: has_failed(&point.attributes),
                 start: time(point.start_time_unix_nano)?.filter(|start| (1..=now).contains(start)),
                 time: now,
                 is_delta: temporality == "1" || temporality.ends_with("DELTA"),
@@ -155,12 +150,16 @@ fn points(metric: &Metric, process: u64, mut take: impl FnMut(&Point)) -> Result
     })
 }
 
-/// A hash of a list of attributes, whatever their order.
-fn unordered(list: Json) -> Result<u64> {
-    let mut sum = 0_u64;
-    each(list, |item: Json| {
-        sum = sum.wrapping_add(key(item.map(|item| item.get())));
-        Ok(())
-    })?;
-    Ok(sum)
+/// By OpenTelemetry's `error.type`, or by an HTTP status under one of its usual names.
+fn has_failed(attributes: &List<Attribute>) -> bool {
+    let names = [
+        "http.response.status_code",
+        "http.status_code",
+        "status_code",
+        "status",
+        "code",
+    ];
+    let is_failure = |status: String| status.len() == 3 && status.starts_with(['4', '5']);
+    let mut statuses = names.into_iter().filter_map(|name| attributes.get(name));
+    attributes.get("error.type").is_some() || statuses.any(is_failure)
 }

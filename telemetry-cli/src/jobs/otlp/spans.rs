@@ -1,56 +1,14 @@
 //! Each span of a file, with the process that it is from.
 
-use std::fmt;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::Path;
 
 use anyhow::Result;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use telemetry_format::text;
+use serde::Deserialize;
 
 use super::files::Files;
-use super::wire::{self, Attribute, Json, List, Request, Resource, scalar, time};
-
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
-#[serde(untagged)]
-pub(in crate::jobs) enum Rank {
-    Number(i64),
-    Name(String),
-    None,
-}
-
-impl fmt::Display for Rank {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Number(number) => write!(out, "rank {number}"),
-            Self::Name(name) => write!(out, "rank {}", text::line(name)),
-            Self::None => out.write_str("no rank"),
-        }
-    }
-}
-
-/// What a resource says of its process.
-pub(in crate::jobs) struct Source {
-    pub(in crate::jobs) run: Option<String>,
-    pub(in crate::jobs) rank: Rank,
-    pub(in crate::jobs) world_size: Option<i64>,
-}
-
-impl Source {
-    pub(super) fn of(resource: Option<Resource>) -> Self {
-        let [run, rank, size] = ["job.run_id", "job.rank", "job.world_size"]
-            .map(|key| resource.as_ref()?.attributes.get(key));
-        let whole = |text: &str| text.strip_suffix(".0").unwrap_or(text).parse().ok();
-        Self {
-            run,
-            rank: rank.map_or(Rank::None, |text| {
-                whole(&text).map_or(Rank::Name(text), Rank::Number)
-            }),
-            world_size: size.as_deref().and_then(whole),
-        }
-    }
-}
+use super::source::Source;
+use super::wire::{self, Attribute, Event, Json, List, Request, Status, key, scalar, time};
+use crate::jobs::words;
 
 #[derive(Default)]
 pub(in crate::jobs) struct Span<'a> {
@@ -66,6 +24,7 @@ pub(in crate::jobs) struct Span<'a> {
     pub(in crate::jobs) bucket: Option<String>,
     attributes: List<Attribute<'a>>,
     status: Json<'a>,
+    events: Json<'a>,
 }
 
 impl<'a> Span<'a> {
@@ -84,30 +43,31 @@ impl<'a> Span<'a> {
             bucket: bucket.map(|bucket| bucket.to_lowercase()),
             attributes: span.attributes,
             status: span.status,
+            events: span.events,
         })
     }
 
-    pub(in crate::jobs) fn start(&self) -> Option<u64> {
-        self.times.map(|(start, _)| start)
-    }
-
-    /// One of those that `wire` keeps.
     pub(in crate::jobs) fn attribute(&self, key: &str) -> Option<String> {
         self.attributes.get(key)
     }
 
-    pub(in crate::jobs) fn has_failed(&self) -> bool {
-        let status = self
-            .status
-            .and_then(|it| wire::Status::deserialize(it).ok());
-        let code = status.and_then(|status| scalar(status.code));
-        matches!(code.as_deref(), Some("2" | "STATUS_CODE_ERROR"))
+    /// `None` unless the span failed. The text is empty if the span does not say why.
+    pub(in crate::jobs) fn error(&self) -> Option<String> {
+        let status = self.status.and_then(|it| Status::deserialize(it).ok());
+        let (Status { code, message }, kind) =
+            (status.unwrap_or_default(), self.attribute("error.type"));
+        if !matches!(scalar(code).as_deref(), Some("2" | "STATUS_CODE_ERROR")) {
+            return kind.map(|kind| words::name(&kind));
+        }
+        let exception = || {
+            let events = List::<Event>::deserialize(self.events?).ok()?;
+            let get = |key| events.items.last()?.attributes.get(key);
+            let message = get("exception.message").map(|it| format!(": {it}"));
+            Some(get("exception.type")? + &message.unwrap_or_default())
+        };
+        let error = scalar(message).or_else(exception).or(kind);
+        Some(words::cut(&error.unwrap_or_default(), 300))
     }
-}
-
-/// Eight bytes that stand for an id.
-pub(in crate::jobs) fn key(id: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::new().hash_one(id)
 }
 
 impl Files {

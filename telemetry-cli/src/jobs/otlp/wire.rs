@@ -1,22 +1,15 @@
 //! OTLP JSON, as any tool writes it. Protobuf's JSON allows either spelling of a key, and `null`
 //! for any value.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use anyhow::{Result, bail};
 use serde::de::{SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
-
-/// How the keys of the attributes that are kept begin.
-const KEPT: [&str; 5] = [
-    "job.",
-    "goodput.",
-    "gen_ai.latency.",
-    "gen_ai.usage.",
-    "gen_ai.request.id",
-];
 
 /// A value that is not parsed yet.
 pub(super) type Json<'a> = Option<&'a RawValue>;
@@ -53,7 +46,7 @@ impl Item for ResourceSpans<'_> {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub(super) struct Resource<'a> {
     #[serde(borrow, default)]
     pub(super) attributes: List<Attribute<'a>>,
@@ -86,13 +79,28 @@ pub(super) struct Span<'a> {
     #[serde(alias = "end_time_unix_nano")]
     pub(super) end_time_unix_nano: Json<'a>,
     pub(super) status: Json<'a>,
+    pub(super) events: Json<'a>,
     pub(super) attributes: List<Attribute<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub(super) struct Status<'a> {
     #[serde(borrow)]
     pub(super) code: Json<'a>,
+    pub(super) message: Json<'a>,
+}
+
+/// Only an event that records an exception is kept.
+#[derive(Deserialize)]
+pub(super) struct Event<'a> {
+    #[serde(borrow, default)]
+    pub(super) attributes: List<Attribute<'a>>,
+}
+
+impl Item for Event<'_> {
+    fn is_useful(&self) -> bool {
+        self.attributes.get("exception.type").is_some()
+    }
 }
 
 impl Item for Span<'_> {
@@ -104,25 +112,41 @@ impl Item for Span<'_> {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Attribute<'a> {
-    key: String,
     #[serde(borrow)]
+    key: Cow<'a, str>,
     value: Json<'a>,
 }
 
 impl Item for Attribute<'_> {
     fn is_useful(&self) -> bool {
-        KEPT.iter().any(|start| self.key.starts_with(start))
+        !self.key.is_empty()
+    }
+}
+
+impl Attribute<'_> {
+    fn text(&self) -> Option<String> {
+        match BTreeMap::<&str, Json>::deserialize(self.value?) {
+            Ok(typed) => typed.into_values().find_map(scalar),
+            Err(_) => scalar(self.value),
+        }
     }
 }
 
 impl List<Attribute<'_>> {
     pub(super) fn get(&self, key: &str) -> Option<String> {
-        let value = self.items.iter().rfind(|one| one.key == key)?.value?;
-        match BTreeMap::<&str, Json>::deserialize(value) {
-            Ok(typed) => typed.into_values().find_map(scalar),
-            Err(_) => scalar(Some(value)),
-        }
+        self.items.iter().rfind(|one| one.key == key)?.text()
     }
+
+    /// The same for the same attributes in any order.
+    pub(super) fn hash(&self) -> u64 {
+        let hashes = self.items.iter().map(|one| key((&one.key, one.text())));
+        hashes.fold(0, u64::wrapping_add)
+    }
+}
+
+/// Eight bytes that stand for an id.
+pub(in crate::jobs) fn key(id: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(id)
 }
 
 impl<T> Default for List<T> {

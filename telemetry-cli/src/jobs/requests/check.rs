@@ -8,8 +8,7 @@ use anyhow::Result;
 use schemars::JsonSchema;
 
 use super::folder::{self, Breach, Found, Totals};
-use crate::jobs::choice::Choice;
-use crate::jobs::runs;
+use crate::jobs::runs::{self, Choice};
 use crate::output::{self, Format, paint};
 
 /// List each breach of the request-trace contract; exit 1 if there is one
@@ -57,7 +56,7 @@ impl fmt::Display for Findings {
 /// Fails only if the folder cannot be listed. One without rows has `totals.files == 0`, and a breach.
 pub(crate) fn check_folder(dir: &Path) -> Result<Findings> {
     let mut breaches = Vec::new();
-    let totals = folder::walk(dir, &mut Choice::new("run", None), |found| match found {
+    let totals = folder::walk(dir, &mut Choice::default(), |found| match found {
         Found::Breach(breach) if breaches.len() < 10 => breaches.push(breach),
         _ => {}
     })?;
@@ -72,7 +71,7 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     } else {
         args.dir.clone()
     };
-    let totals = folder::walk(&dir, &mut Choice::new("run", None), |found| {
+    let totals = folder::walk(&dir, &mut Choice::default(), |found| {
         if let (Found::Breach(breach), Ok(())) = (found, &printed) {
             printed = printer.breach(&breach);
         }

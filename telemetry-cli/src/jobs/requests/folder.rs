@@ -15,7 +15,7 @@ use super::request::Request;
 use super::row::{Entry, Meta, Reader, Row};
 use super::rules::{self, Rule};
 use super::sqlite::Sqlite;
-use crate::jobs::choice::{Choice, NO_RUN};
+use crate::jobs::runs::{Choice, NO_RUN};
 
 /// One way in which a folder breaks the contract.
 #[derive(Serialize, JsonSchema)]
@@ -69,9 +69,15 @@ impl fmt::Display for Totals {
 }
 
 pub(super) enum Found<'a> {
-    /// One that breaks no rule, and its file's run.
-    Row(&'a Row, &'a str),
+    /// One that breaks no rule.
+    Row(&'a Row, Origin<'a>),
     Breach(Breach),
+}
+
+/// The file that a row is in, and that file's run.
+pub(in crate::jobs) struct Origin<'a> {
+    pub(in crate::jobs) file: &'a str,
+    pub(in crate::jobs) run: &'a str,
 }
 
 /// Passes over the files of the runs that are not chosen. Fails only if the folder cannot be
@@ -107,11 +113,11 @@ pub(super) fn walk(
 pub(in crate::jobs) fn read(
     folder: &Path,
     runs: &mut Choice,
-    mut each: impl FnMut(Request),
+    mut each: impl FnMut(Request, Origin),
 ) -> Result<Totals> {
     walk(folder, runs, |found| {
-        if let Found::Row(row, _) = found {
-            each(Request::of(row));
+        if let Found::Row(row, origin) = found {
+            each(Request::of(row), origin);
         }
     })
 }
@@ -150,7 +156,7 @@ impl Walk<'_> {
         let meta = file.meta();
         if !self
             .runs
-            .admits_at(Some(meta.as_ref().map_or(NO_RUN, Meta::run)), None)
+            .admits(Some(meta.as_ref().map_or(NO_RUN, Meta::run)), None)
         {
             self.totals.files -= 1;
             return Ok(());
@@ -170,11 +176,12 @@ impl Walk<'_> {
                     let broken = rules::of_row(row, now);
                     if broken.is_empty() {
                         let arrival = row[Column::ArrivalTs].number().map(|it| (it * 1e9) as u64);
-                        if !self.runs.admits_at(Some(meta.run()), arrival) {
+                        if !self.runs.admits(Some(meta.run()), arrival) {
                             of_other_runs += 1;
                             return;
                         }
-                        (self.each)(Found::Row(row, meta.run()));
+                        let (file, run) = (&self.file, meta.run());
+                        (self.each)(Found::Row(row, Origin { file, run }));
                     }
                     broken
                 }

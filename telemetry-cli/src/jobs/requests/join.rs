@@ -9,7 +9,8 @@ use serde::Serialize;
 use super::client;
 use super::quantiles::{Latencies, Quantiles, Samples, Times};
 use super::row::Value;
-use crate::output::{self, paint};
+use crate::jobs::table::{Section, Table};
+use crate::jobs::words;
 
 /// What the contract's own client puts before a row's `id` to make its trace id.
 const USUAL_PREFIX: &str = "bg-";
@@ -113,25 +114,24 @@ impl Join {
 }
 
 impl Joined {
-    pub(super) fn text(&self) -> String {
-        let mut out = format!("\n{}\n", paint(output::HEADING, "Client rows"));
-        for (name, count, ids) in [
+    pub(super) fn section(&self) -> Section {
+        let counts = [
             ("matched", self.matched, &[][..]),
             ("client only", self.client_only.len(), &self.client_only),
             ("engine only", self.engine_only.len(), &self.engine_only),
             ("repeated ids", self.repeated_ids, &[]),
-        ] {
-            let quoted = |id: &String| format!("  {}", Value::Text(id.clone()));
-            let shown: String = ids.iter().take(5).map(quoted).collect();
-            let more = if ids.len() > 5 { "  ..." } else { "" };
-            out += &format!("  {name:<12}{count:>8}{shown}{more}\n");
-        }
-        if self.matched == 0 {
-            return out
-                + "No trace id is on both sides. Does the client's `id` need --trace-prefix?\n";
-        }
-        out += &self.gap.table("Client minus engine, in ms");
-        out.extend(self.lag_s.iter().map(|lag| lag.line("client's lag")));
-        out
+        ];
+        let counts = counts.map(|(name, count, ids)| {
+            let ids = words::list(ids.iter().map(|id| Value::Text(id.clone()).to_string()));
+            [name.to_owned(), count.to_string(), ids.unwrap_or_default()]
+        });
+        let mut gaps = self.gap.table("client minus engine");
+        gaps.rows
+            .extend(self.lag_s.iter().map(|lag| lag.row("client's lag")));
+        let note = match self.matched {
+            0 => "No trace id is on both sides. Does the client's `id` need --trace-prefix?",
+            _ => "",
+        };
+        Section::new("client", "Client rows", vec![Table::new(&[], counts), gaps]).with_note(note)
     }
 }

@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::output::{self, paint};
+use crate::jobs::table::Table;
+use crate::jobs::words::duration;
 
 /// A request's TTFT, TPOT and total time, in seconds.
 pub(super) type Times = [Option<f64>; 3];
@@ -16,10 +17,10 @@ pub(in crate::jobs) struct Quantiles {
     mean: f64,
     min: f64,
     pub(in crate::jobs) p50: f64,
-    pub(in crate::jobs) p90: f64,
+    p90: f64,
     p95: f64,
-    pub(in crate::jobs) p99: f64,
-    pub(in crate::jobs) max: f64,
+    p99: f64,
+    max: f64,
 }
 
 /// Of sorted values, of which there is at least one.
@@ -47,13 +48,13 @@ impl Quantiles {
         })
     }
 
-    /// A line of the table that [`Latencies::table`] starts.
-    pub(super) fn line(&self, name: &str) -> String {
-        let values = [
-            self.mean, self.min, self.p50, self.p90, self.p95, self.p99, self.max,
-        ];
-        let cells = values.map(|seconds| format!(" {:>9.2}", seconds * 1e3));
-        format!("  {name:<12}{:>8}{}\n", self.count, cells.concat())
+    /// A row of [`Latencies::table`].
+    pub(super) fn row(&self, name: &str) -> Vec<String> {
+        let times = [self.mean, self.p50, self.p90, self.p99, self.max].map(duration);
+        [name.to_owned(), self.count.to_string()]
+            .into_iter()
+            .chain(times)
+            .collect()
     }
 }
 
@@ -68,23 +69,17 @@ pub(in crate::jobs) struct Latencies {
     pub(in crate::jobs) total_s: Option<Quantiles>,
 }
 
-const NAMES: [&str; 3] = ["TTFT", "TPOT", "total"];
-
 impl Latencies {
-    pub(in crate::jobs) fn named(&self) -> [(&'static str, Option<&Quantiles>); 3] {
-        let all = [&self.ttft_s, &self.tpot_s, &self.total_s];
-        [0, 1, 2].map(|at| (NAMES[at], all[at].as_ref()))
-    }
-
-    pub(super) fn table(&self, title: &str) -> String {
-        let names = ["mean", "min", "p50", "p90", "p95", "p99", "max"];
-        let names = names.map(|name| format!(" {name:>9}")).concat();
-        let lines = self.named().map(|(name, quantiles)| match quantiles {
-            Some(quantiles) => quantiles.line(name),
-            None => format!("  {name:<12}{:>8}\n", 0),
-        });
-        let title = paint(output::HEADING, title);
-        format!("\n{title}\n{:>22}{names}\n{}", "count", lines.concat())
+    pub(super) fn table(&self, title: &str) -> Table {
+        let all = [
+            ("TTFT", &self.ttft_s),
+            ("TPOT", &self.tpot_s),
+            ("total", &self.total_s),
+        ];
+        let rows = all
+            .into_iter()
+            .filter_map(|(name, it)| Some(it.as_ref()?.row(name)));
+        Table::new(&[title, "count", "mean", "p50", "p90", "p99", "max"], rows)
     }
 }
 
@@ -97,15 +92,6 @@ impl Samples {
         for (values, time) in self.0.iter_mut().zip(times) {
             values.extend(time);
         }
-    }
-
-    /// Each latency that has values, by name.
-    pub(super) fn sorted(&mut self) -> Vec<(String, Vec<f64>)> {
-        self.0
-            .iter_mut()
-            .for_each(|values| values.sort_unstable_by(f64::total_cmp));
-        let named = NAMES.map(str::to_owned).into_iter().zip(self.0.clone());
-        named.filter(|(_, values)| !values.is_empty()).collect()
     }
 
     pub(super) fn latencies(self) -> Latencies {

@@ -12,7 +12,7 @@ use super::row::Row;
 use crate::jobs::otlp::{Span, key};
 
 /// One request. The keys are those of a row.
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub(in crate::jobs) struct Request {
     /// The id that the client sent.
     pub(in crate::jobs) trace_id: String,
@@ -56,8 +56,8 @@ impl Request {
         self.terminal_state == Outcome::Ok.as_str()
     }
 
-    /// `None` unless it is `ok`.
-    pub(super) fn times(&self) -> Option<Times> {
+    /// Its TTFT, TPOT and total time. `None` unless it is `ok`.
+    pub(in crate::jobs) fn times(&self) -> Option<Times> {
         self.is_ok()
             .then_some([self.ttft_s, self.tpot_s, Some(self.total_s)])
     }
@@ -80,7 +80,7 @@ impl Request {
 pub(in crate::jobs) struct StandIns {
     /// Those with vLLM's latencies.
     timed: Vec<Request>,
-    /// Those with only token counts. Beside timed ones, these are a client's view of the same.
+    /// Those without. Beside timed ones, these are a client's view of the same.
     counted: Vec<Request>,
     seen: HashSet<u64>,
 }
@@ -104,9 +104,17 @@ impl StandIns {
         );
         let id = span.attribute("gen_ai.request.id");
         let is_timed = total.or(ttft).is_some();
-        // A request that failed may have no figures at all.
-        let is_request =
-            is_timed || prompt.or(out).is_some() || (id.is_some() && span.has_failed());
+        // A request that failed has no figures, and nor has a stream that reports no usage.
+        let is_inference = match span.attribute("gen_ai.operation.name") {
+            Some(it) => {
+                ["chat", "text_completion", "generate_content", "embeddings"].contains(&&*it)
+            }
+            None => {
+                (id.is_some() || span.attribute("gen_ai.request.model").is_some())
+                    && span.error().is_some()
+            }
+        };
+        let is_request = is_timed || prompt.or(out).is_some() || is_inference;
         let Some((start, end)) = span.times.filter(|_| is_request) else {
             return;
         };
@@ -129,7 +137,7 @@ impl StandIns {
             trace_id: id.or(span.trace.clone()).unwrap_or_default(),
             otel_trace_id: span.trace.clone(),
             arrival_ts: start as f64 / 1e9,
-            terminal_state: if span.has_failed() {
+            terminal_state: if span.error().is_some() {
                 Outcome::Error
             } else {
                 Outcome::Ok

@@ -7,7 +7,7 @@ use telemetry_ops::requests::__contract::{
     self as contract, COLUMNS, Column, META_KEYS, OTEL_TRACE_ID, RUN_KEY,
 };
 
-use crate::jobs::choice::NO_RUN;
+use crate::jobs::runs::NO_RUN;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) enum Value {
@@ -23,9 +23,11 @@ pub(super) enum Value {
 }
 
 impl Value {
+    /// Many tools write 64 as `64.0`.
     pub(super) fn integer(&self) -> Option<i128> {
         match *self {
             Self::Integer(value) => Some(value),
+            Self::Number(value) if value.fract() == 0.0 => Some(value as i128),
             _ => None,
         }
     }

@@ -105,6 +105,7 @@ fn present_and_typed(row: &Row) -> Broken {
             | (Value::Text(_), Kind::Text)
             | (Value::Integer(_), Kind::Integer | Kind::Number | Kind::Duration)
             | (Value::Number(_), Kind::Number | Kind::Duration) => continue,
+            (_, Kind::Integer) if value.integer().is_some() => continue,
             (_, Kind::Text) => (Rule::Type, "text"),
             (_, Kind::Integer) => (Rule::Type, "an integer"),
             (_, Kind::Number | Kind::Duration) => (Rule::Type, "a number"),

@@ -1,23 +1,22 @@
 //! `telemetry requests summary`: outcomes, throughput and latencies.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::Serialize;
-use telemetry_ops::requests::__contract::{Column, OUTCOMES};
-use telemetry_ops::requests::Outcome;
+use telemetry_ops::requests::__contract::Column;
 
 use super::client;
 use super::folder::{self, Found, Totals};
 use super::join::{Join, Joined};
 use super::request::{Request, StandIns};
 use super::tally::{Summary, Tally};
-use crate::jobs::choice::Choice;
-use crate::jobs::otlp::Files;
 use crate::jobs::runs::{self, Run};
-use crate::output::{self, Format, paint};
+use crate::jobs::words;
+use crate::output::{self, Format};
 
 /// Print outcomes, throughput and latencies; exit 1 if the folder breaks the contract
 #[derive(clap::Args)]
@@ -26,9 +25,9 @@ Examples:
   telemetry requests summary rows/
   telemetry requests summary rows/ --client client_rows.jsonl --format json")]
 pub(super) struct Args {
-    /// A folder of *.jsonl or *.sqlite files; or a job's folder, for its latest run
+    /// A folder of *.jsonl or *.sqlite files; or a job's folder. The latest run is read
     dir: PathBuf,
-    /// Read only the files of this run; `none` picks those that name no run
+    /// Take the latest run that has this id; rows that name no run have the id `none`
     #[arg(long, value_name = "ID")]
     run_id: Option<String>,
     /// Count only the rows with this `config_id`
@@ -67,57 +66,61 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
             join.add(&request.trace_id, request.arrival_ts, request.times());
         }
     };
-    let id = args.run_id.as_deref();
-    let job = runs::is_job(&args.dir)
-        .then(|| Run::open(&args.dir, id))
-        .transpose()?;
-    let dir = job
-        .as_ref()
-        .map_or(args.dir.clone(), |job| runs::rows(&job.root));
-    let mut runs = job.as_ref().map_or(Choice::new("run", id), Run::choice);
-    let mut configs = Choice::new("config", args.config_id.as_deref());
-    let (mut counted_runs, mut of_other_configs) = (Choice::new("run", None), 0);
-    let each = |found: Found| match found {
-        Found::Row(row, run) if configs.admits(row[Column::ConfigId].text()) => {
-            counted_runs.admits(Some(run));
-            add(Request::of(row));
-        }
-        Found::Row(..) => of_other_configs += 1,
-        Found::Breach(_) => {}
+    let (id, is_job) = (args.run_id.as_deref(), runs::is_job(&args.dir));
+    let mut run = match is_job {
+        true => Run::of_job(&args.dir, id)?,
+        false => Run::of_rows(&args.dir, id)?,
     };
-    let has_rows = job.is_none() || dir.exists();
-    let totals = has_rows
-        .then(|| folder::walk(&dir, &mut runs, each))
-        .transpose()?;
-    let mut totals = totals.filter(|totals| totals.files > 0).unwrap_or_default();
-    if let Some(job) = &job {
+    let wanted = args.config_id.as_deref().map(str::trim);
+    let (mut configs, mut of_other_configs) = (BTreeSet::new(), 0);
+    let each = |found: Found| {
+        let Found::Row(row, _) = found else { return };
+        let config = row[Column::ConfigId].text().map(str::trim);
+        let is_listed = configs.len() <= 10 || config == wanted;
+        configs.extend(config.filter(|_| is_listed).map(str::to_owned));
+        match wanted.is_none() || wanted == config {
+            true => add(Request::of(row)),
+            false => of_other_configs += 1,
+        }
+    };
+    let totals = run
+        .rows
+        .exists()
+        .then(|| folder::walk(&run.rows, &mut run.choice, each));
+    let mut totals = totals
+        .transpose()?
+        .filter(|it| it.files > 0)
+        .unwrap_or_default();
+    if totals.rows == 0 {
+        let mut stand_ins = StandIns::default();
+        run.read_spans(|_, span| stand_ins.add(span));
+        for request in stand_ins.requests() {
+            totals.rows += 1;
+            add(request);
+        }
         totals
             .notes
-            .extend(job.note().into_iter().chain(job.warnings.clone()));
-        if totals.rows == 0 {
-            for request in stand_ins(job, &mut runs, &mut totals.notes)? {
-                totals.rows += 1;
-                add(request);
-            }
-        }
-        totals.notes.extend(runs.warning());
+            .extend((totals.rows > 0).then(|| StandIns::NOTE.to_owned()));
     }
     totals.rows -= of_other_configs;
-    runs.check()?;
-    configs.check()?;
-    for warning in [counted_runs.warning(), configs.warning()]
-        .into_iter()
-        .flatten()
-    {
-        output::warn(&warning);
-        totals
-            .notes
-            .extend(matches!(args.format, Format::Json).then_some(warning));
+    totals
+        .notes
+        .extend(run.note().into_iter().chain(run.warnings()));
+    let held = words::list(configs.iter().map(|id| words::name(id)));
+    let held = held.unwrap_or("no such id".to_owned());
+    match wanted {
+        Some(id) => ensure!(
+            configs.contains(id),
+            "nothing has the config id {id:?}; the files hold: {held}"
+        ),
+        None => totals.notes.extend((configs.len() > 1).then(|| {
+            format!("several configs are counted as one; pick one with --config-id: {held}")
+        })),
     }
     ensure!(
         totals.files + totals.rows > 0,
         "{} has no *.jsonl or *.sqlite file to summarise",
-        dir.display()
+        run.rows.display()
     );
     if totals.breach_count > 0 {
         let left_out = totals.rows - tally.outcomes.iter().sum::<u64>();
@@ -139,46 +142,11 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     Ok(output::exit_code(answer.totals.breach_count > 0))
 }
 
-fn stand_ins(job: &Run, runs: &mut Choice, notes: &mut Vec<String>) -> Result<Vec<Request>> {
-    let (mut files, mut stand_ins) = (Files::default(), StandIns::default());
-    for path in job.data("traces") {
-        files.spans(&path, |source, span| {
-            if runs.admits_at(source.run.as_deref(), span.start()) {
-                stand_ins.add(span);
-            }
-        })?;
-    }
-    let requests = stand_ins.requests();
-    notes.extend((!requests.is_empty()).then(|| StandIns::NOTE.to_owned()));
-    notes.extend(files.warning());
-    Ok(requests)
-}
-
 impl Answer {
     fn text(&self) -> String {
-        let heading = paint(output::HEADING, "Outcomes");
-        let mut out = format!("{}\n\n{heading}\n", self.totals);
-        let all = self.summary.outcomes.values().sum::<u64>() as f64;
-        for name in OUTCOMES.map(Outcome::as_str) {
-            if let count @ 1.. = self.summary.outcomes[name] {
-                let share = 100.0 * count as f64 / all;
-                out += &format!("  {name:<12}{count:>8} {share:>8.1}%\n");
-            }
-        }
-        if let Some(rates) = &self.summary.throughput {
-            let title = format!("Throughput over {:.3} s, a second", rates.window_s);
-            out += &format!("\n{}\n", paint(output::HEADING, &title));
-            for (name, rate) in [
-                ("requests", rates.requests_per_s),
-                ("ok requests", rates.ok_per_s),
-                ("prompt tokens", rates.prompt_tokens_per_s),
-                ("output tokens", rates.tokens_out_per_s),
-            ] {
-                out += &format!("  {name:<14}{rate:>16.2}\n");
-            }
-        }
-        out += &self.summary.latency.table("Latency of ok requests, in ms");
-        out.extend(self.client.iter().map(Joined::text));
-        out
+        let client = self.client.as_ref().map(Joined::section);
+        let sections = [self.summary.section()].into_iter().chain(client);
+        let sections = String::from_iter(sections.map(|it| format!("\n{}", it.text())));
+        format!("{}\n{sections}", self.totals)
     }
 }

@@ -9,30 +9,72 @@ use telemetry_ops::requests::Outcome;
 
 use super::quantiles::{Latencies, Samples};
 use super::request::Request;
+use crate::jobs::table::{Section, Table};
+use crate::jobs::words::{duration, figure, percent};
 
 #[derive(Serialize, JsonSchema)]
 pub(in crate::jobs) struct Summary {
     /// How many rows have each `terminal_state`.
-    pub(in crate::jobs) outcomes: BTreeMap<&'static str, u64>,
+    outcomes: BTreeMap<&'static str, u64>,
     /// Null if no time passed.
-    pub(in crate::jobs) throughput: Option<Throughput>,
+    throughput: Option<Throughput>,
     /// Of the requests that are `ok`.
     pub(in crate::jobs) latency: Latencies,
 }
 
 /// Rates from the first arrival to the last end.
 #[derive(Serialize, JsonSchema)]
-pub(in crate::jobs) struct Throughput {
+struct Throughput {
     /// The length of that time.
-    pub(super) window_s: f64,
+    window_s: f64,
     /// Requests of any outcome.
-    pub(in crate::jobs) requests_per_s: f64,
+    requests_per_s: f64,
     /// Requests that are `ok`.
-    pub(super) ok_per_s: f64,
+    ok_per_s: f64,
     /// Prompt tokens of the requests that got a token.
-    pub(super) prompt_tokens_per_s: f64,
+    prompt_tokens_per_s: f64,
     /// Output tokens of all requests.
-    pub(in crate::jobs) tokens_out_per_s: f64,
+    tokens_out_per_s: f64,
+}
+
+impl Summary {
+    /// How many requests did not end `ok`, and how many there are.
+    pub(in crate::jobs) fn failed_and_all(&self) -> (u64, u64) {
+        let all = self.outcomes.values().sum();
+        (all - self.outcomes[Outcome::Ok.as_str()], all)
+    }
+
+    pub(in crate::jobs) fn section(&self) -> Section {
+        let all = self.failed_and_all().1 as f64;
+        let outcomes = OUTCOMES
+            .map(Outcome::as_str)
+            .into_iter()
+            .filter_map(|name| {
+                let count = self.outcomes[name];
+                (count > 0).then(|| {
+                    [
+                        name.to_owned(),
+                        count.to_string(),
+                        percent(count as f64, all),
+                    ]
+                })
+            });
+        let rates = self.throughput.as_ref().map(|it| {
+            format!(
+                "Each second, over {}: {} requests, {} of them ok, with {} prompt tokens and {} output tokens.",
+                duration(it.window_s),
+                figure(it.requests_per_s),
+                figure(it.ok_per_s),
+                figure(it.prompt_tokens_per_s),
+                figure(it.tokens_out_per_s),
+            )
+        });
+        let tables = vec![
+            Table::new(&["outcome", "requests", "share"], outcomes),
+            self.latency.table("when ok"),
+        ];
+        Section::new("requests", "Requests", tables).with_note(rates.unwrap_or_default())
+    }
 }
 
 #[derive(Default)]
@@ -58,10 +100,6 @@ impl Tally {
         let (first, last) = self.window.unwrap_or((arrival, end));
         self.window = Some((first.min(arrival), last.max(end)));
         self.samples.add(request.times().unwrap_or_default());
-    }
-
-    pub(in crate::jobs) fn sorted_times(&mut self) -> Vec<(String, Vec<f64>)> {
-        self.samples.sorted()
     }
 
     pub(in crate::jobs) fn summary(self) -> Summary {

@@ -1,0 +1,69 @@
+//! Tells whether a figure has changed by more than it wanders within the two runs.
+
+use crate::jobs::requests::quantile;
+
+/// Neighbours in time resemble each other, so each run is cut into blocks, and the blocks compared.
+const BLOCKS: (usize, usize) = (5, 16);
+/// Student's t for a 99.5% interval, from 3 degrees of freedom to 10.
+const T: [f64; 8] = [7.45, 5.60, 4.77, 4.32, 4.03, 3.83, 3.69, 3.58];
+
+/// Seconds, and how much work took that long; in the order of time.
+pub(super) type Samples = Vec<(f64, f64)>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Statistic {
+    /// The seconds over the work.
+    Mean,
+    Percentile(usize),
+}
+
+impl Statistic {
+    pub(super) fn of(self, samples: &[(f64, f64)]) -> f64 {
+        let Self::Percentile(percent) = self else {
+            return samples.iter().map(|it| it.0).sum::<f64>()
+                / samples.iter().map(|it| it.1).sum::<f64>();
+        };
+        let mut values = Vec::from_iter(samples.iter().map(|it| it.0));
+        values.sort_unstable_by(f64::total_cmp);
+        quantile(&values, percent)
+    }
+
+    /// How many blocks this many samples give, if that is enough.
+    fn blocks(self, samples: usize) -> Option<usize> {
+        let each = match self {
+            Self::Percentile(percent @ 51..) => 100 / (100 - percent),
+            _ => 1,
+        };
+        let (fewest, most) = BLOCKS;
+        (samples / each >= fewest).then(|| (samples / each.max(5)).clamp(fewest, most))
+    }
+
+    /// The logarithm of how many times longer `new` takes. A time of zero has no ratio.
+    pub(super) fn log_ratio(self, old: &[(f64, f64)], new: &[(f64, f64)]) -> f64 {
+        (self.of(new).max(1e-9) / self.of(old).max(1e-9)).ln()
+    }
+
+    /// The bounds of [`Self::log_ratio`]. Each block is held against the same part of the other
+    /// run. The noise is taken from neighbouring blocks, so a slowdown that lasts is no noise.
+    pub(super) fn interval(self, old: &[(f64, f64)], new: &[(f64, f64)]) -> Option<[f64; 2]> {
+        let blocks = self.blocks(old.len().min(new.len()))?;
+        let ratios = Vec::from_iter((0..blocks).map(|at| {
+            let [old, new] =
+                [old, new].map(|it| &it[it.len() * at / blocks..it.len() * (at + 1) / blocks]);
+            self.log_ratio(old, new)
+        }));
+        let count = blocks as f64;
+        let jumps = ratios.windows(2).map(|pair| (pair[1] - pair[0]).powi(2));
+        let error = (jumps.sum::<f64>() / (2.0 * (count - 1.0)) / count).sqrt();
+        let margin = T[(2 * blocks - 1) / 3 - 3] * error;
+        let (mean, whole) = (ratios.iter().sum::<f64>() / count, self.log_ratio(old, new));
+        Some([mean.min(whole) - margin, mean.max(whole) + margin])
+    }
+}
+
+/// Whether the share that failed has risen by more than chance gives once in 400 times.
+pub(super) fn fails_more((old, old_all): (f64, f64), (new, new_all): (f64, f64)) -> bool {
+    let share = (old + new) / (old_all + new_all);
+    let error = (share * (1.0 - share) * (1.0 / old_all + 1.0 / new_all)).sqrt();
+    new / new_all - old / old_all > 2.81 * error
+}

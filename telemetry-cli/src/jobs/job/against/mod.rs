@@ -1,0 +1,225 @@
+//! Judges a run against a base run: its failures, its latencies, its steps and its throughput.
+
+mod change;
+mod measures;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::change::{Statistic, fails_more};
+pub(super) use self::measures::Measures;
+use self::measures::{Measure, Role};
+use super::answer::Answer;
+use crate::jobs::ending;
+use crate::jobs::record::{Record, Stopped};
+use crate::jobs::words::{duration, figure, percent};
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Against {
+    /// The run that `--against` names.
+    pub(super) base: Box<Answer>,
+    /// `--tolerance`, as a share.
+    pub(super) tolerance: f64,
+    pub(super) verdict: Verdict,
+    pub(super) checks: Vec<Check>,
+}
+
+/// As the verdict on a whole run, these give the exit codes 0, 1 and 2.
+#[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Verdict {
+    Held,
+    Worse,
+    /// The values are too few, or too uneven.
+    Unclear,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Check {
+    pub(super) name: String,
+    /// The base run's figure, in words.
+    pub(super) base: String,
+    pub(super) this: String,
+    /// How much longer the same work takes: 0.5 is half again as long. Null for failures.
+    pub(super) change: Option<f64>,
+    /// The ends of the change's 99.5% interval. Null if a run has too few values.
+    pub(super) interval: Option<[f64; 2]>,
+    pub(super) verdict: Verdict,
+}
+
+impl Against {
+    pub(super) fn of(
+        (base, old): (Answer, Measures),
+        (this, new): (&Answer, Measures),
+        tolerance: f64,
+    ) -> Self {
+        let mut checks = failures((&base, &old), (this, &new), tolerance);
+        let (mut is_step_worse, mut judged) = (false, Vec::new());
+        for new in &new.times {
+            let Some(old) = old
+                .times
+                .iter()
+                .find(|old| (&old.name, old.role) == (&new.name, new.role))
+            else {
+                continue;
+            };
+            for (place, &statistic) in new.statistics.iter().enumerate() {
+                let mut check = time(old, new, statistic, tolerance);
+                is_step_worse |= new.role == Role::Step && check.verdict == Verdict::Worse;
+                if new.role == Role::PartOfStep {
+                    if !is_step_worse {
+                        check.verdict = Verdict::Held;
+                    }
+                } else if place == 0 {
+                    judged.push((new.role, check.verdict));
+                }
+                checks.extend((place == 0 || check.interval.is_some()).then_some(check));
+            }
+        }
+        // The step must hold if there is one, and so must one of the latencies.
+        let holds =
+            |role: &Role| *role == Role::Throughput || judged.contains(&(*role, Verdict::Held));
+        let is_judged =
+            judged.iter().any(|it| it.1 == Verdict::Held) && judged.iter().all(|it| holds(&it.0));
+        let verdict = match checks.iter().any(|check| check.verdict == Verdict::Worse) {
+            true => Verdict::Worse,
+            false if is_judged => Verdict::Held,
+            false => Verdict::Unclear,
+        };
+        Self {
+            base: Box::new(base),
+            tolerance,
+            verdict,
+            checks,
+        }
+    }
+}
+
+fn time(old: &Measure, new: &Measure, statistic: Statistic, tolerance: f64) -> Check {
+    let [base, this] = [old, new].map(|it| match (it.role, statistic.of(&it.samples)) {
+        (Role::Throughput, each) => format!("{} a second", figure(each.recip())),
+        (_, time) => duration(time),
+    });
+    let change = statistic.log_ratio(&old.samples, &new.samples).exp_m1();
+    let interval = statistic
+        .interval(&old.samples, &new.samples)
+        .map(|it| it.map(f64::exp_m1));
+    Check {
+        name: match statistic {
+            Statistic::Mean => new.name.clone(),
+            Statistic::Percentile(percent) => format!("{} p{percent}", new.name),
+        },
+        base,
+        this,
+        change: Some(change),
+        interval,
+        verdict: match interval {
+            Some([low, _]) if change > tolerance && low > 0.0 => Verdict::Worse,
+            // A figure that has more than doubled does not pass just because it is uneven.
+            Some(_) if change <= 1.0 + tolerance => Verdict::Held,
+            _ => Verdict::Unclear,
+        },
+    }
+}
+
+fn failures(
+    (base, old): (&Answer, &Measures),
+    (this, new): (&Answer, &Measures),
+    tolerance: f64,
+) -> Vec<Check> {
+    let mut checks = Vec::new();
+    let mut add = |name: &str, [base, this]: [String; 2], is_worse: bool| {
+        let verdict = if is_worse {
+            Verdict::Worse
+        } else {
+            Verdict::Held
+        };
+        checks.push(Check {
+            name: name.to_owned(),
+            base,
+            this,
+            change: None,
+            interval: None,
+            verdict,
+        });
+    };
+    let runs = [base, this];
+    if let Some(run) = &this.run {
+        let how = runs.map(|it| it.run.as_ref().map_or("-".to_owned(), ending::how));
+        let is_as_usual = was_stopped(run) && base.run.as_ref().is_some_and(was_stopped);
+        add(
+            "the job",
+            how,
+            !is_as_usual && (run.exit_code != Some(0) || run.stopped == Some(Stopped::OutOfTime)),
+        );
+    }
+    // What the base has too is part of the load.
+    type Trouble = fn(&Answer) -> bool;
+    let troubles: [(&str, Trouble); 4] = [
+        ("a process died", |it| it.has_deaths),
+        ("no requests", |it| it.requests.is_none()),
+        ("no spans", |it| it.spans.is_empty()),
+        ("a scrape target was down", |it| {
+            it.outages
+                .iter()
+                .any(|down| down.back_s.unwrap_or(it.wall_s) - down.from_s > it.wall_s / 10.0)
+        }),
+    ];
+    for (name, has) in troubles
+        .into_iter()
+        .filter(|(_, has)| has(this) && !has(base))
+    {
+        add(
+            name,
+            runs.map(|it| if has(it) { "yes" } else { "no" }.to_owned()),
+            true,
+        );
+    }
+    let [then, now] = runs.map(|it| {
+        it.silence
+            .as_ref()
+            .map_or(0.0, |silence| silence.after_s / it.wall_s.max(1e-9))
+    });
+    if this.silence.as_ref().is_some_and(|it| it.is_long) {
+        add(
+            "silent at the end",
+            [then, now].map(|it| percent(it, 1.0)),
+            now > then + 0.25,
+        );
+    }
+    for (name, &(failed, all)) in new
+        .failures
+        .iter()
+        .filter(|(name, it)| it.0 > 0.0 || *name == "requests")
+    {
+        let (before, all_before) = old.failures.get(name).copied().unwrap_or((0.0, all));
+        // A counter of errors has no total, so its counts are compared.
+        let [then, now] = [(before, all_before), (failed, all)];
+        let cells = [then, now].map(|(failed, all)| {
+            if all.is_finite() {
+                format!("{failed} of {all}")
+            } else {
+                figure(failed)
+            }
+        });
+        let [then, now] = [then, now].map(|(failed, all)| (failed, all.min(1e15)));
+        let is_more = now.0 / now.1 > then.0 / then.1 * (1.0 + tolerance);
+        add(
+            &format!("failures of {name}"),
+            cells,
+            is_more && fails_more(then, now),
+        );
+    }
+    checks
+}
+
+/// A server always ends so: by a request to stop, which an older record shows only as its signal.
+fn was_stopped(run: &Record) -> bool {
+    let signal = run
+        .signal
+        .or(run.exit_code.map(|code| code.saturating_sub(128)));
+    let obeyed = matches!(signal, Some(1 | 2 | 15));
+    obeyed
+        || run.stopped.is_some()
+            && (run.exit_code == Some(0) || run.stopped == Some(Stopped::OutOfTime))
+}

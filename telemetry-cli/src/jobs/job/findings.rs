@@ -1,0 +1,205 @@
+//! What an operator wants to know first, in sentences: how the job ended and why, and what was slow.
+
+use super::against::{Against, Verdict};
+use super::answer::{Answer, Requests};
+use super::causes::Slow;
+use super::sections::{title, whose};
+use super::stragglers::Straggler;
+use super::trouble::{Errors, FailedSpan, Outage, Silence};
+use crate::jobs::ending;
+use crate::jobs::words::{duration, list, name, percent};
+
+/// Each sentence, with whether it is bad news.
+pub(super) fn all(answer: &Answer) -> Vec<(bool, String)> {
+    let mut findings = vec![match &answer.run {
+        Some(run) => (!ending::is_clean(run), ending::sentence(run)),
+        None => (
+            false,
+            "There is no readable run.json to say how the run ended.".to_owned(),
+        ),
+    }];
+    let bad = |sentence| (true, sentence);
+    findings.extend(answer.against.as_ref().map(verdict));
+    findings.extend(answer.errors.as_ref().map(errors).map(bad));
+    let long_silence = answer.silence.as_ref().filter(|it| it.is_long);
+    findings.extend(long_silence.map(|it| bad(hang(answer, it))));
+    findings.extend(answer.outages.iter().take(10).map(outage).map(bad));
+    let (failed, all) = answer
+        .requests
+        .as_ref()
+        .map_or((0, 0), |it| it.summary.failed_and_all());
+    findings
+        .extend((failed > 0).then(|| bad(format!("{failed} of {all} requests did not end ok."))));
+    findings.extend(
+        answer
+            .warnings
+            .iter()
+            .map(|it| bad(format!("Warning: {it}"))),
+    );
+    findings.extend(stragglers(&answer.stragglers).map(bad));
+    findings.extend(answer.requests.as_ref().map(|it| (false, slowest(it))));
+    findings.extend(answer.silence.as_ref().map(|it| {
+        let (what, before, after) = (
+            activity(answer),
+            duration(it.before_s),
+            duration(it.after_s),
+        );
+        (
+            false,
+            format!("Time before the first {what}: {before}. Time after the last: {after}."),
+        )
+    }));
+    findings.extend(answer.notes.iter().map(|it| (false, format!("Note: {it}"))));
+    findings
+}
+
+fn activity(answer: &Answer) -> &'static str {
+    if answer.spans.is_empty() {
+        "request"
+    } else {
+        "span"
+    }
+}
+
+fn errors(errors: &Errors) -> String {
+    let told = |it: &FailedSpan| {
+        let error = if it.error.is_empty() {
+            "no message"
+        } else {
+            it.error.trim_end_matches('.')
+        };
+        format!(
+            "{} on {}, at {}: {error}.",
+            name(&it.span),
+            it.process,
+            duration(it.at_s)
+        )
+    };
+    let (first, count) = (&errors.first, errors.count);
+    let mut sentence = format!("{count} span(s) failed. The first is {}", told(first));
+    // An exception ends the spans around it too.
+    let is_another = |it: &&FailedSpan| (&it.process, &it.error) != (&first.process, &first.error);
+    if let Some(fatal) = errors.fatal.as_ref().filter(is_another) {
+        sentence += &format!(" The first that ended a process is {}", told(fatal));
+    }
+    if let Some(stopped) = list(errors.stopped_before.iter().cloned()) {
+        sentence += &format!(
+            " Before that, {stopped} had stopped with no error, as after a kill or in a hang."
+        );
+    }
+    sentence
+}
+
+fn hang(answer: &Answer, silence: &Silence) -> String {
+    let mut processes = Vec::from_iter(&answer.processes);
+    processes.sort_by(|one, other| one.last_s.total_cmp(&other.last_s));
+    let last = processes.iter().map(|it| {
+        format!(
+            "{} on {} at {}",
+            name(&it.last_span),
+            it.process,
+            duration(it.last_s)
+        )
+    });
+    format!(
+        "No {} ended in the last {}: the job hung, was idle, or lost its data. Spans and requests that were still open are missing.{}",
+        activity(answer),
+        duration(silence.after_s),
+        list(last).map_or(String::new(), |it| format!(" The last spans: {it}.")),
+    )
+}
+
+fn outage(outage: &Outage) -> String {
+    let (target, from) = (&outage.target, duration(outage.from_s));
+    let Some(last) = outage.last_answer_s.map(duration) else {
+        return format!("The scrape target {target} never answered.");
+    };
+    let back = outage.back_s.map_or("did not come back".to_owned(), |it| {
+        format!("was back at {}", duration(it))
+    });
+    format!("The scrape target {target} stopped answering between {last} and {from}, and {back}.")
+}
+
+fn stragglers(stragglers: &[Straggler]) -> impl Iterator<Item = String> {
+    let mut stragglers = Vec::from_iter(stragglers);
+    stragglers.sort_by_key(|it| &it.span);
+    let sentences = stragglers
+        .chunk_by(|one, next| one.span == next.span)
+        .map(|group| {
+            let lost = duration(group.iter().map(|it| it.lost_s).sum::<f64>() / group.len() as f64);
+            let place = group[0]
+                .span
+                .as_ref()
+                .map_or("outside its spans".to_owned(), |it| {
+                    format!("in {}", name(it))
+                });
+            let who = list(group.iter().map(|it| it.process.clone())).unwrap_or_default();
+            match group.len() {
+                1 => format!("The others wait for {who}, which loses {lost} {place}."),
+                count => format!(
+                    "The others wait for {count} processes: {who}. Each loses about {lost} {place}."
+                ),
+            }
+        });
+    Vec::from_iter(sentences).into_iter()
+}
+
+fn slowest(Requests { summary, slowest }: &Requests) -> String {
+    let Slow {
+        request,
+        causes,
+        tokens_ratio,
+    } = &slowest[0];
+    let total = request.total_s;
+    let longest = causes
+        .iter()
+        .max_by(|one, other| one.time_s.total_cmp(&other.time_s));
+    let cause = match (
+        causes.first().filter(|it| it.extra_s >= total / 5.0),
+        tokens_ratio,
+        longest,
+    ) {
+        (Some(it), ..) => format!(
+            "The likeliest cause is {}, with {} more than usual.",
+            whose(it),
+            duration(it.extra_s)
+        ),
+        _ if request.queue_wait_s >= Some(total / 2.0) => {
+            "Most of that was in the queue.".to_owned()
+        }
+        (_, Some(ratio @ 2.0..), _) => {
+            format!("It made {ratio:.0} times the tokens of the median request.")
+        }
+        (.., Some(it)) => format!(
+            "No span took much longer than usual; {} was open for {} of it.",
+            whose(it),
+            percent(it.time_s, total)
+        ),
+        _ => "No other span explains its time.".to_owned(),
+    };
+    let median = summary.latency.total_s.as_ref();
+    let median = median.map_or(String::new(), |it| {
+        format!(", and the median {}", duration(it.p50))
+    });
+    format!(
+        "The slowest request took {}{median}. {cause}",
+        duration(total)
+    )
+}
+
+fn verdict(against: &Against) -> (bool, String) {
+    let worse = against
+        .checks
+        .iter()
+        .filter(|it| it.verdict == Verdict::Worse);
+    let worse = list(worse.map(|it| format!("{} ({}; before, {})", it.name, it.this, it.base)));
+    let base = title(&against.base);
+    let sentence = match against.verdict {
+        Verdict::Worse => format!("Worse than {base}: {}.", worse.unwrap_or_default()),
+        Verdict::Held => format!("Nothing is clearly worse than in {base}."),
+        Verdict::Unclear => format!(
+            "This run cannot be judged against {base}: what they have in common has too few values, or too uneven ones. Give both a longer load."
+        ),
+    };
+    (against.verdict != Verdict::Held, sentence)
+}

@@ -1,0 +1,161 @@
+//! Finds the signs of why a job ended as it did: errors, a silence, and targets that stopped answering.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::jobs::metrics::Metrics;
+use crate::jobs::spans::{Failure, Process, Spans};
+use crate::jobs::words::seconds;
+
+/// An SDK may hold spans back for five seconds, and lose them in a kill.
+const LEAST_HANG_S: f64 = 5.0;
+/// A job that ends by itself may take a while to save its results and to leave.
+const LEAST_SLOW_EXIT_S: f64 = 60.0;
+
+/// Counts seconds from the run's start.
+#[derive(Clone, Copy)]
+pub(super) struct Clock(pub(super) u64);
+
+impl Clock {
+    pub(super) fn at(self, time: u64) -> f64 {
+        seconds(time.saturating_sub(self.0))
+    }
+}
+
+#[derive(PartialEq, Serialize, JsonSchema)]
+pub(super) struct FailedSpan {
+    pub(super) process: String,
+    pub(super) span: String,
+    /// Empty if the span does not say.
+    pub(super) error: String,
+    /// When the span ended.
+    pub(super) at_s: f64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Errors {
+    /// How many spans failed.
+    pub(super) count: usize,
+    /// The one that ended first.
+    pub(super) first: FailedSpan,
+    /// In a job that failed, the first error after which its process began no more spans.
+    pub(super) fatal: Option<FailedSpan>,
+    /// The processes that had stopped before that error with none of their own, if most ended in one.
+    pub(super) stopped_before: Vec<String>,
+}
+
+pub(super) fn errors(spans: &Spans, has_failed: bool, clock: Clock) -> Option<Errors> {
+    let earliest = |failure: &dyn Fn(&Process) -> Option<&Failure>| {
+        let failures = spans
+            .processes
+            .values()
+            .filter_map(|it| Some((it, failure(it)?)));
+        let (process, failure) = failures.min_by_key(|(_, failure)| failure.end)?;
+        Some(FailedSpan {
+            process: process.name.clone(),
+            span: spans.text(failure.name).to_owned(),
+            error: failure.error.clone(),
+            at_s: clock.at(failure.end),
+        })
+    };
+    let died_of_error = |process: &Process| {
+        let error = process.last_error.as_ref().filter(|_| has_failed);
+        error.is_some_and(|error| spans.of(process).all(|span| span.start <= error.end))
+    };
+    let fatal = earliest(&|it| it.last_error.as_ref().filter(|_| died_of_error(it)));
+    let (died, mut others): (Vec<_>, Vec<_>) = spans
+        .in_order()
+        .into_iter()
+        .partition(|it| died_of_error(it));
+    let is_most = died.len() > others.len();
+    others.retain(|it| {
+        is_most
+            && fatal
+                .as_ref()
+                .is_some_and(|fatal| clock.at(it.last) < fatal.at_s)
+    });
+    Some(Errors {
+        count: spans.all.iter().filter(|span| span.has_failed).count(),
+        first: earliest(&|it| it.first_error.as_ref())?,
+        fatal,
+        stopped_before: others.iter().map(|it| it.name.clone()).collect(),
+    })
+}
+
+/// The time in which the job wrote no spans and served no requests.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Silence {
+    /// From the run's start to the first span or request.
+    pub(super) before_s: f64,
+    /// From the last one to the run's end, or to now if the run has not ended.
+    pub(super) after_s: f64,
+    /// Whether that time is far longer than the job's earlier pauses, as in a hang.
+    pub(super) is_long: bool,
+}
+
+/// `windows` are those of all spans and requests. `has_a_reason` if the job ended by itself.
+pub(super) fn silence(
+    windows: impl Iterator<Item = (u64, u64)>,
+    (start, end): (u64, u64),
+    has_a_reason: bool,
+) -> Option<Silence> {
+    let mut first = u64::MAX;
+    let mut ends = Vec::from_iter(windows.inspect(|it| first = first.min(it.0)).map(|it| it.1));
+    ends.sort_unstable();
+    let last = *ends.last()?;
+    let mut pauses = Vec::from_iter(ends.windows(2).map(|pair| pair[1] - pair[0]));
+    pauses.sort_unstable();
+    // The longest pause may have been a start-up, which does not come again.
+    let usual = pauses
+        .iter()
+        .nth_back(1)
+        .map_or(0.0, |pause| seconds(*pause));
+    let least = match has_a_reason {
+        true => LEAST_SLOW_EXIT_S.max(seconds(last - first) / 2.0),
+        false => LEAST_HANG_S,
+    };
+    let after_s = seconds(end.saturating_sub(last));
+    Some(Silence {
+        before_s: seconds(first.saturating_sub(start)),
+        after_s,
+        is_long: after_s > least.max(2.0 * usual),
+    })
+}
+
+/// A time in which a scrape target did not answer.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Outage {
+    pub(super) target: String,
+    /// Its last answer before. Null if it never answered.
+    pub(super) last_answer_s: Option<f64>,
+    /// The first scrape that failed.
+    pub(super) from_s: f64,
+    /// Its next answer. Null if none came.
+    pub(super) back_s: Option<f64>,
+}
+
+/// A server that is still starting has no outage, and nor has one that stops as the run ends.
+pub(super) fn outages(metrics: &Metrics, end: Option<u64>, clock: Clock) -> Vec<Outage> {
+    let mut outages = Vec::new();
+    for target in metrics.targets.values() {
+        let scrapes = Vec::from_iter(target.scrapes.range(..=end.unwrap_or(u64::MAX)));
+        let spells = Vec::from_iter(scrapes.chunk_by(|one, next| one.1 == next.1));
+        for (at, spell) in spells.iter().enumerate().filter(|(_, it)| !it[0].1) {
+            let before = spells[..at].last().and_then(|spell| spell.last());
+            let after = spells.get(at + 1).map(|spell| spell[0]);
+            let is_outage = match (before, after) {
+                (None, _) => !target.scrapes.values().any(|is_up| *is_up),
+                (Some(_), None) => spell.len() > 1,
+                (Some(_), Some(_)) => true,
+            };
+            outages.extend(is_outage.then(|| Outage {
+                target: target.name.clone(),
+                last_answer_s: before.map(|it| clock.at(*it.0)),
+                from_s: clock.at(*spell[0].0),
+                back_s: after.map(|it| clock.at(*it.0)),
+            }));
+        }
+    }
+    outages.sort_by(|one, other| one.from_s.total_cmp(&other.from_s));
+    outages
+}

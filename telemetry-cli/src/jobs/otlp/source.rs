@@ -1,0 +1,70 @@
+//! Tells from a resource which run and which process some data is from.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::wire::{Resource, key};
+use crate::jobs::words;
+
+/// `job.rank`: a number where it reads as one.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[serde(untagged)]
+pub(in crate::jobs) enum Rank {
+    Number(i64),
+    Name(String),
+    None,
+}
+
+pub(in crate::jobs) struct Source {
+    pub(in crate::jobs) run: Option<String>,
+    pub(in crate::jobs) rank: Rank,
+    pub(in crate::jobs) world_size: Option<i64>,
+    /// A hash of the whole resource. A rank that was started again has a new one.
+    pub(in crate::jobs) instance: u64,
+    /// A hash of the rank, or of the whole resource if there is no rank.
+    pub(in crate::jobs) process: u64,
+    /// What an answer calls the process.
+    pub(in crate::jobs) name: String,
+}
+
+impl Source {
+    pub(super) fn of(resource: Option<Resource>) -> Self {
+        let attributes = resource.unwrap_or_default().attributes;
+        let get = |key| attributes.get(key);
+        let whole = |text: &str| text.strip_suffix(".0").unwrap_or(text).parse().ok();
+        let rank = get("job.rank").map_or(Rank::None, |text| {
+            whole(&text).map_or(Rank::Name(text), Rank::Number)
+        });
+        let instance = attributes.hash();
+        let (process, name) = match &rank {
+            Rank::Number(number) => (key(&rank), format!("rank {number}")),
+            Rank::Name(name) => (key(&rank), format!("rank {name}")),
+            Rank::None => {
+                let pid = get("process.pid").map(|pid| format!("pid {pid}"));
+                let id = pid.or(get("service.instance.id").map(shortened));
+                let host = get("host.name").map(|host| format!("on {host}"));
+                let parts = [get("service.name"), id, host].into_iter().flatten();
+                let name = parts.reduce(|name, part| format!("{name} {part}"));
+                (instance, name.unwrap_or("no rank".to_owned()))
+            }
+        };
+        Self {
+            run: get("job.run_id"),
+            world_size: get("job.world_size").as_deref().and_then(whole),
+            name: words::name(&name),
+            rank,
+            instance,
+            process,
+        }
+    }
+}
+
+/// The start of a random id, or a scrape target's `host:port` without the run that follows it.
+fn shortened(id: String) -> String {
+    let is_random = id.len() >= 32 && id.bytes().all(|it| it.is_ascii_hexdigit() || it == b'-');
+    match id.split_once('/') {
+        Some((target, _)) if target.contains(':') => target.to_owned(),
+        _ if is_random => id[..8].to_owned(),
+        _ => id,
+    }
+}

@@ -1,0 +1,190 @@
+//! Finds runs: by their records, and else by the data itself.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use telemetry_format::text;
+
+use super::choice::{Choice, NO_RUN};
+use super::entries;
+use crate::jobs::otlp::{Files, Rank, key};
+use crate::jobs::record::{self, Record};
+use crate::jobs::requests;
+
+/// Where `telemetry run` makes its folders if it is given none.
+const DEFAULT_FOLDER: &str = "telemetry-jobs";
+const MAX_RECORD_MIB: u64 = 16;
+
+pub(super) struct Found {
+    /// What `--run-id` calls the run.
+    pub(super) name: String,
+    /// Ranks that were given no id have each made up their own.
+    pub(super) ids: BTreeSet<String>,
+    /// In nanoseconds.
+    pub(super) start: u64,
+    pub(super) record: Option<(PathBuf, Record)>,
+}
+
+/// `run.json`, `run.1.json` and so on.
+pub(super) fn is_record(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let number = name
+        .strip_prefix("run.")
+        .and_then(|it| it.strip_suffix(".json"));
+    (name == record::FILE || number.is_some_and(|it| it.parse::<u64>().is_ok())) && path.is_file()
+}
+
+/// Each record that cannot be read gives a warning.
+pub(super) fn by_records(root: &Path, warnings: &mut Vec<String>) -> Vec<Found> {
+    let mut runs = Vec::new();
+    for path in entries(root).into_iter().filter(|it| is_record(it)) {
+        match read_record(&path) {
+            Ok(record) => runs.push(Found {
+                name: record.run_id.clone(),
+                ids: [record.run_id.clone()].into(),
+                start: record.started_ms.saturating_mul(1_000_000),
+                record: Some((path, record)),
+            }),
+            Err(error) => warnings.push(text::line(&format!(
+                "{} cannot be read: {error}",
+                path.display()
+            ))),
+        }
+    }
+    runs
+}
+
+pub(super) fn read_record(path: &Path) -> Result<Record> {
+    ensure!(
+        fs::metadata(path)?.len() <= MAX_RECORD_MIB << 20,
+        "it is over the limit of {MAX_RECORD_MIB} MiB"
+    );
+    let json = fs::read_to_string(path)?;
+    Ok(serde_json::from_str(json.trim_start_matches('\u{feff}'))?)
+}
+
+/// The folder of the newest run, in the working directory or under [`DEFAULT_FOLDER`].
+pub(in crate::jobs) fn newest(id: Option<&str>) -> Result<PathBuf> {
+    let mut folders = entries(Path::new(DEFAULT_FOLDER));
+    folders.push(".".into());
+    let started = |folder: PathBuf| {
+        let runs = by_records(&folder, &mut Vec::new()).into_iter();
+        let runs = runs.filter(|run| id.is_none_or(|id| id.trim() == run.name));
+        Some((runs.map(|run| run.start).max()?, folder))
+    };
+    let newest = folders.into_iter().filter_map(started).max();
+    let (_, folder) = newest.with_context(|| {
+        let such = id.map_or("", |_| "such ");
+        format!("there is no {such}run here or under {DEFAULT_FOLDER}/; name the job's folder")
+    })?;
+    Ok(folder)
+}
+
+/// A process, or a file of rows.
+struct Writer {
+    id: String,
+    rank: Rank,
+    start: u64,
+    end: u64,
+}
+
+#[derive(Default)]
+struct Writers(BTreeMap<u64, Writer>);
+
+impl Writers {
+    fn add(&mut self, writer: u64, id: &str, rank: &Rank, (start, end): (u64, u64)) {
+        let writer = self.0.entry(writer).or_insert_with(|| Writer {
+            id: id.trim().to_owned(),
+            rank: rank.clone(),
+            start,
+            end,
+        });
+        (writer.start, writer.end) = (writer.start.min(start), writer.end.max(end));
+    }
+
+    /// Writers are of one run if they have one id, or are different ranks at work together.
+    /// Without ids, a run begins when a rank comes again after every writer has ended.
+    fn runs(self) -> Vec<Found> {
+        let mut writers = Vec::from_iter(self.0.into_values());
+        writers.sort_by_key(|writer| writer.start);
+        let mut runs: Vec<(Found, u64, BTreeSet<Rank>)> = Vec::new();
+        for Writer {
+            id,
+            rank,
+            start,
+            end,
+        } in writers
+        {
+            let fits = |(run, until, ranks): &(Found, u64, BTreeSet<Rank>)| {
+                let (overlaps, is_new) = (start <= *until, !ranks.contains(&rank));
+                match run.ids.contains(&id) {
+                    true => id != NO_RUN || overlaps || is_new,
+                    false => overlaps && is_new && rank != Rank::None,
+                }
+            };
+            let same_id = runs.iter().rposition(|(run, ..)| run.ids.contains(&id));
+            let joined = same_id.or(runs.len().checked_sub(1));
+            let at = joined.filter(|&at| fits(&runs[at])).unwrap_or(runs.len());
+            if at == runs.len() {
+                let run = Found {
+                    name: id.clone(),
+                    ids: BTreeSet::new(),
+                    start,
+                    record: None,
+                };
+                runs.push((run, end, BTreeSet::new()));
+            }
+            let (run, until, ranks) = &mut runs[at];
+            run.ids.insert(id);
+            ranks.insert(rank);
+            *until = end.max(*until);
+        }
+        let mut runs = Vec::from_iter(runs.into_iter().map(|(run, ..)| run));
+        let mut unnamed = Vec::from_iter(runs.iter_mut().filter(|run| run.name == NO_RUN));
+        unnamed.pop();
+        for (number, run) in (1..).zip(unnamed) {
+            run.name = format!("{NO_RUN}.{number}");
+        }
+        runs
+    }
+}
+
+pub(super) fn by_spans(paths: &[PathBuf]) -> Vec<Found> {
+    let mut writers = Writers::default();
+    for path in paths {
+        // Whoever reads the spans themselves reports a broken file.
+        let _ = Files::default().spans(path, |source, span| {
+            if let Some(times) = span.times {
+                let id = source.run.as_deref().unwrap_or(NO_RUN);
+                writers.add(source.instance, id, &source.rank, times);
+            }
+        });
+    }
+    writers.runs()
+}
+
+pub(super) fn by_rows(folder: &Path) -> Vec<Found> {
+    let mut writers = Writers::default();
+    // Whoever reads the rows themselves reports a broken folder.
+    let _ = requests::read(folder, &mut Choice::default(), |request, origin| {
+        let (arrival, end) = request.window();
+        // Our files are named after the second in which their engine began. Workers that began
+        // together are one run, even if they served their requests in turns.
+        let second = origin
+            .file
+            .split('-')
+            .next()
+            .and_then(|it| it.parse::<u32>().ok());
+        let second = second.filter(|it| *it > 1_000_000_000);
+        let began = second.map_or(arrival, |it| (u64::from(it) + 1) * 1_000_000_000);
+        writers.add(
+            key(origin.file),
+            origin.run,
+            &Rank::None,
+            (began.min(arrival), end),
+        );
+    });
+    writers.runs()
+}

@@ -1,0 +1,269 @@
+//! The one reader of a run's data, in a job's folder or in loose files.
+
+mod choice;
+mod find;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Error, Result};
+use telemetry_format::text;
+
+pub(super) use self::choice::{Choice, NO_RUN};
+pub(super) use self::find::newest;
+use self::find::{Found, is_record};
+use super::metrics::Metrics;
+use super::otlp::{Files, Source, Span};
+use super::record::{self, Record};
+use super::words;
+
+#[derive(Default)]
+pub(super) struct Run {
+    pub(super) root: PathBuf,
+    /// `None` if nothing names the run.
+    pub(super) id: Option<String>,
+    pub(super) record: Option<Record>,
+    pub(super) choice: Choice,
+    pub(super) traces: Vec<PathBuf>,
+    /// The folder of request rows.
+    pub(super) rows: PathBuf,
+    pub(super) files: Files,
+    /// Why the rest of a file of spans could not be read.
+    pub(super) errors: Vec<Error>,
+    metrics: Vec<PathBuf>,
+    /// How to ask for each of the other runs.
+    others: Vec<String>,
+    warnings: Vec<String>,
+}
+
+/// Whether the path is a job's folder or a run's record, and not a file or folder of data.
+pub(super) fn is_job(path: &Path) -> bool {
+    let has = |name| path.join(name).exists();
+    is_record(path) || [record::FILE, "otel", "requests"].into_iter().any(has)
+}
+
+impl Run {
+    /// The latest run with this id, or the latest of all. The path may name one run's record.
+    pub(super) fn of_job(path: &Path, id: Option<&str>) -> Result<Self> {
+        let (root, only) = match path.parent().filter(|_| is_record(path)) {
+            Some(root) if root == Path::new("") => (Path::new("."), Some(path)),
+            Some(root) => (root, Some(path)),
+            None => (path, None),
+        };
+        fs::read_dir(root).with_context(|| format!("cannot read the folder {}", root.display()))?;
+        let mut this = Self {
+            root: root.to_owned(),
+            traces: data(root, "traces"),
+            metrics: data(root, "metrics"),
+            rows: rows(root),
+            ..Self::default()
+        };
+        let mut runs = find::by_records(root, &mut this.warnings);
+        let is_known = |id: &str| runs.iter().any(|run| run.name == id.trim());
+        let is_whole = this.warnings.is_empty() && root.join(record::FILE).exists();
+        if !is_whole || !id.is_none_or(is_known) {
+            let mut found = find::by_spans(&this.traces);
+            let is_recorded = |id: &String| is_known(id) || id == NO_RUN;
+            found.retain(|run| runs.is_empty() || !run.ids.iter().any(is_recorded));
+            runs.extend(found);
+        }
+        if runs.is_empty() {
+            runs = find::by_rows(&this.rows);
+        }
+        this.choose(runs, id, only)?;
+        // The latest run's record is `run.json`. That one is lost, and its run left no spans.
+        if let Some(ended_ms) = this.record.as_ref().and_then(|it| it.ended_ms)
+            && this.choice.times.end == u64::MAX
+            && find::read_record(&root.join(record::FILE)).is_err()
+        {
+            this.choice.times.end = ended_ms.saturating_add(1).saturating_mul(1_000_000);
+            let warning =
+                "a later run has lost its record, so data from after this run's end is left out";
+            this.warnings.push(warning.to_owned());
+        }
+        Ok(this)
+    }
+
+    /// A pipe is first saved in `scratch`, since the files are read twice.
+    pub(super) fn of_traces(
+        paths: &[PathBuf],
+        id: Option<&str>,
+        scratch: &mut Vec<tempfile::TempPath>,
+    ) -> Result<Self> {
+        let mut this = Self::default();
+        for path in paths {
+            if !path.exists() || path.is_file() {
+                this.traces.push(path.clone());
+                continue;
+            }
+            let mut copy = tempfile::NamedTempFile::new()?;
+            let copied = fs::File::open(path).and_then(|mut it| std::io::copy(&mut it, &mut copy));
+            copied.with_context(|| format!("cannot read {}", path.display()))?;
+            this.traces.push(copy.path().to_owned());
+            scratch.push(copy.into_temp_path());
+        }
+        this.choose(find::by_spans(&this.traces), id, None)?;
+        Ok(this)
+    }
+
+    pub(super) fn of_rows(folder: &Path, id: Option<&str>) -> Result<Self> {
+        fs::read_dir(folder)
+            .with_context(|| format!("cannot read the folder {}", folder.display()))?;
+        let mut this = Self {
+            rows: folder.to_owned(),
+            ..Self::default()
+        };
+        this.choose(find::by_rows(folder), id, None)?;
+        Ok(this)
+    }
+
+    fn choose(
+        &mut self,
+        mut runs: Vec<Found>,
+        id: Option<&str>,
+        record: Option<&Path>,
+    ) -> Result<()> {
+        if runs.is_empty() && id.is_none() && record.is_none() {
+            return Ok(());
+        }
+        runs.sort_by_key(|run| run.start);
+        let fits = |run: &Found| {
+            let file = run.record.as_ref().map(|(path, _)| path.file_name());
+            id.map(str::trim)
+                .is_none_or(|id| id == run.name || id != NO_RUN && run.ids.contains(id))
+                && record.is_none_or(|record| Some(record.file_name()) == file)
+        };
+        let ask = |run: &Found| match &run.record {
+            Some((path, _)) => text::line(&format!("{} ({})", path.display(), run.name)),
+            None => text::line(&format!("--run-id {}", run.name)),
+        };
+        let at = runs.iter().rposition(fits).with_context(|| {
+            let held = words::list(
+                self.warnings
+                    .iter()
+                    .cloned()
+                    .chain(runs.iter().rev().map(ask)),
+            );
+            let held = held.unwrap_or("no run".to_owned());
+            format!("there is no such run; the files hold: {held}")
+        })?;
+        self.choice = Choice::of(&runs, at);
+        let run = runs.remove(at);
+        self.others = runs.iter().rev().map(ask).collect();
+        self.id = Some(run.name).filter(|name| name != NO_RUN);
+        self.record = run.record.map(|(_, record)| record);
+        Ok(())
+    }
+
+    pub(super) fn is_same_as(&self, other: &Self) -> bool {
+        fs::canonicalize(&self.root).ok() == fs::canonicalize(&other.root).ok()
+            && (&self.id, &self.choice.times) == (&other.id, &other.choice.times)
+    }
+
+    /// The record's start and end, in nanoseconds.
+    pub(super) fn lasted(&self) -> (Option<u64>, Option<u64>) {
+        let nanoseconds = |milliseconds: u64| milliseconds.saturating_mul(1_000_000);
+        let record = self.record.as_ref();
+        (
+            record.map(|it| nanoseconds(it.started_ms)),
+            record.and_then(|it| it.ended_ms).map(nanoseconds),
+        )
+    }
+
+    pub(super) fn read_spans(&mut self, mut take: impl FnMut(&Source, &Span)) {
+        for path in &self.traces {
+            let read = self.files.spans(path, |source, span| {
+                if self
+                    .choice
+                    .admits(source.run.as_deref(), span.times.map(|it| it.0))
+                {
+                    take(source, span);
+                }
+            });
+            self.errors.extend(read.err());
+        }
+    }
+
+    pub(super) fn read_metrics(&mut self) -> Metrics {
+        let (mut metrics, (began, _)) = (Metrics::default(), self.lasted());
+        for path in &self.metrics {
+            let read = self.files.points(path, |source, point| {
+                if self.choice.admits(source.run.as_deref(), Some(point.time)) {
+                    metrics.add(source, point, began);
+                }
+            });
+            self.warnings
+                .extend(read.err().map(|error| format!("{error:#}")));
+        }
+        let dropped = metrics.spans_dropped;
+        let mut recorded = self.record.iter().flat_map(|it| &it.dropped);
+        if dropped > 0.0 && !recorded.any(|it| it.contains(&format!("{dropped} span"))) {
+            self.warnings
+                .push(format!("the job's processes dropped {dropped} span(s)"));
+        }
+        metrics
+    }
+
+    /// Says which run was taken, if there are others.
+    pub(super) fn note(&self) -> Option<String> {
+        let (id, count) = (self.id.as_deref().unwrap_or(NO_RUN), self.others.len());
+        let (id, others) = (text::line(id), words::list(self.others.iter().cloned())?);
+        Some(format!(
+            "this is run `{id}` alone; the files hold {count} more: {others}"
+        ))
+    }
+
+    /// What is lost or left out, by the record and by all that has been read.
+    pub(super) fn warnings(&self) -> Vec<String> {
+        let record = self
+            .record
+            .iter()
+            .filter(|it| !super::ending::did_not_start(it));
+        let dropped = record.flat_map(|it| &it.dropped);
+        let errors = self.errors.iter();
+        let earlier = words::list(self.choice.earlier_ids.iter().cloned());
+        (dropped.map(|it| format!("lost data: {it}")))
+            .chain(self.files.warning())
+            .chain(errors.map(|it| format!("the rest of a file of traces is left out: {it:#}")))
+            .chain(self.warnings.iter().cloned())
+            .chain(
+                earlier.map(|it| {
+                    format!("data of earlier runs is left out; --run-id picks one: {it}")
+                }),
+            )
+            .map(|it| text::line(&it))
+            .collect()
+    }
+}
+
+/// The files of `traces` or `metrics`, with those that were rotated or gzipped.
+fn data(root: &Path, signal: &str) -> Vec<PathBuf> {
+    let mut paths = [entries(&root.join("otel")), entries(root)].concat();
+    paths.retain(|path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        name.starts_with(signal) && name.contains(".json") && path.is_file()
+    });
+    paths
+}
+
+/// Where a job's request rows are. A host may have been told to put them into the folder itself.
+pub(super) fn rows(root: &Path) -> PathBuf {
+    let is_of_rows = |path: &PathBuf| {
+        [".meta.json", ".sqlite"]
+            .iter()
+            .any(|end| path.to_string_lossy().ends_with(end))
+    };
+    if entries(root).iter().any(is_of_rows) {
+        root.to_owned()
+    } else {
+        root.join("requests")
+    }
+}
+
+/// In order. A folder that is missing has none.
+pub(super) fn entries(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths = Vec::from_iter(entries.map(|entry| entry.path()));
+    paths.sort();
+    paths
+}
