@@ -7,12 +7,9 @@ import (
 	"os"
 
 	"github.com/open-telemetry/opentelemetry-collector-contrib/connector/spanmetricsconnector"
-	"github.com/open-telemetry/opentelemetry-collector-contrib/exporter/fileexporter"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/extension/bearertokenauthextension"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/extension/healthcheckextension"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/processor/resourceprocessor"
-	"github.com/open-telemetry/opentelemetry-collector-contrib/processor/transformprocessor"
-	"github.com/open-telemetry/opentelemetry-collector-contrib/receiver/prometheusreceiver"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/confmap/provider/envprovider"
@@ -28,13 +25,11 @@ func factories() (all otelcol.Factories, _ error) {
 	var errs [5]error
 	all.Extensions, errs[0] = otelcol.MakeFactoryMap(
 		bearertokenauthextension.NewFactory(), healthcheckextension.NewFactory())
-	all.Receivers, errs[1] = otelcol.MakeFactoryMap(
-		otlpreceiver.NewFactory(), prometheusreceiver.NewFactory())
+	all.Receivers, errs[1] = otelcol.MakeFactoryMap(otlpreceiver.NewFactory())
 	all.Processors, errs[2] = otelcol.MakeFactoryMap(
-		batchprocessor.NewFactory(), resourceprocessor.NewFactory(), transformprocessor.NewFactory())
+		batchprocessor.NewFactory(), resourceprocessor.NewFactory())
 	all.Connectors, errs[3] = otelcol.MakeFactoryMap(spanmetricsconnector.NewFactory())
-	all.Exporters, errs[4] = otelcol.MakeFactoryMap(
-		fileexporter.NewFactory(), otlphttpexporter.NewFactory())
+	all.Exporters, errs[4] = otelcol.MakeFactoryMap(otlphttpexporter.NewFactory())
 	all.Telemetry = otelconftelemetry.NewFactory()
 	return all, errors.Join(errs[:]...)
 }
