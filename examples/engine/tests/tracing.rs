@@ -208,6 +208,8 @@ fn headers_reach_the_collector_and_are_never_printed() {
                 "Authorization=Bearer%20CANARY",
             )
             .env("OTEL_EXPORTER_OTLP_TRACES_HEADERS", "")
+            // One batch for each process.
+            .env("OTEL_BSP_SCHEDULE_DELAY", "60000")
             .env("OTEL_EXPORTER_OTLP_COMPRESSION", " GZIP ")
             // It cannot be used, and a collector on this machine needs none.
             .env("ALL_PROXY", "socks5://127.0.0.1:1"),

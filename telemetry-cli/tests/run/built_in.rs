@@ -99,3 +99,23 @@ fn the_sdks_export_five_times_a_second_unless_the_user_says_otherwise() {
     command.env("OTEL_BSP_SCHEDULE_DELAY", "7");
     assert_eq!(Run::start(&mut command).finish().stdout, "7 200\n");
 }
+
+#[test]
+fn more_processes_can_connect_than_the_job_may_open_files() {
+    let site = Site::new("");
+    let mut shell = site.scrubbed("sh");
+    shell.args([
+        "-c",
+        r#"ulimit -Sn 64; exec "$0" "$@""#,
+        env!("CARGO_BIN_EXE_telemetry"),
+    ]);
+    let job = format!("ulimit -Sn; {WAITING}");
+    let run = Run::start(shell.args(site.bare(&[], &job).get_args()));
+    site.wait_for("url");
+    let url = site.read("url");
+    let connect = |_| std::net::TcpStream::connect(url.split('/').nth(2).unwrap()).unwrap();
+    let _idle = Vec::from_iter((0..100).map(connect));
+    assert_eq!(site.post("{}"), 200);
+    fs::write(site.path("done"), "").unwrap();
+    assert_eq!(run.finish().exited(0).stdout, "64\n");
+}

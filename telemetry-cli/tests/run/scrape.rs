@@ -155,4 +155,8 @@ fn a_target_that_never_answers_or_is_not_understood_is_a_loss() {
         .exited(0)
         .said(&format!(":{}/metrics: no scrape succeeded", site.ports[3]))
         .said("not in Prometheus's text format");
+    let inner = format!("{} run --scrape 1 -- true", env!("CARGO_BIN_EXE_telemetry"));
+    run(&mut site.bare(&[], &inner))
+        .exited(2)
+        .said("move --scrape there");
 }

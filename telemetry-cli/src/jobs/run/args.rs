@@ -23,7 +23,7 @@ A job.toml that also sends the data to a backend, through otelcol-contrib:
 
 Exit codes: the job's own, 128 + N if signal N killed it, or 2 if it was not started.")]
 pub(crate) struct Args {
-    /// The job's settings, in TOML. Only a backend, gRPC and span metrics need them, and a collector
+    /// Settings in TOML, such as a backend. Without them the run needs no collector
     #[arg(long, value_name = "FILE")]
     pub(super) config: Option<PathBuf>,
     /// The folder for the job's data [default: the config's `job_dir`, or a new folder in telemetry-jobs/]

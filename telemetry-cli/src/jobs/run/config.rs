@@ -50,7 +50,7 @@ pub(crate) struct Config {
     /// `{http}`, `{grpc}`, `{job_dir}`, `{run_id}` and `{endpoint}`.
     #[serde(default)]
     pub(super) env: BTreeMap<String, Attribute>,
-    /// `true` has the collector make call counts and latencies from spans.
+    /// `true` has the collector make call counts and latencies from spans. The run ends 10 s later.
     #[serde(default)]
     pub(super) span_metrics: bool,
     /// `true` starts every task in one trace.
@@ -59,7 +59,7 @@ pub(crate) struct Config {
     /// `true` writes the job's arguments, which can hold secrets, into `run.json`.
     #[serde(default)]
     pub(super) keep_arguments: bool,
-    /// `true` keeps a copy of the job's output in its folder.
+    /// `true` keeps a copy of the job's output in its folder. The job then has no terminal to write to.
     #[serde(default)]
     pub(super) keep_output: bool,
     #[serde(default)]

@@ -7,59 +7,18 @@ use anyhow::{Context, Result};
 
 use super::collector::Collector;
 use super::journal::{Journal, now_ms};
+use super::observer::Observer;
 use super::plan::{Plan, Role};
 use super::process::{self, Ending, Interrupted, Job, Sidecar, Signals, Spare};
 use super::reach::Reach;
 use super::scrape::Scraper;
-use super::slurm::{State, Step};
+use super::slurm::Step;
 use super::stderr::{note, warn};
 use super::tasks::{CollectorLease, Followers};
 use super::token::{JOB_VARIABLE, Token};
 use super::transcript::Transcript;
-use super::{sampler, variables};
-use crate::jobs::record::Stopped;
+use super::{receiver, sampler, variables};
 use crate::jobs::requests;
-
-/// What the process that leads a run keeps of its job.
-struct Observer<'a> {
-    journal: Journal,
-    scraper: Option<Scraper>,
-    slurm_job: Option<&'a str>,
-}
-
-impl Observer<'_> {
-    /// The cause is written at once, since a SIGKILL may follow.
-    fn before_stop(&mut self) -> Spare {
-        self.scraper.iter().for_each(Scraper::scrape_before_the_end);
-        let state = self.slurm_job.map_or(Some(State::Running), State::of);
-        self.note_stop(state, true);
-        match state {
-            Some(State::Running) => Spare::Nobody,
-            _ => Spare::Srun,
-        }
-    }
-
-    /// Services that the job has left running are still there.
-    fn job_ended(&mut self, ending: Ending, was_signalled: bool) {
-        self.journal.update(|record| {
-            record.ended_ms = Some(now_ms());
-            (record.exit_code, record.signal) = ending.code_or_signal();
-        });
-        self.scraper.iter().for_each(Scraper::scrape_before_the_end);
-        // Slurm may have signalled only the tasks.
-        self.note_stop(self.slurm_job.and_then(State::of), was_signalled);
-    }
-
-    fn note_stop(&mut self, state: Option<State>, was_signalled: bool) {
-        self.journal.update(|record| match state {
-            Some(State::OutOfTime) => record.stopped = Some(Stopped::OutOfTime),
-            _ if was_signalled || state == Some(State::Cancelled) => {
-                record.stopped.get_or_insert(Stopped::Cancelled);
-            }
-            _ => {}
-        });
-    }
-}
 
 /// The checks that need a process, for a dry run.
 pub(super) fn rehearse(plan: &Plan) -> Result<ExitCode> {
@@ -119,7 +78,7 @@ fn lead(
     let mut running = tolerate(plan, started)?.flatten();
     let mut observer = Observer {
         journal: Journal::begin(plan)?,
-        scraper: reach.map(|_| Scraper::start(plan, &collector.inbox)),
+        scraper: Scraper::start(plan, &collector.inbox),
         slurm_job: plan.slurm_job.as_deref(),
     };
     let process = running.as_mut().map(|running| &mut running.process);
@@ -134,26 +93,20 @@ fn lead(
     let mut dropped = Vec::from_iter(followers.and_then(|followers| followers.wait(signals)));
     if step.is_some() {
         // The other tasks may have outlasted this one.
-        observer
-            .scraper
-            .iter()
-            .for_each(Scraper::scrape_before_the_end);
-        observer.note_stop(
-            observer.slurm_job.and_then(State::of),
-            signals.asked_to_stop(),
-        );
+        observer.last_look(signals.asked_to_stop());
     }
-    dropped.extend(observer.scraper.into_iter().flat_map(Scraper::dropped));
-    dropped.extend(
-        running
-            .into_iter()
-            .flat_map(|it| it.stop(&plan.config, signals)),
-    );
+    dropped.extend(observer.scraper.dropped());
+    if let Some(running) = running {
+        dropped.extend(running.stop(&plan.config, signals));
+    }
     dropped.extend(collector.inbox.dropped(plan.config.export));
     dropped.iter().for_each(|loss| warn(loss));
     // The operator has been told of the rest.
     if reach.is_none() {
-        dropped.push("all traces, metrics and logs, as the collector did not start".to_owned());
+        dropped.push(
+            "all traces, metrics and logs of the job itself, as the collector did not start"
+                .to_owned(),
+        );
     }
     let rows = check_requests(plan)
         .unwrap_or(0)
@@ -210,6 +163,7 @@ fn run_job(
 
     let mut job = Job::start(command, plan.config.stop_timeout())
         .with_context(|| format!("cannot run {}", plan.job[0].display()))?;
+    receiver::allow_more_connections();
     if let Some(profile) = &plan.profile {
         job.signal_only_below(|| profile.recorder());
     }
@@ -218,7 +172,7 @@ fn run_job(
     let before_stop = || {
         observer
             .as_mut()
-            .map_or(Spare::Nobody, |it| it.before_stop())
+            .map_or(Spare::Nobody, |it| it.last_look(true))
     };
     let mut ending = job.wait(signals, &mut sidecars, before_stop)?;
     if let Some(profile) = &plan.profile {

@@ -11,6 +11,7 @@ mod folder;
 mod identity;
 mod journal;
 mod launch;
+mod observer;
 mod plan;
 mod process;
 mod profile;

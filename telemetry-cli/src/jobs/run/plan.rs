@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use super::args::Args;
 use super::collector::Collector;
@@ -79,6 +79,10 @@ impl Plan {
         let step = slurm.as_ref().and_then(|slurm| slurm.step.clone());
         let spread = slurm.as_ref().filter(|slurm| slurm.has_other_nodes());
         find_job(&args.command)?;
+        ensure!(
+            outer_id.is_none() || args.scrape.is_empty(),
+            "only the outer `telemetry run` scrapes; move --scrape there"
+        );
 
         let role = match (outer_id, step.clone()) {
             (Some(id), _) => Role::Nested(id),

@@ -57,7 +57,11 @@ impl Inbox {
         if let Some(own) = request.headers_mut() {
             own.clone_from(headers);
         }
-        match request.send(body) {
+        // Only a connection whose answer was read is used again.
+        match request
+            .send(body)
+            .and_then(|mut it| it.body_mut().read_to_vec())
+        {
             Ok(_) => Ok(()),
             Err(ureq::Error::StatusCode(status @ 400..500)) => {
                 let status = StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_REQUEST);

@@ -17,6 +17,7 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Request, Response, StatusCode};
 use hyper_util::rt::TokioIo;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::net::TcpStream;
 
 pub(super) use self::inbox::Inbox;
@@ -43,6 +44,15 @@ pub(super) fn serve(listener: TcpListener, inbox: Arc<Inbox>) -> Result<()> {
     };
     thread::spawn(move || runtime.block_on(accept));
     Ok(())
+}
+
+/// Each of the job's processes keeps a connection open. Call this once the job has inherited the
+/// old limit.
+pub(super) fn allow_more_connections() {
+    if let Ok((_, most)) = getrlimit(Resource::RLIMIT_NOFILE) {
+        // If the system refuses, the old limit still serves a smaller job.
+        let _ = setrlimit(Resource::RLIMIT_NOFILE, most, most);
+    }
 }
 
 async fn attend(stream: TcpStream, inbox: Arc<Inbox>) {
