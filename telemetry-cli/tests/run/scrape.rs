@@ -13,6 +13,8 @@ use crate::site::{Run, Site, WAITING, run, wait_until};
 const PAGE: &str = r#"# HELP vllm:tokens_total Tokens made.
 # TYPE vllm:tokens_total counter
 vllm:tokens_total{model="a,b=\"c\"}",} 7
+# TYPE vllm:tokens_created gauge
+vllm:tokens_created 1.7e9
 # TYPE llamacpp:busy gauge
 llamacpp:busy{slot="0"} NaN
 llamacpp:busy{slot="1"} 2.5e0 1395066363000
@@ -104,6 +106,7 @@ fn each_kind_of_metric_keeps_its_type_labels_and_values() {
             point("size", "summary", &["count", "sum", "quantileValues"]),
             json!(["3", 30.0, [{ "quantile": 0.5, "value": 8.0 }]])
         );
+        assert!(values(&site, "vllm_tokens_created").is_empty());
         let id = site.record("job/run.json")["run_id"].take();
         let instance = format!(":{port}/{}", id.as_str().unwrap());
         assert!(site.read("job/otel/metrics.jsonl").contains(&instance));

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use telemetry_tests::programs::root;
 
-use super::otlp::{Otlp, attribute};
+use super::otlp::{Otlp, attribute, list};
 use super::{Desk, exited, said};
 
 /// What torchrun does for its ranks, without PyTorch.
@@ -55,6 +55,14 @@ fn every_span_of_every_rank_arrives_and_the_slow_rank_is_named() {
         steps(&desk),
         ["0", "1", "2"].map(|rank| (rank.to_owned(), 20)).into()
     );
+    let answer = exited(
+        0,
+        desk.command("telemetry")
+            .args(["job", "job", "--format", "json"]),
+    );
+    let answer: serde_json::Value = serde_json::from_slice(&answer.stdout).unwrap();
+    let named = list(&answer["stragglers"]).map(|it| format!("{} in {}", it["rank"], it["span"]));
+    assert_eq!(Vec::from_iter(named), [r#"2 in "data""#]);
 }
 
 #[test]

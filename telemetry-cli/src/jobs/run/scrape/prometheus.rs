@@ -1,6 +1,6 @@
 //! Turns a page of Prometheus metrics into OTLP, as the OpenTelemetry Collector would.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use opentelemetry_proto::tonic::common::v1::{AnyValue, KeyValue, any_value};
@@ -28,8 +28,15 @@ pub(super) fn batch(
     parts.push(if page.is_some() { "up 1" } else { "up 0" });
     let parse = |part| parse_payload(str::as_bytes(part), Format::Text(TextFormat::Prometheus));
     let families = Vec::from_iter(parts.into_iter().flat_map(parse));
-    let filled = families.iter().flatten().filter(|it| !it.metric.is_empty());
-    let metrics = filled.map(|family| metric(family, &times)).collect();
+    let understood = || families.iter().flatten().filter(|it| !it.metric.is_empty());
+    // Python's client gives the time at which `x` or `x_total` began as a gauge, `x_created`.
+    let stems = BTreeSet::from_iter(understood().map(|it| it.name.trim_end_matches("_total")));
+    let is_start = |name: &str| {
+        name.strip_suffix("_created")
+            .is_some_and(|it| stems.contains(it))
+    };
+    let measured = understood().filter(|it| !is_start(&it.name));
+    let metrics = measured.map(|family| metric(family, &times)).collect();
     let attributes = resource
         .iter()
         .map(|(key, text)| attribute(key, text))
