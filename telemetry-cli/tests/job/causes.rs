@@ -112,8 +112,8 @@ fn a_paused_worker_is_named_and_not_the_one_that_had_nothing_to_do() {
         let (mut now, mut idle_since) = (0.0, [0.0; 3]);
         for number in 0..20 {
             let (arrival, pause) = (now, if number == 9 { 0.3 } else { 0.0 });
-            let request = job.span(0, ("request", ""), now, now + 0.1 + pause, &none);
-            for (rank, work, pause) in [(1, 0.04, 0.0), (2, 0.06, pause)] {
+            let request = job.span(0, ("request", ""), now, now + 0.46 + pause, &none);
+            for (rank, work, pause) in [(1, 0.4, 0.0), (2, 0.06, pause)] {
                 let (start, end) = (
                     if is_in_step { now } else { now + pause },
                     now + pause + work,

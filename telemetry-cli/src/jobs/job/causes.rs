@@ -36,7 +36,7 @@ pub(super) struct Cause {
     pub(super) name: String,
     /// Whether they are inside the request's own span.
     pub(super) own: bool,
-    /// The process of the longest. Null if the job has only one process.
+    /// The process of the one that is furthest beyond the usual. Null if the job has only one process.
     pub(super) process: Option<String>,
     pub(super) count: u64,
     /// The request's time in which one of them was open.
@@ -73,22 +73,23 @@ impl Cover {
 /// The spans that have one name.
 struct Name {
     waits: bool,
-    /// The median of [`Span::alone`].
-    usual: u64,
+    /// The median of [`Span::alone`] in each process.
+    usual: HashMap<u32, u64>,
     open: Cover,
 }
 
 impl Name {
     fn of(spans: &Spans, list: &[&Span]) -> Self {
-        let (mut open, mut times) = (
-            Cover::default(),
-            Vec::from_iter(list.iter().map(|it| it.alone)),
-        );
+        let mut open = Cover::default();
         list.iter().for_each(|span| open.add(span.start, span.end));
-        let (_, &mut usual, _) = times.select_nth_unstable((list.len() - 1) / 2);
+        let mut times = Vec::from_iter(list.iter().map(|it| (it.process, it.alone)));
+        times.sort_unstable();
+        let medians = times
+            .chunk_by(|one, next| one.0 == next.0)
+            .map(|it| it[(it.len() - 1) / 2]);
         Self {
             waits: spans.is_idle(list[0]),
-            usual,
+            usual: medians.collect(),
             open,
         }
     }
@@ -139,8 +140,8 @@ struct Suspects {
     alone: f64,
     /// The part of that beyond the name's median.
     late: f64,
-    /// The longest time alone, and its process.
-    longest: (u64, u32),
+    /// Of the span that is furthest beyond its median: that time, its time alone, and its process.
+    worst: (u64, u64, u32),
 }
 
 pub(super) fn slowest(requests: &[Request], spans: &Spans, by_name: &[Vec<&Span>]) -> Vec<Slow> {
@@ -227,7 +228,7 @@ fn causes(request: &Request, tokens_ratio: f64, usual: &mut Usual) -> Vec<Cause>
     let mut moving = Cover::default();
     for span in own.iter().filter(|it| it.alone > it.length() / 2) {
         let name = &usual.names[&span.name];
-        if !name.waits && span.alone / 3 <= name.usual {
+        if !name.waits && span.alone / 3 <= name.usual[&span.process] {
             moving.add(span.start, span.end);
         }
     }
@@ -246,7 +247,10 @@ fn causes(request: &Request, tokens_ratio: f64, usual: &mut Usual) -> Vec<Cause>
             continue;
         }
         let suspects = found.entry((span.name, is_own)).or_default();
-        let (overlap, median) = ((end - start) as f64, usual.names[&span.name].usual);
+        let (overlap, median) = (
+            (end - start) as f64,
+            usual.names[&span.name].usual[&span.process],
+        );
         suspects.count += 1;
         suspects.in_request |= spans
             .ancestors(at)
@@ -254,7 +258,8 @@ fn causes(request: &Request, tokens_ratio: f64, usual: &mut Usual) -> Vec<Cause>
         suspects.open.add(start, end);
         suspects.overlap += overlap;
         suspects.alone += span.alone as f64 * overlap / duration as f64;
-        suspects.longest = suspects.longest.max((span.alone, span.process));
+        let beyond = span.alone.saturating_sub(median);
+        suspects.worst = suspects.worst.max((beyond, span.alone, span.process));
         if span.alone > median.saturating_add(median / 2) {
             suspects.late += (span.alone - median) as f64 * overlap / duration as f64;
         }
@@ -296,16 +301,17 @@ fn causes(request: &Request, tokens_ratio: f64, usual: &mut Usual) -> Vec<Cause>
         } else {
             extra
         };
+        let (_, longest, process) = it.worst;
         // A stall stretches the work that it interrupts, and the waits and requests behind that.
         let weight = match (share == 0.0, kind.waits) {
             _ if Some(name) == request_name => 0.3,
             _ if is_stall => 1.0,
             (true, true) if own => 0.5,
             (true, true) if it.in_request => 0.3,
-            (true, _) if it.longest.0 > to - from => 0.8,
+            (true, _) if longest > to - from => 0.8,
             (true, _) => 1.0,
             // Of two that were stretched alike, the one that is usually shorter is nearer the cause.
-            (false, false) => 0.7 - 0.2 * (kind.usual as f64 / it.longest.0 as f64).min(1.0),
+            (false, false) => 0.7 - 0.2 * (kind.usual[&process] as f64 / longest as f64).min(1.0),
             (false, true) if own || it.in_request => 0.3,
             // The request waited for another process to wake up.
             (false, true) => 0.4,
@@ -313,7 +319,7 @@ fn causes(request: &Request, tokens_ratio: f64, usual: &mut Usual) -> Vec<Cause>
         let cause = Cause {
             name: spans.text(name).to_owned(),
             own,
-            process: (spans.processes.len() > 1).then(|| spans.process(it.longest.1).name.clone()),
+            process: (spans.processes.len() > 1).then(|| spans.process(process).name.clone()),
             count: it.count,
             time_s: time / 1e9,
             extra_s: extra / 1e9,

@@ -198,7 +198,7 @@ fn verdict(against: &Against) -> (bool, String) {
         Verdict::Worse => format!("Worse than {base}: {}.", worse.unwrap_or_default()),
         Verdict::Held => format!("Nothing is clearly worse than in {base}."),
         Verdict::Unclear => format!(
-            "This run cannot be judged against {base}: what they have in common has too few values, or too uneven ones. Give both a longer load."
+            "This run cannot be judged against {base}: what they have in common has too few values, or too uneven ones."
         ),
     };
     (against.verdict != Verdict::Held, sentence)

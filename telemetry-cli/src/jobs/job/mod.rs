@@ -101,11 +101,12 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         Format::Html => output::print(&page::render(&answer, &data))?,
         Format::Perfetto => perfetto::print(&data)?,
     }
-    Ok(ExitCode::from(match answer.against.map(|it| it.verdict) {
-        None | Some(Verdict::Held) => 0,
-        Some(Verdict::Worse) => 1,
-        Some(Verdict::Unclear) => 2,
-    }))
+    let verdict = answer.against.map(|it| it.verdict);
+    ensure!(
+        verdict != Some(Verdict::Unclear),
+        "the runs cannot be compared; give both the same load, with more requests, steps or scrapes"
+    );
+    Ok(output::exit_code(verdict == Some(Verdict::Worse)))
 }
 
 fn text(answer: &Answer) -> String {

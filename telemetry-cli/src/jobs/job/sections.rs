@@ -26,7 +26,7 @@ pub(super) fn title(answer: &Answer) -> String {
 
 pub(super) fn whose(cause: &Cause) -> String {
     let whose = if cause.own { "its own" } else { "meanwhile" };
-    let place = if cause.count > 1 { "longest on" } else { "on" };
+    let place = if cause.count > 1 { "worst on" } else { "on" };
     let process = cause.process.as_ref().map(|it| format!(", {place} {it}"));
     format!(
         "{} ({whose}{})",
