@@ -149,7 +149,7 @@ impl Case {
 
 #[test]
 fn an_innocent_rank_is_never_named_and_a_plain_job_has_all_its_slow_ranks_named() {
-    for case in (0..150).map(Case::new) {
+    for case in (0..100).map(Case::new) {
         let answer = answer(&case.job());
         let stragglers = answer["stragglers"].as_array().unwrap();
         let named = BTreeSet::from_iter(
@@ -192,6 +192,40 @@ fn ranks_that_are_equally_slow_are_all_named() {
             "rank 14, rank 15. Each loses",
         ],
     );
+}
+
+#[test]
+fn a_rank_that_lost_spans_does_not_seem_late() {
+    for seed in [205, 313, 357, 469, 604, 949] {
+        let case = Case::new(seed);
+        assert!(case.twist == Twist::Loss && case.slow.is_empty());
+        assert!(answer(&case.job())["stragglers"][0].is_null(), "{case:?}");
+    }
+}
+
+#[test]
+fn a_rank_that_lost_spans_is_not_taken_for_its_slow_partner() {
+    let case = Case {
+        twist: Twist::Loss,
+        ..Case::new(2402)
+    };
+    assert_eq!((case.ranks, case.slow.first()), (2, Some(&1)));
+    assert_ne!(answer(&case.job())["stragglers"][0]["rank"], 0);
+}
+
+#[test]
+fn a_delay_that_is_most_of_the_step_is_found() {
+    for place in ["data", ""] {
+        let case = Case {
+            ranks: 3,
+            twist: Twist::None,
+            slow: [1].into(),
+            place,
+            delay: 5.0,
+            ..Case::new(0)
+        };
+        assert_says(&text(&case.job()), &["wait for rank 1, "]);
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@
 //! longer in another. The clock can. A slow process falls behind at some point of each step, and
 //! at another point all are level again, because the others have waited.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -42,6 +42,8 @@ struct Mark {
     times: BTreeMap<u32, (Vec<f64>, f64)>,
     /// A process that is early here, but not so early that it is an exception.
     leader: u32,
+    /// The processes with a span that is nearer to the leader's next one. They are not compared here.
+    lapped: BTreeSet<u32>,
 }
 
 /// How far one list of times is behind another, in seconds a step.
@@ -106,12 +108,34 @@ impl Mark {
                 is_end,
                 times,
                 leader,
+                lapped: BTreeSet::new(),
             }
         };
-        (lists.len() > 1 && steps >= LEAST_STEPS).then(|| [false, true].map(mark))
+        let mut marks =
+            (lists.len() > 1 && steps >= LEAST_STEPS).then(|| [false, true].map(mark))?;
+        // After a lost span, a process's later spans would each seem a whole step late.
+        let is_lapped = |process: &u32, leader: u32| {
+            (1..steps).any(|next| {
+                marks.iter().all(|mark| {
+                    let (own, lead) = (&mark.times[process].0, &mark.times[&leader].0);
+                    own[next - 1] - lead[next - 1] > (lead[next] - lead[next - 1]) / 2.0
+                })
+            })
+        };
+        let lapped = lists
+            .keys()
+            .filter(|process| marks.iter().any(|mark| is_lapped(process, mark.leader)));
+        let lapped = BTreeSet::from_iter(lapped.copied());
+        marks
+            .iter_mut()
+            .for_each(|mark| mark.lapped = lapped.clone());
+        Some(marks)
     }
 
     fn lag(&self, late: u32, early: u32) -> Option<Lag> {
+        if self.lapped.contains(&late) || self.lapped.contains(&early) {
+            return None;
+        }
         Some(Lag::between(
             &self.times.get(&late)?.0,
             &self.times.get(&early)?.0,
