@@ -67,7 +67,11 @@ fn a_run_with_no_config_shows_why_its_slowest_request_was_slow() {
     let finish = |mut stream: TcpStream| stream.read_to_end(&mut Vec::new()).unwrap();
     thread::scope(|scope| {
         for _ in 0..3 {
-            scope.spawn(|| (0..4).map(|_| finish(ask("GET /generate/10"))).count());
+            scope.spawn(|| {
+                (0..4)
+                    .map(|_| finish(ask("GET /generate/10")))
+                    .sum::<usize>()
+            });
         }
     });
     let victim = ask("GET /generate/40");
