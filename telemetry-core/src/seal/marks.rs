@@ -70,7 +70,7 @@ impl<'a> Marker<'a> {
         version: &str,
         mut room: usize,
     ) -> Json<'static> {
-        let mut keys = Vec::from_iter(values.0);
+        let (mut keys, renamed) = (Vec::from_iter(values.of_keys), values.was);
         keys.sort_by_key(|((section, _), _)| *section != Section::Run);
         let mut sections = BTreeMap::<_, Vec<_>>::new();
         for ((section, key), values) in keys {
@@ -79,7 +79,12 @@ impl<'a> Marker<'a> {
                 continue;
             }
             let name = format!("{} {key}", section.name());
-            let in_week = self.key(&name, &values);
+            // In the week of an upgrade, a renamed key goes on with the marks of its old name.
+            let is_setting = matches!(section, Section::Config | Section::Overridden);
+            let was = renamed.get(&key).filter(|_| is_setting);
+            let was = was.map(|was| format!("{} {was}", section.name()));
+            let was = was.filter(|was| self.marked(was).next().is_some());
+            let in_week = self.key(was.as_ref().unwrap_or(&name), &values);
             let in_version = self.key(&format!("{name} {version}"), &values);
             let jsons = values.iter().map(|value| &*value.json).chain([PRESENT]);
             let marks = jsons.zip(in_week.into_iter().zip(in_version));

@@ -10,7 +10,11 @@ use crate::count::{Config, Measure, Usage};
 
 /// Each key's values as JSON, in the order in which they are marked.
 #[derive(Default)]
-pub(super) struct Values(pub(super) BTreeMap<(Section, String), Vec<Value>>);
+pub(super) struct Values {
+    pub(super) of_keys: BTreeMap<(Section, String), Vec<Value>>,
+    /// The earlier name of each config key that was renamed.
+    pub(super) was: BTreeMap<String, String>,
+}
 
 pub(super) struct Value {
     pub(super) json: String,
@@ -59,6 +63,8 @@ impl Values {
     }
 
     pub(super) fn add_config(&mut self, config: &Config, manifest: &Manifest) {
+        let renamed = |field: &Field| Some((field.key.clone(), field.was.clone()?));
+        self.was = manifest.config.iter().filter_map(renamed).collect();
         self.add_object(Section::Config, &config.json, &manifest.config);
         for key in &config.excluded {
             self.add_listed(Section::Config, key, EXCLUDED);
@@ -95,7 +101,7 @@ impl Values {
     }
 
     fn add(&mut self, section: Section, key: &str, json: String, is_listed: bool) {
-        let values = self.0.entry((section, key.to_owned())).or_default();
+        let values = self.of_keys.entry((section, key.to_owned())).or_default();
         if values.iter().all(|value| value.json != json) {
             values.push(Value { json, is_listed });
         }

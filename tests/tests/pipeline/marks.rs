@@ -89,6 +89,36 @@ fn each_value_is_marked_once_in_a_week_and_once_for_each_version() {
 }
 
 #[test]
+fn a_renamed_key_counts_once_in_the_week_of_the_upgrade() {
+    #[derive(telemetry_core::Telemetry)]
+    struct Earlier {
+        /// Whether it runs eagerly.
+        #[telemetry]
+        enforce_eager: bool,
+    }
+    let site = Site::installed("");
+    let builder = telemetry_core::App::<Earlier>::new("scripted-host", "0.9.0").reporter();
+    let config = Earlier {
+        enforce_eager: true,
+    };
+    let mut run = site.computer.start(builder, &config, None, None);
+    run.finish(Outcome::Ok);
+    run.exit();
+    let before = std::mem::take(&mut site.server().stored).concat();
+    assert!(
+        before.contains(r#""enforce_eager":[[true,0,0]]"#),
+        "{before}"
+    );
+
+    site.at(noon(1)).run();
+    site.at(noon(7)).run();
+    assert_eq!(
+        marks_of(&site.received(), "config", "eager"),
+        json!([[true, null, 0], [true, 0, 0]])
+    );
+}
+
+#[test]
 fn events_tallies_and_outcomes_are_marked() {
     let site = Site::installed("");
     for (second, outcome) in (noon(0)..).zip([Outcome::Ok, Outcome::Error, Outcome::Ok]) {
