@@ -10,7 +10,7 @@ pub fn cold() {
     let peer = Project::new("peer", "posthog-rs = \"*\"\n");
     let (few, many) = (ours.crates(), peer.crates());
     let cells = [
-        "crates, default features",
+        "crates, with `ring`",
         &few.to_string(),
         "posthog-rs",
         &many.to_string(),
@@ -27,7 +27,7 @@ pub fn cold() {
         project.time_build()
     });
     compare(
-        "cold debug build, default features",
+        "cold debug build, with `ring`",
         ours,
         "posthog-rs",
         peer,

@@ -9,10 +9,14 @@ const BENCH: &str = env!("CARGO_MANIFEST_DIR");
 
 pub struct Project(PathBuf);
 
-/// The line that depends on telemetry-core.
-pub fn core(default_features: bool) -> String {
+/// The line that depends on telemetry-core: with all that HTTPS needs, or with no feature.
+pub fn core(reports: bool) -> String {
     let path = Path::new(BENCH).with_file_name("telemetry-core");
-    format!("telemetry-core = {{ path = {path:?}, default-features = {default_features} }}\n")
+    let features = match reports {
+        true => "features = [\"ring\"]",
+        false => "default-features = false",
+    };
+    format!("telemetry-core = {{ path = {path:?}, {features} }}\n")
 }
 
 impl Project {
