@@ -1,8 +1,6 @@
 //! What the black-box tests share.
 
 pub mod captured;
-#[cfg(doctest)]
-mod docs;
 pub mod everything;
 pub mod frozen;
 pub mod hosts;

@@ -52,10 +52,10 @@ fn every_rust_example_is_compiled() {
                 !language.contains("ignore"),
                 "{name} has an ignored example"
             );
-            let listed = include_str!("../src/docs.rs").contains(&format!("\"{name}\""));
+            let listed = include_str!("../pages/src/lib.rs").contains(&format!("\"{name}\""));
             assert!(
                 listed || !language.starts_with("rust"),
-                "add {name} to tests/src/docs.rs"
+                "add {name} to tests/pages/src/lib.rs"
             );
         }
     }

@@ -144,11 +144,10 @@ fn without_a_working_driver_there_is_no_gpu() {
 fn the_nvml_feature_alone_changes_no_report_and_no_manifest() {
     assert_eq!(gpu(with_driver(&SANE)), json!({}));
 
-    let host = with_driver(&SANE).env("APP", "frozen");
-    host.run("generate");
-    let manifest = fs::read_to_string(host.home().join("telemetry/manifest.json")).unwrap();
-    assert_eq!(
-        manifest,
-        fs::read_to_string("frozen/v1/manifest.json").unwrap()
-    );
+    let [with, without] = [with_driver(&SANE), Host::new(built("review-host"))].map(|host| {
+        let host = host.envs(&[("APP", "frozen"), ("HOST", "frozen")]);
+        host.run("generate");
+        fs::read_to_string(host.home().join("telemetry/manifest.json")).unwrap()
+    });
+    assert_eq!(with, without);
 }

@@ -1,6 +1,7 @@
 //! A host whose lockfile is old: adding us moves nothing in it, and our lowest versions work.
 
 use std::fs;
+use std::process::Command;
 
 use telemetry_tests::programs::root;
 use telemetry_tests::reporting::host::Host;
@@ -37,7 +38,22 @@ fn adding_us_moves_nothing_that_is_locked_and_our_lowest_ureq_sends() {
     }
     succeed(&mut cargo(folder, "update rustls --precise 0.23.46"));
     let before = locked(folder);
-    succeed(cargo(folder, "add --path").arg(root().join("telemetry-core")));
+    let repository = tempfile::tempdir().unwrap();
+    for arguments in [
+        "init --quiet",
+        "add --all",
+        "-c user.name=test -c user.email=test@example.com commit --quiet --message test",
+    ] {
+        let mut git = Command::new("git");
+        git.env("GIT_DIR", repository.path().join(".git"));
+        succeed(
+            git.env("GIT_WORK_TREE", root())
+                .current_dir(root())
+                .args(arguments.split(' ')),
+        );
+    }
+    let url = format!("file://{}", repository.path().display());
+    succeed(cargo(folder, "add telemetry-core --git").arg(url));
     succeed(&mut cargo(folder, "fetch"));
     let after = locked(folder);
     assert!(

@@ -1,9 +1,10 @@
-//! Compiles the Rust examples of each page. `tests/docs.rs` fails if a page with one is not here.
+//! Compiles the Rust examples of each page. `tests/tests/docs.rs` fails if a page with one is not here.
 
 macro_rules! pages {
     ($($name:ident $path:literal)*) => {$(
         // With `concat!`, an example's own `include_str!` starts here, as in a host's `src/`.
-        #[doc = concat!(include_str!(concat!("../../", $path)))]
+        #[cfg(doctest)]
+        #[doc = concat!(include_str!(concat!("../../../", $path)))]
         mod $name {}
     )*};
 }
