@@ -74,6 +74,7 @@ impl<C: Telemetry, E: Telemetry> ReporterBuilder<C, E> {
         let answer = match command {
             Command::Status => Ok(describe::status(app, &mut options)),
             Command::Fields => Ok(describe::fields(app)),
+            Command::Help => Ok(format!("{}\n", self.app.help())),
             Command::Log => Ok(log(app, &options)),
             Command::Show => match config() {
                 Ok(config) => Ok(show(app, &options, &crate::capture(&config))),

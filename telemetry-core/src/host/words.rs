@@ -50,6 +50,8 @@ pub enum Command {
     Full,
     /// Sends what waits, now.
     Upload,
+    /// Lists the commands.
+    Help,
 }
 
 /// The word is no [`Command`]. It displays the list of those that are.
@@ -85,6 +87,7 @@ impl<C: ?Sized, E> App<C, E> {
             "disable" => Command::Disable,
             "enable" => Command::Enable,
             "upload" => Command::Upload,
+            "help" => Command::Help,
             "log" if self.declaration.remembers => Command::Log,
             "survey" if self.has_survey() => Command::Survey,
             "full" if self.has_survey() => Command::Full,

@@ -71,7 +71,8 @@ impl Outbox {
     /// lock, a later run does it.
     pub(crate) fn add_up_if_crowded(&self, entries: &[Entry], run_bytes: usize) {
         let is_run = |entry: &&Entry| matches!(entry.kind, Kind::Running | Kind::Ended);
-        let runs = entries.iter().filter(is_run).count();
+        let runs = entries.iter().filter(is_run);
+        let runs = runs.filter(|entry| self.is_for(entry)).count();
         if (runs >= CROWD || runs * run_bytes >= CROWD_BYTES)
             && let Ok(mut locked) = self.lock(Duration::ZERO)
         {

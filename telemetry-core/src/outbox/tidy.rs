@@ -60,7 +60,9 @@ impl Locked<'_> {
         let store = &self.outbox.store;
         let bytes = |entry: &Entry| store.size(&entry.to_string()).unwrap_or(0);
         let mut files = self.entries.clone();
-        files.retain(|entry| entry.kind <= Kind::Spent);
+        // Many runs at once must not push out what the finished ones have left.
+        let is_passing = |kind| matches!(kind, Kind::Running | Kind::Ended | Kind::Draft);
+        files.retain(|entry| entry.kind <= Kind::Spent && !is_passing(entry.kind));
         let mut total: u64 = files.iter().map(bytes).sum();
         files.retain(|entry| entry.kind <= Kind::Marked || entry.kind == Kind::Sum);
         files.sort_by_key(|entry| entry.kind.min(Kind::Marked));

@@ -31,6 +31,11 @@ impl Run {
         let has_something = match self.keeper.folder() {
             _ if self.plan.is_survey => has_an_answer,
             Some(folder) if is_daily => folder.has_backlog(&entries),
+            // The day's first run may be offline every day.
+            Some(folder) if !is_session => {
+                folder.signs(Kind::Failed, &entries).next().is_some()
+                    && folder.has_backlog(&entries)
+            }
             _ => is_session,
         };
         if self.plan.is_inspecting {

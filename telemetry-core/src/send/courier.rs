@@ -3,6 +3,7 @@
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use telemetry_format::limits::MAX_REPORT_BYTES;
 
@@ -13,6 +14,8 @@ use crate::outbox::{Kind, Outbox};
 /// What a new connection carries in its first round trip. Each further request may be twice as
 /// large, so that even a short wait on a slow link delivers something.
 const FIRST_REQUEST_BYTES: usize = 14 << 10;
+/// A failure that comes this soon, as on a machine that is offline, has kept nobody waiting.
+const AT_ONCE: Duration = Duration::from_millis(100);
 
 pub(crate) struct Courier {
     pub(crate) transport: Box<dyn Transport>,
@@ -57,13 +60,18 @@ impl Courier {
             ..Sent::default()
         };
         for outbox in outboxes {
+            let started = outbox.machine.uptime();
             match self.empty(outbox, session, may_send, &mut sent) {
                 Ok(End::Emptied) => continue,
                 Ok(End::Forbidden) => {}
                 Ok(End::Failed { pause_s }) => {
-                    outboxes
-                        .iter()
-                        .for_each(|outbox| outbox.note_failure(pause_s));
+                    let is_at_once = outbox.machine.uptime() < started + AT_ONCE;
+                    for outbox in outboxes {
+                        outbox.note_failure(pause_s);
+                        if is_at_once {
+                            outbox.remove_signs(Kind::Waited);
+                        }
+                    }
                 }
                 // The reports in memory can leave all the same.
                 Err(error) => {

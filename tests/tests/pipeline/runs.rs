@@ -3,6 +3,7 @@
 use serde_json::json;
 use telemetry_core::__simulation::Answer;
 use telemetry_core::Outcome;
+use telemetry_tests::install::Event;
 use telemetry_tests::reporting::listed::column;
 
 use crate::site::*;
@@ -86,6 +87,46 @@ fn after_a_failed_try_no_exit_waits_for_an_hour() {
     assert!(!site.at(DAY_S + 600).run());
     assert!(site.at(DAY_S + 3001).run());
     assert_eq!(runs(&site.received()), "ok=2");
+}
+
+#[test]
+fn a_tool_whose_first_run_of_each_day_is_offline_is_heard_and_waits_once() {
+    let site = Site::installed("");
+    for day in 0..3 {
+        site.server().answer = Answer::None;
+        site.at(noon(day)).run();
+        site.server().answer = ONLINE;
+        let waits = [60, 3700, 7400].map(|second| site.at(noon(day) + second).run());
+        assert_eq!(waits, [false, true, false]);
+    }
+    // The last three are added up, and leave on a later day.
+    assert_eq!(runs(&site.received()), "ok=9");
+}
+
+#[test]
+fn many_large_runs_at_once_push_nothing_out() {
+    let site = Site::installed("");
+    site.run();
+    site.run();
+    let mut many = Vec::from_iter((0..40).map(|_| site.start()));
+    for run in &mut many {
+        (0..400).for_each(|n| run.record(&Event::Wide { row: vec![n; 64] }));
+    }
+    site.server().answer = Answer::None;
+    for run in &mut many {
+        run.run_until(unix(noon(0) + 70));
+    }
+    let bytes: usize = site.computer.files().values().map(String::len).sum();
+    assert!(bytes > 2 << 20, "{bytes}");
+    site.server().answer = ONLINE;
+    for run in many {
+        end(run, Outcome::Ok);
+        site.upload();
+    }
+    let reports = site.received();
+    assert_eq!(runs(&reports), "ok=42");
+    let starts = reports.iter().filter(|report| report["kind"] == "start");
+    assert_eq!(starts.count(), 41);
 }
 
 #[test]
