@@ -29,6 +29,13 @@ pub fn public(version: &str) -> Option<String> {
 pub fn may_be_sent(version: &str, report_version: u64) -> bool {
     match report_version {
         ..3 => version.len() <= 64 && Version::parse(version).is_ok(),
+        // Nearly every version is three numbers, which need no copy to be checked.
+        _ if version
+            .bytes()
+            .all(|byte| matches!(byte, b'0'..=b'9' | b'.')) =>
+        {
+            version.len() <= 64 && Version::parse(version).is_ok()
+        }
         _ => public(version).is_some_and(|public| public == version),
     }
 }

@@ -5,7 +5,7 @@ use crate::limits::MAX_EXACT;
 /// Where a value's JSON is in its report.
 pub type Span = std::ops::Range<usize>;
 
-/// `==`, by words. Keys and values are so short that calling `memcmp` costs more than comparing.
+/// `==`, by words. Most keys and values are so short that calling `memcmp` costs more than comparing.
 #[inline(always)]
 pub fn same(one: &[u8], other: &[u8]) -> bool {
     #[inline(always)]
@@ -15,6 +15,7 @@ pub fn same(one: &[u8], other: &[u8]) -> bool {
     }
     one.len() == other.len()
         && match one.len() {
+            33.. => one == other,
             8.. => by_words::<8>(one, other),
             4.. => by_words::<4>(one, other),
             _ => by_words::<1>(one, other),

@@ -13,6 +13,7 @@ pub(super) fn read(cursor: &mut Cursor, rules: &Rules) -> Option<Vec<Mark>> {
         let name = cursor.plain_string()?;
         let section = sections.find(|section| section.name() == name)?;
         let mut keys = rules.markable[section as usize].iter();
+        marks.reserve(16);
         cursor.expect(":")?;
         cursor.object(|cursor| {
             let key = keys.find(|key| cursor.eat(&key.opening))?;

@@ -61,7 +61,8 @@ pub(super) fn report(
         config_keys: Vec::new(),
         meta: None,
     };
-    let found: [Found; report::Report::KEYS.len()] = walk.object(&rules.report)?;
+    let mut found: [Found; report::Report::KEYS.len()] = Default::default();
+    walk.object(&rules.report, &mut found)?;
     if !walk.cursor.is_done() {
         return Err(Fault::undeclared("something follows the report"));
     }
@@ -138,8 +139,7 @@ pub(super) fn report(
 }
 
 impl Walk<'_> {
-    fn object<const N: usize>(&mut self, keys: &[OwnKey]) -> Result<[Found; N], Fault> {
-        let mut found = std::array::from_fn(|_| Found::default());
+    fn object(&mut self, keys: &[OwnKey], found: &mut [Found]) -> Result<(), Fault> {
         let (is_object, mut last) = (self.cursor.eat("{"), None);
         for own in keys {
             let report::Key { name, when, .. } = *own.key;
@@ -155,9 +155,11 @@ impl Walk<'_> {
             }
             if is_object && self.cursor.eat(&own.opening[usize::from(last.is_none())..]) {
                 let start = self.cursor.at;
-                let number = self
-                    .value(own)?
-                    .ok_or_else(|| must_be(name, &wanted(own)))?;
+                let number = match self.scalar(own) {
+                    Some(number) => number,
+                    None => self.value(own)?,
+                };
+                let number = number.ok_or_else(|| must_be(name, &wanted(own)))?;
                 found[own.position] = Found {
                     span: start..self.cursor.at,
                     number,
@@ -179,11 +181,32 @@ impl Walk<'_> {
         };
         self.cursor
             .expect("}")
-            .map(|()| found)
             .ok_or_else(|| Fault::undeclared(after()))
     }
 
-    /// `None` if the value is not of the key's form.
+    /// Most keys hold one word or number, for which a call of `value` would cost more than the check.
+    #[inline(always)]
+    fn scalar(&mut self, own: &OwnKey) -> Option<Option<u128>> {
+        let cursor = &mut self.cursor;
+        let whole = |number: Option<u32>| number.map(u128::from);
+        Some(match own.key.form {
+            Form::FormatVersion
+            | Form::One
+            | Form::Word(_)
+            | Form::Name(_)
+            | Form::Digest(_)
+            | Form::Declared
+            | Form::OneOf(_) => cursor.one_of(&own.values).map(|position| position as u128),
+            Form::Flag => cursor.boolean().map(u128::from),
+            Form::U32 => whole(cursor.whole()),
+            Form::Count => cursor.whole(),
+            Form::Minute => whole(cursor.whole().filter(|time| time % 60 == 0)),
+            Form::Id => cursor.hex().map(u128::from_be_bytes),
+            _ => return None,
+        })
+    }
+
+    /// Any other key's. `None` if the value is not of the key's form.
     fn value(&mut self, own: &OwnKey) -> Result<Option<u128>, Fault> {
         let (cursor, rules) = (&mut self.cursor, self.rules);
         let is_config = matches!(own.key.form, Form::Config);
@@ -204,24 +227,11 @@ impl Walk<'_> {
             Some((span, cells)) => (span.clone(), &cells[..]),
             None => (0..0, &[][..]),
         };
-        let whole = |number: Option<u32>| number.map(u128::from);
         Ok(match own.key.form {
-            Form::FormatVersion
-            | Form::One
-            | Form::Word(_)
-            | Form::Name(_)
-            | Form::Digest(_)
-            | Form::Declared
-            | Form::OneOf(_) => cursor.one_of(&own.values).map(|position| position as u128),
             Form::Words(_) => words(cursor, &own.values),
             Form::Tallies => keep(tallies::read(cursor, rules)?, &mut self.tallies),
             Form::Runs => keep(runs(cursor, rules), &mut self.runs),
             Form::Marks => keep(marks::read(cursor, rules).map(Some), &mut self.marks),
-            Form::Flag => cursor.boolean().map(u128::from),
-            Form::U32 => whole(cursor.whole()),
-            Form::Count => cursor.whole(),
-            Form::Minute => whole(cursor.whole().filter(|time| time % 60 == 0)),
-            Form::Id => cursor.hex().map(u128::from_be_bytes),
             Form::Version => cursor
                 .plain_string()
                 .filter(|text| version::may_be_sent(text, rules.manifest.manifest_version))
@@ -239,13 +249,15 @@ impl Walk<'_> {
                 keep(Some(Some((start..cursor.at, cells))), &mut self.config)
             }
             Form::Meta => keep(Some(Some(self.meta()?)), &mut self.meta),
+            _ => None,
         })
     }
 
     /// Nearly all of `meta` follows from the manifest and the config.
     fn meta(&mut self) -> Result<Meta, Fault> {
         use MetaKey::*;
-        let found: [Found; report::Meta::KEYS.len()] = self.object(&self.rules.meta)?;
+        let mut found: [Found; report::Meta::KEYS.len()] = Default::default();
+        self.object(&self.rules.meta, &mut found)?;
         let number = |key: MetaKey| found[key as usize].number as usize;
         let excluded = std::mem::take(&mut self.config_keys);
         let config = self.config.as_ref().map_or(&[][..], |(_, cells)| cells);

@@ -13,8 +13,12 @@ use telemetry_format::{Kind, Scalar};
 
 use super::measure;
 
-const SESSIONS: u32 = 200_000;
-const RUNS: usize = 7;
+/// The demo's users, who have about 10,000 sessions.
+const USERS: &str = "600";
+/// The larger fleets are so many copies of theirs.
+const FLEETS: [(&str, u32); 3] = [("small", 2), ("large", 20), ("huge", 200)];
+const REPORTS: &str = "demo/reports/simulated-fleet.jsonl";
+const RUNS: usize = 5;
 const TOOLS: [(&str, &str); 3] = [
     ("duckdb", "conda-forge's duckdb-cli"),
     ("wrk", "Debian's wrk"),
@@ -36,31 +40,35 @@ pub(super) fn run(root: &Path) -> Result<()> {
         manifest: &scratch.path().join("demo/manifests"),
         folder: scratch.path(),
     };
-    for (name, sessions) in [
-        ("large", SESSIONS),
-        ("small", SESSIONS / 10),
-        ("huge", SESSIONS * 10),
-    ] {
-        let mut demo = Command::new(bench.telemetry);
-        demo.args([
-            "demo",
-            "--out",
-            "demo",
-            "--surveyed",
-            "0",
-            "--sessions",
-            &sessions.to_string(),
-        ]);
-        ensure!(
-            demo.current_dir(bench.folder).output()?.status.success(),
-            "`telemetry demo` failed"
-        );
-        fs::rename(bench.folder.join("demo/reports"), bench.folder.join(name))?;
+    let mut demo = Command::new(bench.telemetry);
+    demo.args(["demo", "--out", "demo", "--surveyed", "0", "--users", USERS]);
+    let made = demo.current_dir(bench.folder).output()?.status.success();
+    ensure!(made, "`telemetry demo` failed");
+    let reports = fs::read_to_string(bench.folder.join(REPORTS))?;
+    for (name, copies) in FLEETS {
+        write_copies(&reports, &bench.folder.join(name), copies)?;
     }
     // Writing these back must not compete with what is measured.
     Command::new("sync").status()?;
     bench.report()?;
     bench.receive()
+}
+
+/// Each copy has sessions and deployments of its own.
+fn write_copies(reports: &str, folder: &Path, copies: u32) -> Result<()> {
+    let keys = [r#""session":""#, r#""deployment":""#];
+    let found = keys.iter().flat_map(|key| reports.match_indices(key));
+    let ids = Vec::from_iter(found.map(|(at, key)| at + key.len()));
+    let mut bytes = reports.as_bytes().to_vec();
+    fs::create_dir(folder)?;
+    for copy in 0..copies {
+        let digits = format!("{copy:04x}");
+        for at in &ids {
+            bytes[*at..][..digits.len()].copy_from_slice(digits.as_bytes());
+        }
+        fs::write(folder.join(format!("{digits}.jsonl")), &bytes)?;
+    }
+    Ok(())
 }
 
 struct Bench<'a> {
@@ -108,19 +116,22 @@ impl Bench<'_> {
             }
         }
         let [small, large, duckdb] = fastest;
-        let huge = ours("huge")?;
+        // The first run fills the cache.
+        let huge = ours("huge").and_then(|_| ours("huge"))?;
         let compared = compare(
             &serde_json::from_slice(&large.stdout)?,
             &serde_json::from_slice(&duckdb.stdout)?,
         )?;
 
         println!("\n| Simulated sessions | Program | Seconds | Peak MB |\n|---|---|---|---|");
-        for (sessions, program, run) in [
-            (SESSIONS / 10, "telemetry report", &small),
-            (SESSIONS, "telemetry report", &large),
-            (SESSIONS, "DuckDB", &duckdb),
-            (SESSIONS * 10, "telemetry report, once", &huge),
+        for (ours, program, run) in [
+            (&small, "telemetry report", &small),
+            (&large, "telemetry report", &large),
+            (&large, "DuckDB", &duckdb),
+            (&huge, "telemetry report, once", &huge),
         ] {
+            let answer: Value = serde_json::from_slice(&ours.stdout)?;
+            let sessions = &answer["usage"]["totals"]["sessions"];
             println!(
                 "| {sessions} | {program} | {:.2} | {:.0} |",
                 run.seconds, run.megabytes
@@ -128,16 +139,20 @@ impl Bench<'_> {
         }
         println!(
             "\nFastest of {RUNS} runs; {compared} distributions agree. `report` takes {:.2} of \
-             DuckDB's time, and {:.1} times as long for ten times the input.",
+             DuckDB's time, and {:.1} and then {:.1} times as long for ten times the input.",
             large.seconds / duckdb.seconds,
-            large.seconds / small.seconds
+            large.seconds / small.seconds,
+            huge.seconds / large.seconds
         );
         Ok(())
     }
 
     fn receive(&self) -> Result<()> {
-        let day = fs::read_to_string(self.folder.join("small/simulated-2026-03-01.jsonl"))?;
-        let report = day.lines().next().context("the first day is empty")?;
+        let reports = fs::read_to_string(self.folder.join(REPORTS))?;
+        let start = reports
+            .lines()
+            .find(|line| line.contains(r#""kind":"start""#));
+        let report = start.context("the demo has no start report")?;
         let script = format!("wrk.method = 'POST'\nwrk.body = [==[{report}]==]\n");
         fs::write(self.folder.join("post.lua"), script)?;
 

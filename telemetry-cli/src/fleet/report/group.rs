@@ -137,8 +137,12 @@ impl<'a> Group<'a> {
     /// The installs or setups of each week, by its Thursday.
     pub(super) fn weeks(&self, unit: Unit) -> BTreeMap<Day, u64> {
         let mut weeks = BTreeMap::new();
-        for marks in self.marks.iter().filter(|one| self.is_unit(one, unit)) {
-            *weeks.entry(marks.day.thursday()).or_default() += 1;
+        let week = |marks: &Marks| marks.day.thursday();
+        for alike in self.marks.chunk_by(|one, next| week(one) == week(next)) {
+            let units = alike.iter().filter(|one| self.is_unit(one, unit)).count() as u64;
+            if units > 0 {
+                *weeks.entry(week(alike[0])).or_default() += units;
+            }
         }
         weeks
     }

@@ -27,12 +27,14 @@ pub(super) struct Marks {
     setup_outcomes: u8,
     /// Whether it calls a session lost that went on.
     pub(super) is_false_loss: bool,
+    /// Whether it is its install's first of the week with its version.
+    is_first_of_version: bool,
     /// [`Mark`]s as varints: a number, and five bits below it.
     values: Box<[u8]>,
 }
 
 /// One more install for a value, or for a key.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(super) enum Mark {
     Value(ValueId),
     /// The first value of its key, so it counts for that column too.
@@ -46,11 +48,12 @@ const FIRST: u64 = 0b1010;
 const IS_COLUMN: u64 = 0b1_0000;
 
 impl Marks {
-    /// `None` if the report has none. Its `session` is still to be set.
+    /// `None` if the report has none. Its `session` is still to be set. `values` is only room.
     pub(super) fn of(
         report: &Report,
         capture: Option<CaptureId>,
         columns: &mut Columns,
+        values: &mut Vec<u8>,
     ) -> Option<Self> {
         let parts = &report.parts;
         let (first, marks) = (parts.first, parts.marks.as_deref().unwrap_or_default());
@@ -60,9 +63,9 @@ impl Marks {
         if !has_period && !is_setup && parts.setup_outcomes == 0 && marks.is_empty() {
             return None;
         }
-        let mut values = Vec::with_capacity(3 * marks.len());
+        values.clear();
         for mark in marks {
-            write(mark, report, columns, &mut values);
+            write(mark, report, columns, values);
         }
         let age = report.text(&parts.age);
         Some(Self {
@@ -75,7 +78,11 @@ impl Marks {
             is_setup,
             setup_outcomes: parts.setup_outcomes,
             is_false_loss: false,
-            values: values.into(),
+            is_first_of_version: marks.iter().any(|mark| {
+                (mark.section, mark.version) == (Section::Run, Some(0))
+                    && Section::RUN_KEYS[mark.key] == "version"
+            }),
+            values: values[..].into(),
         })
     }
 
@@ -101,9 +108,7 @@ impl Marks {
     /// Whether the report is its install's first of the week, or the first with its version.
     pub(super) fn is_install(&self, by_version: bool) -> bool {
         match by_version && !self.is_old {
-            true => self
-                .values(true)
-                .any(|mark| mark == Mark::Key(Builtin::Version as usize)),
+            true => self.is_first_of_version,
             false => self.first.week,
         }
     }
@@ -133,7 +138,11 @@ fn write(mark: &check::Mark, report: &Report, columns: &mut Columns, bytes: &mut
     let in_column = |bytes: &mut Vec<u8>, columns: &mut Columns, column: usize| match json {
         // As a list of its own, an item is later taken apart like those of any list.
         Some(item) if columns.all[column].items.is_some() && !matches!(item, "[]" | "null") => {
-            value(bytes, columns.id(column, &format!("[{item}]")), NEW | FIRST);
+            value(
+                bytes,
+                columns.id(column, &["[", item, "]"].concat()),
+                NEW | FIRST,
+            );
         }
         Some(json) => value(bytes, columns.id(column, json), NEW | FIRST),
         None => key(bytes, column),

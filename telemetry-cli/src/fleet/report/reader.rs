@@ -24,6 +24,7 @@ pub(super) struct Reader {
     folded: Folded,
     captures: Captures,
     lists: Lists,
+    marks: Vec<u8>,
     /// The `lost` stops with their blocks. They come last, since any other report beats them.
     losses: Vec<(Entry, Box<[u8]>)>,
     /// The highest `seq` after `--until`, by which a session is known to have gone on.
@@ -69,6 +70,7 @@ impl Reader {
             },
             captures: Captures::default(),
             lists: Lists::default(),
+            marks: Vec::new(),
             losses: Vec::new(),
             later: HashMap::default(),
             first_and_last: None,
@@ -106,7 +108,7 @@ impl Reader {
             is_in_install: parts.marks.is_some() || (is_old && parts.remembered == Some(true)),
             envelope: envelope(report, columns),
             capture,
-            marks: Marks::of(report, capture, columns),
+            marks: Marks::of(report, capture, columns, &mut self.marks),
         };
         let block = self.lists.block(report, columns);
         if report.text(&parts.outcome) == r#""lost""# {

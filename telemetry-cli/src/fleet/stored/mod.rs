@@ -6,12 +6,12 @@ mod progress;
 use std::num::NonZero;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{slice, thread};
 
 use anyhow::Result;
-use telemetry_format::check::{Checked, Checker, Fault, Reason};
+use telemetry_format::check::{Capture, Checked, Checker, Fault, Reason};
 use telemetry_format::limits::MAX_REPORT_BYTES;
 use telemetry_format::text;
 
@@ -151,7 +151,7 @@ impl Files {
             changed: Condvar::new(),
         };
         let work = || -> Result<()> {
-            let mut batch = Batch::default();
+            let (mut batch, mut last) = (Batch::default(), None);
             loop {
                 let filled = source
                     .lock()
@@ -161,7 +161,7 @@ impl Files {
                     return Ok(());
                 };
                 let unread = batch.unread.take();
-                let checked = batch.check(checker);
+                let checked = batch.check(checker, &mut last);
                 turns.take(turn, |(take, progress)| {
                     for ((line, _), result) in batch.lines.iter().zip(&checked) {
                         take(result.as_ref().map_err(|fault| {
@@ -204,16 +204,19 @@ struct Batch {
 }
 
 impl Batch {
-    fn check(&self, checker: &Checker) -> Vec<Result<Checked<'_>, Fault>> {
-        // A deployment's processes start together, so most captures repeat the one before.
-        let mut last = None;
+    /// Most captures repeat the `last` one, as a deployment's processes start together.
+    fn check(
+        &self,
+        checker: &Checker,
+        last: &mut Option<Arc<Capture>>,
+    ) -> Vec<Result<Checked<'_>, Fault>> {
         let check = |(_, place): &(u64, Option<Range<usize>>)| {
             let bytes = &self.bytes[place.clone().ok_or_else(Fault::too_large)?];
             let checked = checker.check_after(bytes, last.as_ref())?;
             if let Checked::Report(report) = &checked
                 && let Some(capture) = &report.parts.capture
             {
-                last = Some(capture.clone());
+                *last = Some(capture.clone());
             }
             Ok(checked)
         };
