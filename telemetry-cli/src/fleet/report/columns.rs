@@ -15,12 +15,10 @@ use telemetry_format::report::ReportKey;
 
 use super::answer::{Measure, Section};
 use super::builtins::Builtin;
+pub(super) use super::builtins::ValueId;
 use super::layout::{Layout, TallyLayout};
 use super::scale::{Bucket, Number};
 use crate::fleet::renames::Renames;
-
-/// One value of one column: a position in [`Columns::values`].
-pub(super) type ValueId = u32;
 
 /// In place of the column of a field that has none.
 pub(super) const NONE: usize = usize::MAX;
@@ -97,12 +95,13 @@ pub(super) struct Columns<'a> {
 }
 
 impl<'a> Columns<'a> {
-    pub(super) fn of(checker: &'a Checker) -> Self {
+    /// It has no column yet.
+    pub(super) fn empty(checker: &'a Checker) -> Self {
         let any_has = |key: ReportKey| {
             let mut manifests = checker.manifests.iter();
             manifests.any(|rules| rules.manifest.has_key(key.key()))
         };
-        let mut this = Self {
+        Self {
             has_marks: any_has(ReportKey::marks),
             has_defaults: any_has(ReportKey::overridden),
             checker,
@@ -112,13 +111,7 @@ impl<'a> Columns<'a> {
             tallies: IndexMap::default(),
             renames: Renames::of(checker),
             positions: HashMap::default(),
-        };
-        this.add_builtins();
-        for manifest in 0..checker.manifests.len() {
-            let layout = this.add_manifest(manifest);
-            this.layouts.push(layout);
         }
-        this
     }
 
     pub(super) fn column(&mut self, section: Section, key: String) -> usize {

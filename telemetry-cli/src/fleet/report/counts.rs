@@ -4,91 +4,11 @@ use foldhash::HashMap;
 
 use super::answer::Unit;
 use super::builtins::Builtin;
-use super::columns::{self, Basis, Columns, ValueId};
+use super::columns::{self, ValueId};
+use super::counting::Counting;
 use super::group::Group;
-use super::holders;
+use super::holders::{self, Amounts, Counter, Holder};
 use super::scale::Total;
-use super::sessions::Sessions;
-
-/// What is counted, and how.
-#[derive(Clone, Copy)]
-pub(super) struct Counting<'a> {
-    pub(super) sessions: &'a Sessions,
-    pub(super) columns: &'a Columns<'a>,
-    pub(super) unit: Unit,
-    pub(super) min_count: u64,
-}
-
-impl Counting<'_> {
-    /// Whether a selection is large enough to be shown.
-    pub(super) fn admits(&self, group: &Group) -> bool {
-        group.size(self.unit) >= self.min_count
-    }
-
-    /// The unit in which a group can count each column.
-    fn units(&self, group: &Group) -> Vec<Unit> {
-        let has_marks = group.has_marked_values();
-        let is_of_setups = |column: usize| {
-            [Builtin::Role as usize, Builtin::Entry as usize].contains(&column)
-                || (column == Builtin::Outcome as usize && !group.is_by_outcome)
-        };
-        let unit = |(at, column): (usize, &columns::Column)| match (column.basis, self.unit) {
-            (Basis::InSetups, Unit::Installs) if has_marks => Unit::Setups,
-            (Basis::ByUnit | Basis::InSetups, unit) => unit,
-            (Basis::IfMarked, Unit::Installs) if has_marks => Unit::Installs,
-            (Basis::IfMarked, Unit::Setups) if has_marks && is_of_setups(at) => Unit::Setups,
-            (Basis::IfMarked | Basis::InSessions, _) => Unit::Sessions,
-        };
-        self.columns.all.iter().enumerate().map(unit).collect()
-    }
-}
-
-/// How many there are of each thing that can be counted.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Amounts {
-    pub(super) sessions: u32,
-    /// The first sessions of deployments or, with installs and setups, the week's marks of version 2.
-    pub(super) firsts: u32,
-    /// Installs, by the marks of values.
-    pub(super) marked: u32,
-    pub(super) setups: u32,
-    pub(super) runs: u64,
-    pub(super) runs_outside: u64,
-}
-
-impl Amounts {
-    #[inline]
-    pub(super) fn add(&mut self, more: &Self) {
-        self.sessions += more.sessions;
-        self.firsts += more.firsts;
-        self.marked += more.marked;
-        self.setups += more.setups;
-        self.runs += more.runs;
-        self.runs_outside += more.runs_outside;
-    }
-
-    #[inline]
-    pub(super) fn of(&self, unit: Unit) -> u64 {
-        u64::from(match unit {
-            Unit::Sessions => self.sessions,
-            Unit::Deployments => self.firsts,
-            Unit::Installs => self.firsts + self.marked,
-            Unit::Setups => self.firsts + self.setups,
-        })
-    }
-}
-
-/// Who has a value: a session, several of one deployment with the same config, or a marked report.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Holder {
-    /// From 1, and different for each.
-    pub(super) number: u32,
-    /// From 1 for sessions. Marks have 0.
-    pub(super) deployment: u32,
-    /// Whether no session of its deployment is in an install.
-    pub(super) is_outside: bool,
-    pub(super) amounts: Amounts,
-}
 
 /// Those who have a value, or any of several values.
 #[derive(Clone, Copy, Default)]
@@ -159,16 +79,6 @@ pub(super) struct SumCount {
     pub(super) most: f64,
     /// The last holder, and its part.
     last: (u32, f64),
-}
-
-/// Is told what each holder has.
-pub(super) trait Counter {
-    fn key(&mut self, holder: &Holder, column: usize);
-    fn value(&mut self, holder: &Holder, id: ValueId, column: usize, times: u64);
-    /// Follows `value`, where only some runs of a daily report have it.
-    fn runs(&mut self, _: ValueId, _runs: u64, _are_outside: bool) {}
-    /// Follows `value`, for a tally's sum.
-    fn sum(&mut self, _: &Holder, _: ValueId, _part: Total) {}
 }
 
 pub(super) struct Counts {

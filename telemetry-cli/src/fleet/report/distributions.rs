@@ -7,7 +7,8 @@ use super::answer::{
 };
 use super::builtins::{Builtin, NOT_PANICKED, PANICKED, PANICS};
 use super::columns::{self, Column, Columns, ValueId};
-use super::counts::{Count, Counting, Counts, Folds};
+use super::counting::Counting;
+use super::counts::{Count, Counts, Folds};
 use super::group::Group;
 use super::quantiles::{self, PERCENTS, TALLY_PERCENTS};
 use super::scale::float_at_most;

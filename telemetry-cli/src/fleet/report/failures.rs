@@ -7,7 +7,7 @@ use semver::Version;
 use super::answer::{Failure, LastRelease, Ratio, Unit};
 use super::builtins::{Builtin, ERROR, LOST, PANIC, PANICKED};
 use super::columns::ValueId;
-use super::counts::Counting;
+use super::counting::Counting;
 use super::group::{Cut, Group};
 use super::intervals::{Estimate, difference};
 use super::marks::Mark;

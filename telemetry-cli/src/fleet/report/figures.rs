@@ -6,7 +6,8 @@ use foldhash::HashMap;
 
 use super::answer::{Activity, Declared, Distribution, Measure, Section, Totals, Unit, Usage};
 use super::builtins::{Builtin, EVENTS_DROPPED, NOT_REMEMBERED, REPEATS, REPORTS};
-use super::counts::{Counting, Counts, Folds};
+use super::counting::Counting;
+use super::counts::{Counts, Folds};
 use super::distributions::Figures;
 use super::group::{Cut, Group};
 use super::installs;

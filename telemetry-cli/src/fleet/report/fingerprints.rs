@@ -13,7 +13,7 @@ use super::answer::{Dropped, Fingerprints, Section, Unit};
 use super::builtins::NEW;
 use super::captures::CaptureId;
 use super::columns::ValueId;
-use super::counts::Counting;
+use super::counting::Counting;
 use super::group::Group;
 
 const MAX_KEYS: usize = 10;

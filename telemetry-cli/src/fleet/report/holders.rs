@@ -6,12 +6,70 @@ use super::answer::{Measure, Unit};
 use super::builtins::Builtin;
 use super::captures::CaptureId;
 use super::columns::{Columns, ValueId};
-use super::counts::{Amounts, Counter, Counting, Holder};
+use super::counting::Counting;
 use super::group::{Cut, Group, are_outside};
 use super::marks::{Mark, Marks};
+use super::scale::Total;
 use super::sessions::{Session, Sessions};
 use super::sums::Sum;
 use crate::fleet::day::{Day, Days};
+
+/// How many there are of each thing that can be counted.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Amounts {
+    pub(super) sessions: u32,
+    /// The first sessions of deployments or, with installs and setups, the week's marks of version 2.
+    pub(super) firsts: u32,
+    /// Installs, by the marks of values.
+    pub(super) marked: u32,
+    pub(super) setups: u32,
+    pub(super) runs: u64,
+    pub(super) runs_outside: u64,
+}
+
+impl Amounts {
+    #[inline]
+    pub(super) fn add(&mut self, more: &Self) {
+        self.sessions += more.sessions;
+        self.firsts += more.firsts;
+        self.marked += more.marked;
+        self.setups += more.setups;
+        self.runs += more.runs;
+        self.runs_outside += more.runs_outside;
+    }
+
+    #[inline]
+    pub(super) fn of(&self, unit: Unit) -> u64 {
+        u64::from(match unit {
+            Unit::Sessions => self.sessions,
+            Unit::Deployments => self.firsts,
+            Unit::Installs => self.firsts + self.marked,
+            Unit::Setups => self.firsts + self.setups,
+        })
+    }
+}
+
+/// Who has a value: a session, several of one deployment with the same config, or a marked report.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Holder {
+    /// From 1, and different for each.
+    pub(super) number: u32,
+    /// From 1 for sessions. Marks have 0.
+    pub(super) deployment: u32,
+    /// Whether no session of its deployment is in an install.
+    pub(super) is_outside: bool,
+    pub(super) amounts: Amounts,
+}
+
+/// Is told what each holder has.
+pub(super) trait Counter {
+    fn key(&mut self, holder: &Holder, column: usize);
+    fn value(&mut self, holder: &Holder, id: ValueId, column: usize, times: u64);
+    /// Follows `value`, where only some runs of a daily report have it.
+    fn runs(&mut self, _: ValueId, _runs: u64, _are_outside: bool) {}
+    /// Follows `value`, for a tally's sum.
+    fn sum(&mut self, _: &Holder, _: ValueId, _part: Total) {}
+}
 
 /// The configs of sessions and of setups, with all that comes with a config.
 pub(super) fn configs(

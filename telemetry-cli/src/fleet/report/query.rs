@@ -1,10 +1,10 @@
-//! One question to a fleet that has been read. Asking changes nothing, so it can be asked many.
+//! One question to a fleet that has been read. Asking changes nothing, so many can follow.
 
 use anyhow::{Result, ensure};
 
 use super::answer::{Answer, Survey, Unit, ValueUsage};
 use super::columns::Columns;
-use super::counts::Counting;
+use super::counting::Counting;
 use super::filter::{Condition, Filter};
 use super::group::{Cut, Group};
 use super::sessions::Sessions;
@@ -135,7 +135,7 @@ impl<'a> Query<'a> {
             }
             answer.usage = Some(usage);
         }
-        answer.remarks = remarks::of(&answer, fleet, &selected, cut);
+        answer.remarks = remarks::of(&answer, &selected, cut, fleet.survey.is_some());
         Ok((answer, trends))
     }
 

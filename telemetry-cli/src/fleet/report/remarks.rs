@@ -4,11 +4,10 @@ use telemetry_format::text::line;
 
 use super::answer::{Answer, Distribution, Section, Unit, Usage};
 use super::group::{Cut, Group};
-use super::query::Fleet;
 use super::words::{counted, grouped, percent};
 
 /// With `usage`, the last one says what the unit is.
-pub(super) fn of(answer: &Answer, fleet: &Fleet, selected: &Group, cut: Cut) -> Vec<String> {
+pub(super) fn of(answer: &Answer, selected: &Group, cut: Cut, has_answers: bool) -> Vec<String> {
     let mut remarks = Vec::new();
     let mut say = |applies: bool, remark: &str| remarks.extend(applies.then(|| remark.to_owned()));
     let (lines, files) = (answer.bad_lines, answer.unread_files);
@@ -29,7 +28,7 @@ pub(super) fn of(answer: &Answer, fleet: &Fleet, selected: &Group, cut: Cut) -> 
     }
     let is_narrowed = answer.by.is_some() || !answer.conditions.is_empty();
     say(
-        is_narrowed && fleet.survey.is_some(),
+        is_narrowed && has_answers,
         "The survey is left out: an answer holds only one setting and its day, so --where and --by \
          cannot apply to it. --since and --until can.",
     );

@@ -10,7 +10,7 @@ use telemetry_format::text::line;
 
 use super::builtins::Builtin;
 use super::columns::{Columns, ValueId};
-use super::counts::Counting;
+use super::counting::Counting;
 use super::group::{Cut, Group};
 use super::marks::Marks;
 use super::sessions::{Session, release};

@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::answer::{Distribution, Section, Unit};
-use super::counts::{Counting, Counts, Folds};
+use super::counting::Counting;
+use super::counts::{Counts, Folds};
 use super::distributions::Figures;
 use super::failures::{self, Release};
 use super::group::Group;
