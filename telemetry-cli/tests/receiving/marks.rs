@@ -530,6 +530,7 @@ fn a_snapshots_sum_is_of_the_last_whole_week_and_of_each_install_once() {
     };
     let rows = [
         "index.documents.sum,sum,600,",
+        "events,name,value,index,13,1.000000,13,7,0\n",
         "index.documents.sum,week,2026-W10,",
         "events,index.quantized,value,true,13,1.000000,7,7,0\n",
     ];

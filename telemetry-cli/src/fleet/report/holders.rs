@@ -223,9 +223,13 @@ impl<'a, C: Counter> Visit<'a, C> {
         }
     }
 
-    /// A snapshot counts once for each unit, and not for each session.
+    /// A snapshot counts once for each unit. Only its name, among the events', counts by session.
     fn snapshot(&mut self, sum: Sum) {
-        let unit = self.units[self.columns.seen(sum.value).column];
+        let column = self.columns.seen(sum.value).column;
+        let unit = match self.columns.all[column].is_snapshot {
+            true => self.units[column],
+            false => Unit::Sessions,
+        };
         self.sum(sum, self.holder.amounts.of(unit));
     }
 
