@@ -26,7 +26,7 @@ pub(super) fn usage(group: &Group, counting: Counting) -> (Usage, Folds) {
     );
     let folds = Folds::of(group, &counts, counting);
     let mut keys = Figures::new(group, &counts, &folds, counting).distributions();
-    keys.push(uptime);
+    keys.extend((uptime.sessions > 0).then_some(uptime));
     // A tally's columns are in the order in which its groups were first seen.
     keys.sort_by_cached_key(|key| {
         let is_tallied = key.count.is_some() || key.declared.measure == Measure::Max;
