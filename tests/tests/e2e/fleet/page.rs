@@ -78,7 +78,7 @@ fn the_page_is_one_file_that_the_seed_decides() {
 
     let mut browser = Browser::start(folder.path());
     browser.open(&path);
-    let text = browser.text("main");
+    let text = browser.text("body");
     assert_eq!(browser.count("Network.requestWillBeSent"), 1);
     for words in ["Gi", "unset", "(excluded)", "private view", "rate\ttimes"] {
         assert!(text.contains(words), "{words}");
@@ -293,10 +293,12 @@ fn a_search_finds_every_value_and_stays_in_sight() {
         browser.reload();
     }
 
+    // A value that has no row of its own is in a closed list.
     let listed =
-        browser.eval("document.querySelector('#config details li').textContent.split(' ')[0]");
-    browser.search(&format!("max-num-seqs {}", listed.as_str().unwrap()));
-    assert!(browser.text("li.hit").starts_with(listed.as_str().unwrap()));
+        browser.eval("document.querySelector('#overridden details li').textContent.split(' ')[0]");
+    let listed = listed.as_str().unwrap();
+    browser.search(listed);
+    assert!(browser.text("#overridden li.hit").starts_with(listed));
     browser.search("pythonic");
     assert!(
         browser
