@@ -62,6 +62,14 @@ impl Usage {
         }
     }
 
+    /// In place of `lost`, as which a run stands while it goes on.
+    pub(crate) fn end_as(&mut self, outcome: &str) {
+        for (mut ending, runs) in std::mem::take(&mut self.endings) {
+            outcome.clone_into(&mut ending.outcome);
+            self.endings.insert(ending, runs);
+        }
+    }
+
     /// Adds a later run of the same setup.
     pub(crate) fn merge(&mut self, later: Self) {
         self.counts.merge(later.counts);

@@ -59,6 +59,8 @@ kinds! {
     Paused "paused",
     /// An uploader was started, and has not finished.
     Upload "upload",
+    /// How a run ended, if its host could not wait until that was in the run's file.
+    Outcome "outcome",
 }
 
 /// `KIND-TIME-DESTINATION-MANIFEST-ID[.REVISION[.PROCESS]].json`. Entries sort from old to new.

@@ -66,12 +66,17 @@ impl Outbox {
     }
 
     fn try_lock(&self) -> io::Result<Option<Locked<'_>>> {
+        let is_held = |entry: &Entry| entry.kind == Kind::Lock && !self.is_abandoned(entry);
+        // If all who wait made files, then in a crowd none would ever be alone.
+        if self.entries()?.iter().any(is_held) {
+            return Ok(None);
+        }
         let file = self.own_file(Kind::Lock, "")?;
         let entries = self.entries()?;
-        let is_held = |entry: &Entry| {
-            entry.kind == Kind::Lock && *entry != file.1 && !self.is_abandoned(entry)
-        };
-        if entries.iter().any(is_held) {
+        if entries
+            .iter()
+            .any(|entry| *entry != file.1 && is_held(entry))
+        {
             return Ok(None);
         }
         let mut locked = Locked {

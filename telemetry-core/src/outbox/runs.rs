@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use telemetry_format::json::Json;
 use telemetry_format::manifest::Manifest;
+use telemetry_format::report::OUTCOMES;
 
 use super::entry::{Entry, Kind};
 use super::files::{Outbox, Synced};
@@ -57,6 +58,17 @@ impl Outbox {
             && self.store.size(state::NAME).is_ok()
     }
 
+    /// For a host whose reporter's thread has not got to the run's end in time.
+    pub(crate) fn note_outcome(&self, session: &str, outcome: &str) {
+        let is_unended = |run: &Entry| run.kind == Kind::Running && run.id == session;
+        if self.entries().unwrap_or_default().iter().any(is_unended) {
+            let _ = self.create(
+                &self.entry(Kind::Outcome, self.machine.now(), session),
+                outcome,
+            );
+        }
+    }
+
     /// Whether a report waits, or could be made of an earlier day's runs.
     pub(crate) fn has_backlog(&self, entries: &[Entry]) -> bool {
         let today = self.machine.now() / DAY_S;
@@ -67,13 +79,19 @@ impl Outbox {
         })
     }
 
-    /// Adds the runs' files up if there are many, or a few of this size. If another process has the
+    /// Adds the finished runs' files up if there are many, or a few of this size. If another process has the
     /// lock, a later run does it.
     pub(crate) fn add_up_if_crowded(&self, entries: &[Entry], run_bytes: usize) {
+        let crowd = CROWD.min(CROWD_BYTES.div_ceil(run_bytes.max(1)));
         let is_run = |entry: &&Entry| matches!(entry.kind, Kind::Running | Kind::Ended);
-        let runs = entries.iter().filter(is_run);
-        let runs = runs.filter(|entry| self.is_for(entry)).count();
-        if (runs >= CROWD || runs * run_bytes >= CROWD_BYTES)
+        let runs = entries.iter().filter(|entry| self.is_for(entry));
+        let runs = runs.filter(is_run);
+        // The first count is cheap, and mostly enough.
+        if runs.clone().count() >= crowd
+            && runs
+                .filter(|run| self.is_over(run))
+                .nth(crowd - 1)
+                .is_some()
             && let Ok(mut locked) = self.lock(Duration::ZERO)
         {
             let _ = locked.add_up();
@@ -195,7 +213,7 @@ impl Locked<'_> {
                 continue;
             };
             files.iter().try_for_each(|later| self.remove(later))?;
-            match serde_json::from_str(&text) {
+            match serde_json::from_str::<Usage>(&text) {
                 Ok(usage) => runs.push((run, usage)),
                 Err(_) if self.outbox.is_abandoned(&run) => self.remove(&run)?,
                 // It is still being written.
@@ -203,7 +221,26 @@ impl Locked<'_> {
             }
         }
         runs.sort_by(|one, other| one.0.cmp(&other.0));
+        self.apply_noted_outcomes(&mut runs)?;
         Ok(runs)
+    }
+
+    fn apply_noted_outcomes(&self, runs: &mut [(Entry, Usage)]) -> io::Result<()> {
+        if runs.iter().all(|(run, _)| run.kind == Kind::Ended) {
+            return Ok(());
+        }
+        // A host may have left one since the lock was taken.
+        let mut notes = self.outbox.entries()?;
+        notes.retain(|entry| entry.kind == Kind::Outcome);
+        for (run, usage) in runs {
+            if let Some(note) = notes.iter().find(|note| note.id == run.id)
+                && let Ok(outcome) = self.outbox.read(note)
+                && OUTCOMES.contains(&&*outcome)
+            {
+                usage.end_as(&outcome);
+            }
+        }
+        Ok(())
     }
 
     /// `marks` are those that are spent or that the first so many sums will spend, once needed.

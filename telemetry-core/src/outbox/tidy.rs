@@ -20,7 +20,10 @@ impl Locked<'_> {
         let is_too_old =
             |entry: &Entry| (now / DAY_S).saturating_sub(entry.time / DAY_S) > KEPT_DAYS;
         let (mut logged, mut notices) = (1.., 1..);
+        let runs = self.entries.iter().filter(|run| run.kind == Kind::Running);
+        let runs = Vec::from_iter(runs.map(|run| run.id.clone()));
         self.remove_all(|entry| match entry.kind {
+            Kind::Outcome => !runs.contains(&entry.id),
             Kind::Sent => logged.next() > Some(LOGGED_REPORTS),
             Kind::Logged | Kind::Shown => notices.next() > Some(KEPT_NOTICES),
             Kind::Draft | Kind::Lock | Kind::Claim => outbox.is_abandoned(entry),

@@ -25,6 +25,7 @@ pub(crate) struct Control {
     is_unattended: AtomicBool,
     started: Instant,
     folder: Option<Outbox>,
+    session: String,
 }
 
 impl Control {
@@ -40,6 +41,7 @@ impl Control {
         let control = Arc::new(Self {
             shared: Arc::clone(&driver.run.shared),
             is_daily: driver.run.plan.app.daily.is_some(),
+            session: driver.run.session().to_owned(),
             driver: Mutex::new(Some(Box::new(driver))),
             thread: Mutex::new(None),
             has_returned: AtomicBool::new(false),
@@ -78,6 +80,7 @@ impl Control {
         self.shared.stop(outcome);
         self.advance(true);
         if let (false, Some(folder)) = (self.shared.wait_until_finished(), &self.folder) {
+            folder.note_outcome(&self.session, self.shared.outcome().unwrap_or(outcome));
             folder.note_failure(None);
         }
         let thread = lock(&self.thread).take_if(|_| self.has_returned.load(Ordering::Acquire));

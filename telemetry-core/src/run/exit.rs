@@ -1,7 +1,6 @@
 //! What a run does when the host ends, and whether the host waits for the network.
 
 use super::schedule::Run;
-use crate::count::Ending;
 use crate::machine::DAY_S;
 use crate::outbox::{Entry, Kind};
 use crate::seal::Occasion;
@@ -65,20 +64,7 @@ impl Run {
         self.close_the_day();
         self.note_time();
         self.collect_counts(true);
-        let usage = &mut self.keeper.usage;
-        let ended = |(ending, runs)| {
-            (
-                Ending {
-                    outcome: outcome.to_owned(),
-                    ..ending
-                },
-                runs,
-            )
-        };
-        usage.endings = std::mem::take(&mut usage.endings)
-            .into_iter()
-            .map(ended)
-            .collect();
+        self.keeper.usage.end_as(outcome);
         if self.keeper.save(Kind::Ended) {
             if self.keeper.usage.is_session {
                 self.seal_finished(self.today());

@@ -1,12 +1,16 @@
 //! Keeps one run's counts safe: in its file, and then in its reports.
 
 use std::io::{self, ErrorKind};
+use std::time::Duration;
 
 use crate::app::Declaration;
 use crate::count::Usage;
 use crate::machine::DAY_S;
-use crate::outbox::{Entry, Kind, Outbox, PATIENCE, State};
+use crate::outbox::{Entry, Kind, Outbox, State};
 use crate::seal::Occasion;
+
+/// How long a run waits for the lock. It can seal later, and the host may end at any moment.
+const PATIENCE: Duration = Duration::from_millis(400);
 
 pub(crate) struct Keeper {
     pub(super) usage: Usage,

@@ -19,6 +19,7 @@ use crate::send::Sent;
 pub(super) const LONG_RUN: Duration = Duration::from_secs(10);
 /// An idle run saves its file this often, to show other machines that it lives.
 const SIGN_OF_LIFE_S: u64 = 600;
+const FIRST_RETRY: Duration = Duration::from_secs(1);
 
 pub(crate) type BeforeReport = Box<dyn FnMut(&Arc<Shared>) + Send>;
 
@@ -50,6 +51,8 @@ pub(crate) struct Run {
     /// The uptime at which the next heartbeat is due, and the time since the one before.
     heartbeat_s: (u64, u64),
     owes_heartbeat: bool,
+    /// Until the next try at a report. It grows while others have the lock.
+    retry: Duration,
     last_report: LastReport,
     sending: Sending,
 }
@@ -84,6 +87,7 @@ impl Run {
             is_unsaved: true,
             has_stepped: false,
             owes_heartbeat: false,
+            retry: FIRST_RETRY,
             last_report: LastReport::default(),
             sending: Sending::Done,
         }
@@ -154,7 +158,7 @@ impl Run {
             Some(until(Duration::from_secs(self.heartbeat_s.0))),
             (uptime < LONG_RUN).then(|| until(LONG_RUN)),
             Some(Duration::from_secs(DAY_S - now % DAY_S)),
-            owes_a_report.then_some(Duration::from_secs(1)),
+            owes_a_report.then_some(self.retry),
             match self.sending {
                 Sending::Wanted(time) if time > now => Some(Duration::from_secs(time - now)),
                 _ => None,
@@ -234,12 +238,13 @@ impl Run {
                 || self.keeper.saved().is_none()
                 || (is_first_moment && self.keeper.folder().is_none_or(is_days_first))
         };
+        // Another process's opt-out variable deletes a run's file, but does not silence a server.
         if !self.keeper.usage.is_session
             && self.plan.app.daily.is_none()
-            && !self.keeper.is_void
+            && (!self.keeper.is_void || self.machine.uptime() >= LONG_RUN)
             && becomes_one()
         {
-            self.keeper.usage.is_session = true;
+            (self.keeper.usage.is_session, self.keeper.is_void) = (true, false);
             self.keeper.usage.system = Some(self.machine.facts(&self.plan.app));
         }
         let usage = &self.keeper.usage;
@@ -287,6 +292,9 @@ impl Run {
         let is_sealed = self.keeper.seal(occasion, &self.plan.app);
         if is_sealed {
             (self.last_report, self.is_unsaved) = (report, false);
+            self.retry = FIRST_RETRY;
+        } else {
+            self.retry = self.retry.saturating_mul(2);
         }
         is_sealed
     }

@@ -14,18 +14,22 @@ fn five_hundred_runs_that_end_at_one_moment_each_count_once() {
     let install = Install::of("daily");
     let mut crowd = install.command(&format!("{YES} finish=error crowd=500"));
     assert!(crowd.status().unwrap().success());
-    // On a busy machine an exit may give up on its thread, and the run is then `lost`.
-    let outcomes = runs(&install.uploaded());
-    let counts = outcomes
-        .split(' ')
-        .map(|outcome| outcome.split_once('=').unwrap().1);
-    assert_eq!(
-        counts
-            .map(|count| count.parse::<u32>().unwrap())
-            .sum::<u32>(),
-        501,
-        "{outcomes}"
-    );
+    assert_eq!(runs(&install.uploaded()), "error=1 ok=500");
+}
+
+#[test]
+fn a_hundred_sessions_that_start_and_end_together_are_no_crashes() {
+    let install = Install::of("");
+    let mut crowd = install.command(&format!("{YES} CROWD_S=12 finish=error crowd=100"));
+    assert!(crowd.status().unwrap().success());
+    assert_eq!(runs(&install.uploaded()), "error=1 ok=100");
+}
+
+#[test]
+fn an_outcome_is_kept_even_if_the_reporters_thread_is_stuck() {
+    let install = Install::of("");
+    install.run(&format!("{YES} finish=ok stuck"));
+    assert_eq!(runs(&install.uploaded()), "error=1 ok=1");
 }
 
 #[test]

@@ -108,13 +108,11 @@ fn many_large_runs_at_once_push_nothing_out() {
     let site = Site::installed("");
     site.run();
     site.run();
+    site.server().answer = Answer::None;
     let mut many = Vec::from_iter((0..40).map(|_| site.start()));
     for run in &mut many {
         (0..400).for_each(|n| run.record(&Event::Wide { row: vec![n; 64] }));
-    }
-    site.server().answer = Answer::None;
-    for run in &mut many {
-        run.run_until(unix(noon(0) + 70));
+        run.run_until(site.computer.now() + 11);
     }
     let bytes: usize = site.computer.files().values().map(String::len).sum();
     assert!(bytes > 2 << 20, "{bytes}");
@@ -232,6 +230,21 @@ fn a_disk_that_is_full_for_a_moment_loses_nothing_and_is_tried_again() {
     );
     assert_eq!((&*runs(&reports), hits(&reports)), ("ok=1", 3));
     assert_eq!(marks(&reports), "0:day 0:week:new 0:month");
+}
+
+#[test]
+fn another_processs_opt_out_does_not_silence_a_server_that_is_starting() {
+    let site = Site::installed("");
+    site.run();
+    let mut server = site.start();
+    server.run_until(site.computer.now() + 1);
+    site.start().opt_out();
+    server.run_until(site.computer.now() + 20);
+    server.record(&search(3));
+    end(server, Outcome::Error);
+    site.upload();
+    let reports = site.received();
+    assert_eq!((&*runs(&reports), hits(&reports)), ("error=1 ok=1", 3));
 }
 
 #[test]

@@ -38,6 +38,11 @@ fn status_says_whether_why_and_where_but_no_secret() {
 }
 
 #[test]
+fn help_lists_the_commands() {
+    assert_says(&host(), "telemetry=help", &["status ", "\ndisable "]);
+}
+
+#[test]
 fn show_prints_the_config_and_meta_of_a_report() {
     let report = sunk(&host().run("sink start sent=1")).remove(0);
     for mount in MOUNTS {

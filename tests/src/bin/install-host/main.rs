@@ -47,6 +47,9 @@ fn crowd(runs: u32, start: impl Fn() -> telemetry_core::Reporter<Config, Event>)
             }
             all_started.read_exact(&mut [0]).unwrap();
         }
+        thread::sleep(Duration::from_secs(
+            variable("CROWD_S").parse().unwrap_or(0),
+        ));
         drop(ender);
         while libc::wait(std::ptr::null_mut()) > 0 {}
     }
@@ -119,6 +122,10 @@ fn main() -> ExitCode {
             }
             #[cfg(target_os = "linux")]
             "crowd" => crowd(number(), || builder(&app).start(&load())),
+            "stuck" => {
+                let stuck = builder(&app).before_report(|_| thread::sleep(Duration::MAX));
+                stuck.start(&load()).finish(Outcome::Error);
+            }
             "sleep" => thread::sleep(Duration::from_millis(number().into())),
             "wait" => drop(io::stdin().read_line(&mut String::new())),
             // Further runs, without a process each.
