@@ -54,6 +54,12 @@ for (const card of all("article")) {
   }
 }
 
+// A link must not land behind the header, whose height depends on what it holds.
+const header = document.querySelector("header");
+new ResizeObserver(() => {
+  document.documentElement.style.scrollPaddingTop = `${header.offsetHeight + 8}px`;
+}).observe(header);
+
 // Shows the cards that hold every word in the search box, which the address keeps as `#q=words`.
 // A key may be typed as its flag is, or behind its section: `--kv-cache-dtype` finds `kv_cache.dtype`,
 // and `system.os` finds `os`. `key=value` asks for exactly that value.
