@@ -66,6 +66,33 @@ fn runs_at_once_in_one_slurm_job_each_keep_a_record_an_id_and_an_output() {
 }
 
 #[test]
+fn runs_at_once_in_one_folder_each_count_their_own_dropped_rows() {
+    let site = Site::new("");
+    fs::create_dir(site.path("began")).unwrap();
+    let runs = [2, 3].map(|rows| {
+        let job = format!(
+            r#"touch started.{rows}; until [ -e started.2 -a -e started.3 ]; do sleep 0.02; done
+            touch $TELEMETRY_DIR/{rows}.jsonl
+            printf '{{"schema_version":1,"rows_written":0,"rows_dropped":{rows},"closed":1,"run_id":"%s"}}' \
+                $TELEMETRY_OUTER_RUN >$TELEMETRY_DIR/{rows}.meta.json
+            {}; exit {rows}"#,
+            together(2)
+        );
+        (rows, Run::start(&mut site.bare(&["--job-dir", "both"], &job)))
+    });
+    for (rows, run) in runs {
+        run.finish().exited(rows);
+    }
+    for record in ["both/run.json", "both/run.1.json"].map(|file| site.record(file)) {
+        let loss = format!(
+            "{} request row(s), by the engine's own count",
+            record["exit_code"]
+        );
+        assert_eq!(record["dropped"], serde_json::json!([loss]));
+    }
+}
+
+#[test]
 fn two_steps_on_one_node_need_no_ports_of_their_own() {
     let site = Site::new("");
     site.program("squeue", "true");

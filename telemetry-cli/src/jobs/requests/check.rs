@@ -54,9 +54,9 @@ impl fmt::Display for Findings {
 }
 
 /// Fails only if the folder cannot be listed. One without rows has `totals.files == 0`, and a breach.
-pub(crate) fn check_folder(dir: &Path) -> Result<Findings> {
+pub(in crate::jobs) fn check_folder(dir: &Path, mut runs: Choice) -> Result<Findings> {
     let mut breaches = Vec::new();
-    let totals = folder::walk(dir, &mut Choice::default(), |found| match found {
+    let totals = folder::walk(dir, &mut runs, |found| match found {
         Found::Breach(breach) if breaches.len() < 10 => breaches.push(breach),
         _ => {}
     })?;

@@ -23,7 +23,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-pub(crate) use self::check::check_folder;
+pub(super) use self::check::check_folder;
 pub(super) use self::folder::read;
 pub(super) use self::quantiles::quantile;
 pub(super) use self::request::{Request, StandIns};

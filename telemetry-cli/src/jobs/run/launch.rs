@@ -19,6 +19,7 @@ use super::token::{JOB_VARIABLE, Token};
 use super::transcript::Transcript;
 use super::{receiver, sampler, variables};
 use crate::jobs::requests;
+use crate::jobs::runs::Choice;
 
 /// The checks that need a process, for a dry run.
 pub(super) fn rehearse(plan: &Plan) -> Result<ExitCode> {
@@ -62,7 +63,9 @@ fn lead(
     step: Option<&Step>,
     signals: &mut Signals,
 ) -> Result<Ending> {
-    let earlier = requests::check_folder(&plan.folder.requests());
+    let own = || Choice::without_other_runs(plan.folder.root(), plan.run_id());
+    // Some files name no run, and a job that Slurm starts again may keep its id.
+    let earlier = requests::check_folder(&plan.folder.requests(), own());
     let dropped_earlier = earlier.map_or(0, |findings| findings.totals.rows_dropped);
     let mut followers = None;
     let opened = step.map(|step| Followers::open(step, &plan.config, &plan.folder, collector));
@@ -108,7 +111,7 @@ fn lead(
                 .to_owned(),
         );
     }
-    let rows = check_requests(plan)
+    let rows = check_requests(plan, own())
         .unwrap_or(0)
         .saturating_sub(dropped_earlier);
     dropped.extend((rows > 0).then(|| format!("{rows} request row(s), by the engine's own count")));
@@ -191,8 +194,8 @@ fn run_job(
 }
 
 /// Returns how many rows the engine has dropped.
-fn check_requests(plan: &Plan) -> Option<u64> {
-    let findings = match requests::check_folder(&plan.folder.requests()) {
+fn check_requests(plan: &Plan, own: Choice) -> Option<u64> {
+    let findings = match requests::check_folder(&plan.folder.requests(), own) {
         // A job need not write any.
         Ok(findings) if findings.totals.files == 0 => return None,
         Ok(findings) => findings,

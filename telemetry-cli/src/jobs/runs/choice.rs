@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::path::Path;
 
-use super::find::Found;
+use super::find::{self, Found};
 
 /// The id of a run whose data names none.
 pub(in crate::jobs) const NO_RUN: &str = "none";
@@ -34,6 +35,17 @@ impl Choice {
             times: run.start..end(later.first()),
             is_first: earlier.is_empty(),
             earlier_ids: BTreeSet::new(),
+        }
+    }
+
+    /// All data but that of the other runs that have a record in the folder by now.
+    pub(in crate::jobs) fn without_other_runs(root: &Path, id: &str) -> Self {
+        let runs = find::by_records(root, &mut Vec::new());
+        Self {
+            own: Some(([id.to_owned()].into(), 0..u64::MAX)),
+            other_ids: runs.into_iter().flat_map(|it| it.ids).collect(),
+            times: 0..u64::MAX,
+            ..Self::default()
         }
     }
 
