@@ -264,3 +264,23 @@ fn the_pages_size_follows_neither_spans_nor_ranks_nor_names() {
     let page = run("job", job.folder().path(), &["--format", "html"]).stdout;
     assert!((50_000..500_000).contains(&page.len()), "{}", page.len());
 }
+
+#[test]
+fn a_request_of_the_wrong_shape_hides_no_later_one() {
+    let folder = Job::server(1, 1.0, Stall::None).folder();
+    let whole = json("job", folder.path(), &[]);
+    let file = folder.path().join("otel/traces.jsonl");
+    let wrong = json!({"resourceSpans": [{"scopeSpans": {"spans": []}}]});
+    fs::write(
+        &file,
+        format!("{wrong}\n{}", fs::read_to_string(&file).unwrap()),
+    )
+    .unwrap();
+    let answer = json("job", folder.path(), &[]);
+    assert_ne!(whole["spans"], json!([]));
+    assert_eq!(answer["spans"], whole["spans"]);
+    assert_says(
+        &answer["warnings"].to_string(),
+        &["traces.jsonl:1", "left out"],
+    );
+}

@@ -30,21 +30,39 @@ impl Files {
     }
 
     /// Calls `take` with each request's text. It tells whether the request has this list.
+    /// A request of the wrong shape fails the call only at the end, so that it hides no others.
     pub(super) fn requests(
         &mut self,
         path: &Path,
         list: &str,
         mut take: impl FnMut(&str) -> Result<bool>,
     ) -> Result<()> {
-        let mut finish = |number: u64, request: &str| {
+        let mut first_error = None;
+        let finish = |number: u64, request: &str| {
             let place = || text::line(&format!("{}:{number}", path.display()));
-            if !request.is_empty() && !parse(request, list, &mut take).with_context(place)? {
-                self.places
-                    .extend((self.fragments < FRAGMENTS_NAMED).then(place));
-                self.fragments += 1;
+            if request.is_empty() {
+                return Ok(());
             }
-            anyhow::Ok(())
+            match parse(request, list, &mut take).with_context(place) {
+                Ok(true) => {}
+                Ok(false) => {
+                    self.places
+                        .extend((self.fragments < FRAGMENTS_NAMED).then(place));
+                    self.fragments += 1;
+                }
+                Err(error) if request.starts_with('{') && request.contains("\"resource") => {
+                    first_error.get_or_insert(error);
+                }
+                Err(error) => return Err(error),
+            }
+            Ok(())
         };
+        let read = Self::split(path, finish);
+        first_error.map_or(read, Err)
+    }
+
+    /// Calls `finish` with each request's first line number and text.
+    fn split(path: &Path, mut finish: impl FnMut(u64, &str) -> Result<()>) -> Result<()> {
         let mut lines = Lines::open(path, MAX_REQUEST_BYTES)?;
         // An indented request, and the line at which it starts.
         let (mut open, mut start, mut number) = (String::new(), 0, 0);

@@ -28,7 +28,7 @@ pub(super) struct Run {
     /// The folder of request rows.
     pub(super) rows: PathBuf,
     pub(super) files: Files,
-    /// Why the rest of a file of spans could not be read.
+    /// Why a part of a file of spans could not be read.
     pub(super) errors: Vec<Error>,
     metrics: Vec<PathBuf>,
     /// How to ask for each of the other runs.
@@ -224,7 +224,7 @@ impl Run {
         let earlier = words::list(self.choice.earlier_ids.iter().cloned());
         (dropped.map(|it| format!("lost data: {it}")))
             .chain(self.files.warning())
-            .chain(errors.map(|it| format!("the rest of a file of traces is left out: {it:#}")))
+            .chain(errors.map(|it| format!("part of a file of traces is left out: {it:#}")))
             .chain(self.warnings.iter().cloned())
             .chain(
                 earlier.map(|it| {
