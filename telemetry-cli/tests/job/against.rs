@@ -177,6 +177,30 @@ fn trainers_are_judged_by_the_time_for_a_step() {
 }
 
 #[test]
+fn stalls_that_the_base_lacks_fail_but_one_alone_may_be_chance() {
+    let trainer = |seed, stall: fn(u32) -> f64| {
+        let (mut job, mut now) = (Job::new(seed), 0.0);
+        for step in 1..=1000 {
+            let end = now + 0.1 * (0.9 + 0.2 * job.random.f64()) + stall(step);
+            job.span(0, ("step", "productive"), now, end, &Value::Null);
+            now = end;
+        }
+        job
+    };
+    let saves = |step| if step % 130 == 0 { 7.0 } else { 0.0 };
+    let once = |step| if step == 500 { 15.0 } else { 0.0 };
+    let even = trainer(1, |_| 0.0);
+    assert_worse(&trainer(2, saves), &even, "time for a step");
+    for (this, base) in [
+        (trainer(2, saves), &trainer(1, saves)),
+        (trainer(2, once), &even),
+    ] {
+        let output = compare(&this, base, &[]);
+        assert!(output.status.success(), "{output:?}");
+    }
+}
+
+#[test]
 fn a_comparison_that_cannot_fail_is_refused() {
     let folder = server(1, 1.0).folder();
     let record = folder.path().join("run.json");

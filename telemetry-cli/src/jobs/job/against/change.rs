@@ -1,5 +1,7 @@
 //! Tells whether a figure has changed by more than it wanders within the two runs.
 
+use std::f64::consts::SQRT_2;
+
 use crate::jobs::requests::quantile;
 
 /// Neighbours in time resemble each other, so each run is cut into blocks, and the blocks compared.
@@ -47,18 +49,49 @@ impl Statistic {
     /// run. The noise is taken from neighbouring blocks, so a slowdown that lasts is no noise.
     pub(super) fn interval(self, old: &[(f64, f64)], new: &[(f64, f64)]) -> Option<[f64; 2]> {
         let blocks = self.blocks(old.len().min(new.len()))?;
-        let ratios = Vec::from_iter((0..blocks).map(|at| {
-            let [old, new] =
-                [old, new].map(|it| &it[it.len() * at / blocks..it.len() * (at + 1) / blocks]);
-            self.log_ratio(old, new)
-        }));
-        let count = blocks as f64;
-        let jumps = ratios.windows(2).map(|pair| (pair[1] - pair[0]).powi(2));
-        let error = (jumps.sum::<f64>() / (2.0 * (count - 1.0)) / count).sqrt();
-        let margin = T[(2 * blocks - 1) / 3 - 3] * error;
-        let (mean, whole) = (ratios.iter().sum::<f64>() / count, self.log_ratio(old, new));
+        let ratios = Vec::from_iter(
+            (0..blocks).map(|at| self.log_ratio(block(old, at, blocks), block(new, at, blocks))),
+        );
+        let (mean, whole) = (
+            ratios.iter().sum::<f64>() / blocks as f64,
+            self.log_ratio(old, new),
+        );
+        let margin = margin(&ratios);
         Some([mean.min(whole) - margin, mean.max(whole) + margin])
     }
+
+    /// Stalls that only `new` has would pass for noise in [`Self::interval`]. This is the log ratio
+    /// without the worst block, which may be chance, and its margin by the noise of `old` alone.
+    pub(super) fn against_own_noise(
+        self,
+        old: &[(f64, f64)],
+        new: &[(f64, f64)],
+    ) -> Option<(f64, f64)> {
+        let blocks = self.blocks(old.len().min(new.len()))?;
+        let ratio = |at: &usize| self.log_ratio(block(old, *at, blocks), block(new, *at, blocks));
+        let worst = (0..blocks).max_by(|one, other| ratio(one).total_cmp(&ratio(other)))?;
+        let [old_rest, new_rest] = [old, new].map(|samples| {
+            let kept = (0..blocks).filter(|at| *at != worst);
+            Vec::from_iter(kept.flat_map(|at| block(samples, at, blocks)).copied())
+        });
+        let levels = Vec::from_iter((0..blocks).map(|at| self.of(block(old, at, blocks)).ln()));
+        Some((
+            self.log_ratio(&old_rest, &new_rest),
+            SQRT_2 * margin(&levels),
+        ))
+    }
+}
+
+fn block(samples: &[(f64, f64)], at: usize, blocks: usize) -> &[(f64, f64)] {
+    &samples[samples.len() * at / blocks..samples.len() * (at + 1) / blocks]
+}
+
+/// Half the interval of the mean of these figures, of which each block has one.
+fn margin(figures: &[f64]) -> f64 {
+    let count = figures.len() as f64;
+    let jumps = figures.windows(2).map(|pair| (pair[1] - pair[0]).powi(2));
+    let error = (jumps.sum::<f64>() / (2.0 * (count - 1.0)) / count).sqrt();
+    T[(2 * figures.len() - 1) / 3 - 3] * error
 }
 
 /// Whether the share that failed has risen by more than chance gives once in 400 times.

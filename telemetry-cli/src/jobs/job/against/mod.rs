@@ -101,9 +101,14 @@ fn time(old: &Measure, new: &Measure, statistic: Statistic, tolerance: f64) -> C
         (_, time) => duration(time),
     });
     let change = statistic.log_ratio(&old.samples, &new.samples).exp_m1();
-    let interval = statistic
-        .interval(&old.samples, &new.samples)
-        .map(|it| it.map(f64::exp_m1));
+    let mut interval = statistic.interval(&old.samples, &new.samples);
+    if let (Role::Step, Some([low, _])) = (new.role, &mut interval)
+        && let Some((rest, margin)) = statistic.against_own_noise(&old.samples, &new.samples)
+        && rest.exp_m1() > tolerance
+    {
+        *low = low.max(rest - margin);
+    }
+    let interval = interval.map(|it| it.map(f64::exp_m1));
     Check {
         name: match statistic {
             Statistic::Mean => new.name.clone(),
