@@ -59,14 +59,27 @@ fn server(seed: u64, load: Load) -> TempDir {
 #[test]
 fn counters_are_counted_from_the_servers_start() {
     let answer = json("job", server(1, USUAL).path(), &[]);
-    let requests =
-        json!({"name": "http_requests_total", "unit": "", "kind": "counter", "total": 220.0});
+    let requests = json!({"name": "http_requests_total", "unit": "", "kind": "counter", "total": 220.0, "failed": 0.0});
     assert_eq!(
         (&answer["metrics"][0], &answer["outages"]),
         (&requests, &json!([]))
     );
     let mean = answer["metrics"][1]["mean"].as_f64().unwrap();
     assert!((0.19..0.21).contains(&mean), "{mean}");
+}
+
+#[test]
+fn requests_that_failed_are_told_first() {
+    let third_line = |errors| {
+        let output = run("job", server(1, Load { errors, ..USUAL }).path(), &[]);
+        let text = String::from_utf8(output.stdout).unwrap();
+        text.lines().nth(2).unwrap().to_owned()
+    };
+    assert_eq!(
+        third_line(20.0),
+        "By the metric http_requests_total, 220 of 440 failed."
+    );
+    assert_eq!(third_line(0.0), "Note: the run has no spans");
 }
 
 #[test]

@@ -71,6 +71,8 @@ impl OfProcess {
 pub(super) struct OfMetric {
     pub(super) name: String,
     pub(super) unit: String,
+    /// How much of the total or count has an `error.type`, or an HTTP status from 400.
+    pub(super) failed: f64,
     #[serde(flatten)]
     pub(super) figures: Figures,
 }
@@ -103,6 +105,7 @@ impl OfMetric {
         Self {
             name: name.clone(),
             unit: metric.unit.clone(),
+            failed: metric.failed,
             figures,
         }
     }

@@ -3,11 +3,12 @@
 use super::against::{Against, Verdict};
 use super::answer::{Answer, Requests};
 use super::causes::Slow;
+use super::figures::{Figures, OfMetric};
 use super::sections::{title, whose};
 use super::stragglers::Straggler;
 use super::trouble::{Errors, FailedSpan, Outage, Silence};
 use crate::jobs::ending;
-use crate::jobs::words::{duration, list, name, percent};
+use crate::jobs::words::{duration, figure, list, name, percent};
 
 /// Each sentence, with whether it is bad news.
 pub(super) fn all(answer: &Answer) -> Vec<(bool, String)> {
@@ -30,6 +31,11 @@ pub(super) fn all(answer: &Answer) -> Vec<(bool, String)> {
         .map_or((0, 0), |it| it.summary.failed_and_all());
     findings
         .extend((failed > 0).then(|| bad(format!("{failed} of {all} requests did not end ok."))));
+    findings.extend(
+        failures_in(&answer.metrics)
+            .filter(|_| failed == 0)
+            .map(bad),
+    );
     findings.extend(
         answer
             .warnings
@@ -88,6 +94,19 @@ fn errors(errors: &Errors) -> String {
         );
     }
     sentence
+}
+
+/// A server counts a request in several metrics, so only the one with the most failures is told.
+fn failures_in(metrics: &[OfMetric]) -> Option<String> {
+    let failing = metrics.iter().filter_map(|it| match it.figures {
+        Figures::Counter { total: all } | Figures::Histogram { count: all, .. } => {
+            (it.failed > 0.0).then_some((it, all))
+        }
+        Figures::Gauge { .. } => None,
+    });
+    let (metric, all) = failing.max_by(|one, other| one.0.failed.total_cmp(&other.0.failed))?;
+    let (label, failed, all) = (name(&metric.name), figure(metric.failed), figure(all));
+    Some(format!("By the metric {label}, {failed} of {all} failed."))
 }
 
 fn hang(answer: &Answer, silence: &Silence) -> String {
