@@ -391,7 +391,7 @@ pub(super) struct Quantile {
 }
 
 impl Unit {
-    pub(super) fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Sessions => "sessions",
             Self::Deployments => "deployments",

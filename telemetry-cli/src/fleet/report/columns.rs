@@ -25,7 +25,7 @@ pub(super) const NONE: usize = usize::MAX;
 
 /// What a column's shares are of.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Basis {
+pub(crate) enum Basis {
     ByUnit,
     /// By unit, but it has no marks of its own, so setups stand in for installs.
     InSetups,

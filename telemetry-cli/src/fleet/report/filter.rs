@@ -20,7 +20,7 @@ use super::sessions::Sessions;
 use super::words::EXCLUDED;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Operator {
+pub(super) enum Operator {
     Equal,
     Unequal,
     Below,
@@ -40,6 +40,11 @@ const OPERATORS: [(&str, Operator); 6] = [
 ];
 
 impl Operator {
+    pub(super) fn sign(self) -> &'static str {
+        let found = OPERATORS.iter().find(|(_, operator)| *operator == self);
+        found.expect("each has a spelling").0
+    }
+
     fn holds(self, order: Ordering) -> bool {
         match self {
             Self::Equal => order.is_eq(),
@@ -52,7 +57,7 @@ impl Operator {
     }
 
     /// Whether it holds for every number in the bucket.
-    fn holds_throughout(self, bucket: Bucket, bound: Number) -> bool {
+    pub(super) fn holds_throughout(self, bucket: Bucket, bound: Number) -> bool {
         match self {
             Self::Below | Self::AtMost => bucket.to <= bound,
             _ => bucket
@@ -65,7 +70,7 @@ impl Operator {
 
 /// A key, an operator and a value, as typed.
 #[derive(Clone)]
-pub(super) struct Condition {
+pub(crate) struct Condition {
     key: String,
     sign: &'static str,
     operator: Operator,
@@ -98,15 +103,15 @@ impl fmt::Display for Condition {
 }
 
 /// A condition that fits the manifests.
-struct Test {
-    column: usize,
-    operator: Operator,
-    operand: Operand,
+pub(super) struct Test {
+    pub(super) column: usize,
+    pub(super) operator: Operator,
+    pub(super) operand: Operand,
     /// Whether a session has any number of the column's values, as it has of events.
-    is_of_set: bool,
+    pub(super) is_of_set: bool,
 }
 
-enum Operand {
+pub(super) enum Operand {
     /// A whole value, as canonical JSON.
     Value(String),
     /// One item of a list, as canonical JSON.
@@ -116,7 +121,7 @@ enum Operand {
 }
 
 /// The tests that a session must all pass.
-pub(super) struct Filter(Vec<Test>);
+pub(super) struct Filter(pub(super) Vec<Test>);
 
 impl Filter {
     pub(super) fn of(conditions: &[Condition], columns: &Columns) -> Result<Self> {
@@ -158,10 +163,7 @@ impl Filter {
                 any != is_reversed
             });
             selected.cut_by(test.column, columns);
-            // A setup would count once for each of its other outcomes.
-            if test.column == Builtin::Outcome as usize && test.operator != Operator::Equal {
-                selected.cut = Cut::Run;
-            }
+            selected.cut = selected.cut.max(test.cut(columns));
         }
         selected
     }
@@ -201,6 +203,14 @@ impl Test {
             operand,
             is_of_set: of_keys.contains(&column) || columns.all[column].section == Section::Events,
         })
+    }
+
+    pub(super) fn cut(&self, columns: &Columns) -> Cut {
+        // A setup would count once for each of its other outcomes.
+        match self.column == Builtin::Outcome as usize && self.operator != Operator::Equal {
+            true => Cut::Run,
+            false => Cut::by(self.column, columns),
+        }
     }
 
     fn fixes_the_value(&self) -> bool {

@@ -23,7 +23,7 @@ pub(super) struct Group<'a> {
 
 /// How finely `--where` and `--by` cut the fleet, which decides the marks that can count a part.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Cut {
+pub(crate) enum Cut {
     /// Not at all, or by app or week: the marks of values.
     Whole,
     /// The marks of values for each version.

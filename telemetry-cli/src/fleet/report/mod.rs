@@ -23,6 +23,7 @@ mod installs;
 mod intervals;
 mod layout;
 mod marks;
+mod outline;
 mod page;
 mod panel;
 mod quantiles;
@@ -47,13 +48,17 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use telemetry_format::check::{Checked, Checker, Rules};
+use telemetry_format::check::{Checked, Rules};
 use telemetry_format::report::ReportKey;
 
 #[cfg(feature = "_schemas")]
 pub(crate) use self::answer::Answer;
 pub(crate) use self::answer::Unit;
+pub(crate) use self::columns::Basis;
 use self::columns::Columns;
+pub(crate) use self::filter::Condition;
+pub(crate) use self::group::Cut;
+pub(crate) use self::outline::{Comparison, Outline, OutlinedKey, OutlinedTest};
 pub(crate) use self::quantiles::{PERCENTS, TALLY_PERCENTS};
 use self::query::{Fleet, Query, Question};
 use self::reader::Reader;
@@ -95,34 +100,7 @@ pub(crate) struct Args {
     out: Option<PathBuf>,
 }
 
-/// What `sql` counts, and how many deployments must share what is shown.
-#[derive(clap::Args)]
-pub(crate) struct Counted {
-    /// What counts once in the figures of config, features, system and version [default: installs
-    /// if the app remembers, or else sessions]
-    #[arg(long, value_enum, ignore_case = true)]
-    unit: Option<Unit>,
-    /// Fold a value that fewer deployments, or returning installs in a week, have into "other"
-    #[arg(long, value_name = "N", default_value_t = 5)]
-    pub(crate) min_count: u64,
-}
-
-impl Counted {
-    /// The unit that was asked for, or else installs if everybody remembers.
-    pub(crate) fn unit(&self, checker: &Checker, all_remember: bool) -> Result<Unit> {
-        ensure!(
-            self.unit != Some(Unit::Installs) || checker.manifests.iter().any(remembers),
-            "--unit installs needs an app that calls `App::remember`; use --unit deployments"
-        );
-        Ok(self.unit.unwrap_or(if all_remember {
-            Unit::Installs
-        } else {
-            Unit::Sessions
-        }))
-    }
-}
-
-pub(crate) fn remembers(rules: &Rules) -> bool {
+fn remembers(rules: &Rules) -> bool {
     rules.manifest.has_key(ReportKey::remembered.key())
 }
 

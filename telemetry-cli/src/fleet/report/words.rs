@@ -98,15 +98,6 @@ impl LastRelease {
 }
 
 impl Unit {
-    /// `--min-count`, as in `5 deployments`.
-    pub(crate) fn minimum(self, count: u64) -> String {
-        match (self, count) {
-            (_, 1) => "1 deployment".to_owned(),
-            (Self::Installs, _) => format!("{count} returning installs a week"),
-            _ => format!("{count} deployments"),
-        }
-    }
-
     /// What its figures count.
     pub(super) fn counted(self) -> &'static str {
         match self {

@@ -1,4 +1,6 @@
-//! Keeps a manifest's text from acting as SQL.
+//! Small pieces of SQL. They keep a manifest's text from acting as SQL.
+
+use crate::fleet::report::{Outline, OutlinedKey};
 
 /// A string in ClickHouse's SQL. It holds no line break, and nothing that acts on a terminal.
 pub(super) fn literal(text: &str) -> String {
@@ -20,4 +22,30 @@ pub(super) fn strings(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Strin
         true => "emptyArrayString()".to_owned(),
         false => format!("[{}]", literals.join(", ")),
     }
+}
+
+/// An array with `section/key` of each of these keys.
+pub(super) fn places(outline: &Outline, is_wanted: impl Fn(&OutlinedKey) -> bool) -> String {
+    strings(
+        outline
+            .keys
+            .iter()
+            .filter(|key| is_wanted(key))
+            .map(|key| &key.place),
+    )
+}
+
+/// An expression for this JSON as ClickHouse spells what it has parsed.
+pub(super) fn respelled(json: &str) -> String {
+    format!("coalesce(nullIf(JSONExtractRaw({json}), ''), {json})")
+}
+
+/// An expression for this JSON without the quotes around its large integers.
+pub(super) fn unquoted(json: &str) -> String {
+    format!(r#"replaceRegexpAll({json}, '"(-?[0-9]{{16,}})"', '\\1')"#)
+}
+
+/// An expression for the items of this JSON at any depth. What is no list is its own only item.
+pub(super) fn leaves(json: &str) -> String {
+    format!(r#"extractAll({json}, '"(?:[^"\\\\]|\\\\.)*"|[^][,]+')"#)
 }

@@ -1,6 +1,7 @@
 //! `telemetry sql`: the same answers from ClickHouse, for when one machine is too small.
 
 mod columns;
+mod conditions;
 mod literal;
 mod queries;
 mod tables;
@@ -11,7 +12,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::fleet::manifests::OrderedManifests;
-use crate::fleet::report::{Counted, remembers};
+use crate::fleet::report::{Condition, Outline, Unit};
 use crate::output;
 
 /// Print ClickHouse tables for reports, the statement that loads them, and queries
@@ -19,6 +20,7 @@ use crate::output;
 #[command(after_help = "\
 Examples:
   telemetry sql --manifest telemetry/manifest.json | clickhouse local
+  telemetry sql --manifest telemetry/manifest.json --only queries --where role=decode --by week
   telemetry sql --manifest v1.json --manifest v2.json --cluster usage --only tables
   telemetry sql --manifest telemetry/manifest.json --only load --files 'reports/2026-03-*.jsonl.gz'")]
 pub(crate) struct Args {
@@ -30,11 +32,13 @@ pub(crate) struct Args {
     /// The files to load, as a path for ClickHouse's file()
     #[arg(long, value_name = "GLOB", default_value = "reports/*.jsonl*")]
     files: String,
-    #[command(flatten)]
-    counted: Counted,
-    /// In place of the queries, print one for the shares in each version, day or week
-    ///
-    /// It leaves out events and tallies, and by day or week also how sessions ended.
+    /// Count only the runs with this value, as in `telemetry report`
+    #[arg(long = "where", value_name = "KEY=VALUE")]
+    conditions: Vec<Condition>,
+    /// What counts once in a share [default: the unit that gives the true answer]
+    #[arg(long, value_enum, ignore_case = true)]
+    unit: Option<Unit>,
+    /// Give every figure for each version, day or week
     #[arg(long, value_enum, ignore_case = true)]
     by: Option<queries::Split>,
     /// Print this part alone
@@ -52,18 +56,17 @@ enum Part {
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let checker = args.manifests.checker()?;
     let columns = columns::of(&checker);
-    let unit = args
-        .counted
-        .unit(&checker, checker.manifests.iter().all(remembers))?;
+    let outline = Outline::of(&checker, &args.conditions)?;
+    let cluster = args.cluster.as_deref();
     let all = vec![Part::Tables, Part::Load, Part::Queries];
     let parts = args.only.map_or(all, |part| vec![part]).into_iter();
-    let sql: Vec<String> = parts
-        .map(|part| match part {
-            Part::Tables => tables::create(&columns, &checker, args.cluster.as_deref()),
-            Part::Load => tables::load(&columns, &checker, &args.files),
-            Part::Queries => queries::text(&checker, unit, args.counted.min_count.max(1), args.by),
-        })
-        .collect();
+    let sql = parts.map(|part| match part {
+        Part::Tables => Ok(tables::create(&columns, &checker, cluster)
+            + &views::create(&columns, &checker, &outline, cluster)),
+        Part::Load => Ok(tables::load(&columns, &checker, &args.files, cluster)),
+        Part::Queries => queries::text(&checker, &outline, args.unit, args.by, cluster),
+    });
+    let sql = sql.collect::<Result<Vec<_>>>()?;
     output::print(&sql.join("\n"))?;
     Ok(ExitCode::SUCCESS)
 }

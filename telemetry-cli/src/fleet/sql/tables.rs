@@ -1,10 +1,9 @@
-//! The tables and views, and the statement that fills them.
+//! The tables, and the statement that fills them.
 
 use telemetry_format::report::{Form, Key, MetaKey, Report};
 
 use super::columns::Column;
 use super::literal::{literal, strings};
-use super::views;
 use telemetry_format::check::Checker;
 
 /// How one of a report's own keys is stored.
@@ -112,16 +111,6 @@ fn stored(key: &Key) -> Option<Stored> {
     Some(Stored { source, columns })
 }
 
-/// The keys that every app has, and the additions that these manifests list.
-fn own_keys(checker: &Checker) -> impl Iterator<Item = &'static Key> {
-    Report::KEYS.iter().filter(|key| {
-        checker
-            .manifests
-            .iter()
-            .any(|rules| rules.manifest.has_key(key))
-    })
-}
-
 fn own_columns(keys: impl Iterator<Item = &'static Key>) -> impl Iterator<Item = [String; 3]> {
     keys.filter_map(stored).flat_map(|stored| stored.columns)
 }
@@ -157,12 +146,20 @@ SETTINGS distributed_foreground_insert = 1;
     )
 }
 
+/// The clause that runs a statement on each server, if there is a cluster.
+pub(super) fn on(cluster: Option<&str>) -> String {
+    cluster
+        .map(|name| format!(" ON CLUSTER {}", literal(name)))
+        .unwrap_or_default()
+}
+
+/// The clause that keeps a query from a replica that has fallen behind since the load.
+pub(super) fn fresh(cluster: Option<&str>) -> &'static str {
+    cluster.map_or("", |_| "\n    SETTINGS max_replica_delay_for_distributed_queries = 1, fallback_to_stale_replicas_for_distributed_queries = 0")
+}
+
 pub(super) fn create(columns: &[Column], checker: &Checker, cluster: Option<&str>) -> String {
-    let cluster = cluster.map(literal);
-    let on = cluster
-        .as_ref()
-        .map(|name| format!(" ON CLUSTER {name}"))
-        .unwrap_or_default();
+    let (on, cluster) = (on(cluster), cluster.map(literal));
     let table = |name: &str, columns: &str, keys: &str| {
         match &cluster {
         None => format!("CREATE TABLE IF NOT EXISTS {name} (\n    {columns}\n) ENGINE = ReplacingMergeTree\n{keys};\n\n"),
@@ -172,7 +169,6 @@ pub(super) fn create(columns: &[Column], checker: &Checker, cluster: Option<&str
 ) ENGINE = ReplicatedReplacingMergeTree('/clickhouse/tables/{{shard}}/{{database}}/{name}_local', '{{replica}}')
 {keys};
 
--- A session stays on one shard, so that its repeats meet.
 CREATE TABLE IF NOT EXISTS {name}{on} AS {name}_local
 ENGINE = Distributed({cluster}, currentDatabase(), {name}_local, cityHash64(session));
 
@@ -181,7 +177,7 @@ ENGINE = Distributed({cluster}, currentDatabase(), {name}_local, cityHash64(sess
     }
     };
     let fixed = list(
-        own_columns(own_keys(checker).filter(|key| !key.is_addition))
+        own_columns(Report::KEYS.iter().filter(|key| !key.is_addition))
             .map(|[name, kind, _]| format!("{name} {kind}")),
     );
     let fixed = fixed
@@ -200,29 +196,44 @@ ENGINE = Distributed({cluster}, currentDatabase(), {name}_local, cityHash64(sess
         out += &table("survey", ANSWER, "ORDER BY session");
     }
     let tables = cluster.iter().map(|_| "reports_local").chain(["reports"]);
-    let additions = own_columns(own_keys(checker).filter(|key| key.is_addition));
+    let additions = own_columns(Report::KEYS.iter().filter(|key| key.is_addition));
     let definitions = additions
         .map(|[name, kind, _]| format!("{name} {kind}"))
         .chain(columns.iter().map(Column::definition));
     let added =
         list(definitions.map(|definition| format!("ADD COLUMN IF NOT EXISTS {definition}")));
-    for table in tables {
+    for (position, table) in tables.enumerate() {
+        let order = match position {
+            0 => ",\n    MODIFY ORDER BY (session, seq, is_lost)",
+            _ => "",
+        };
         out += &format!(
-            "-- A column for each key. Run this again with a new manifest.\nALTER TABLE {table}{on}\n    {added};\n\n"
+            "-- A column for each key. Run this again with a new manifest.
+ALTER TABLE {table}{on}
+    {added},
+    ADD COLUMN IF NOT EXISTS is_lost Bool COMMENT 'Keeps a false loss from replacing the real stop.'{order};
+
+"
         );
     }
-    out + &views::create(columns, checker, &on)
+    out
 }
 
-pub(super) fn load(columns: &[Column], checker: &Checker, files: &str) -> String {
+pub(super) fn load(
+    columns: &[Column],
+    checker: &Checker,
+    files: &str,
+    cluster: Option<&str>,
+) -> String {
     let manifests = &checker.manifests;
     let source = |column: &Column| column.source(manifests.len());
-    let names = own_columns(own_keys(checker))
+    let names = own_columns(Report::KEYS.iter())
         .map(|[name, ..]| name)
-        .chain(["present".to_owned(), "nulls".to_owned()])
+        .chain(["is_lost", "present", "nulls"].map(str::to_owned))
         .chain(columns.iter().map(|column| format!("`{}`", column.name)));
-    let values = own_columns(own_keys(checker))
+    let values = own_columns(Report::KEYS.iter())
         .map(|[.., value]| value)
+        .chain(["ifNull(outcome, '') = 'lost'".to_owned()])
         .chain(
             ["!= ''", "= 'null'"]
                 .map(|test| format!("arrayFilter((name, json) -> json {test}, names, cells)")),
@@ -247,6 +258,16 @@ pub(super) fn load(columns: &[Column], checker: &Checker, files: &str) -> String
         true => ("", String::new()),
         false => ("kind != 'survey' AND ", load_answers(&surveys, files)),
     };
+    let tables = ["reports"]
+        .into_iter()
+        .chain(surveys.first().map(|_| "survey"));
+    let sync = |table| {
+        format!(
+            "\n-- Waits until every replica has the rows.\nSYSTEM SYNC REPLICA{} {table}_local;\n",
+            on(cluster)
+        )
+    };
+    let syncs = String::from_iter(tables.filter(|_| cluster.is_some()).map(sync));
     format!(
         "-- Loads the receiver's files. Loading one twice changes no answer.
 INSERT INTO reports (
@@ -267,14 +288,14 @@ SETTINGS input_format_json_read_objects_as_strings = 1, input_format_json_read_a
     distributed_foreground_insert = 1,
     -- A sender chooses its `time`, which may be in any of 137 years.
     max_partitions_per_insert_block = 137;
-{answers}",
+{answers}{syncs}",
         names = list(names),
         maps = list(maps.into_iter()),
         key_names = list(columns.iter().map(|column| format!("'{}'", column.name))),
         cells = list(columns.iter().map(source)),
         values = list(values),
         files = literal(files),
-        structure = list(own_keys(checker).filter_map(|key| Some(format!(
+        structure = list(Report::KEYS.iter().filter_map(|key| Some(format!(
             "{} {}",
             key.name,
             stored(key)?.source

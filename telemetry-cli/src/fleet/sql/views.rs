@@ -1,143 +1,187 @@
-//! The views that the queries read. They name only columns that these manifests' reports have.
+//! The views that the queries read.
 
-use telemetry_format::check::{Checker, Rules};
-use telemetry_format::report::ReportKey;
+use telemetry_format::check::{Checker, Key, Rules};
+use telemetry_format::report::{EXCLUDED, PRESENT, ReportKey};
 
 use super::columns::Column;
-use super::literal::{literal, strings};
+use super::literal::{leaves, literal, places, respelled, strings, unquoted};
+use super::tables;
 use crate::fleet::renames::Renames;
+use crate::fleet::report::Outline;
 
-/// For each addition, what it adds to a report's cells: a key, its JSON, and how often it occurred.
-#[rustfmt::skip]
-const SESSION_CELLS: [(ReportKey, &str); 5] = [
-    (ReportKey::outcome, "[('outcome', toJSONString(outcome), 1)]"),
-    (ReportKey::remembered, "[('remembered', toJSONString(remembered), 0)]"),
-    (ReportKey::age, "[('age', toJSONString(age), 0)]"),
-    (ReportKey::phase, "[('phase', if(kind = 'stop' AND has(DIGESTS, manifest_digest), ifNull(toJSONString(phase), 'null'), NULL), 0)]"),
-    (ReportKey::runs, "arrayMap((key, run) -> (key, JSONExtractRaw(run, key), JSONExtractUInt(run, 'count')),
-        arrayConcat(arrayMap(run -> 'outcome', runs), arrayMap(run -> 'entry', runs)), arrayConcat(runs, runs))"),
-];
-
-pub(super) fn having(checker: &Checker, key: ReportKey) -> impl Iterator<Item = &Rules> {
-    checker
-        .manifests
-        .iter()
-        .filter(move |rules| rules.manifest.has_key(key.key()))
-}
-
-pub(super) fn create(columns: &[Column], checker: &Checker, on: &str) -> String {
+pub(super) fn create(
+    columns: &[Column],
+    checker: &Checker,
+    outline: &Outline,
+    cluster: Option<&str>,
+) -> String {
     let renames = Renames::of(checker);
-    let has = |key| having(checker, key).next().is_some();
-    let cells = columns.iter().map(|column| {
+    let digests = |is_wanted: &dyn Fn(&Rules) -> bool| {
+        let manifests = checker.manifests.iter().filter(|rules| is_wanted(rules));
+        strings(manifests.map(|rules| &rules.manifest.digest))
+    };
+    // Features follow from the config.
+    let columns = columns.iter().filter(|column| column.section != "features");
+    let columns = columns.map(|column| {
         let (section, name, key) = (column.section, &column.name, literal(&column.key.field.key));
-        let is_number = u8::from(column.key.is_number());
-        format!(
-            "('{name}', '{section}', {key}, {}, {is_number})",
-            column.json()
-        )
+        format!("('{name}', '{section}', {key}, {})", column.json())
     });
-    let mut further = Vec::new();
-    for (key, cells) in SESSION_CELLS.into_iter().filter(|(key, _)| has(*key)) {
-        let digests = strings(having(checker, key).map(|rules| &rules.manifest.digest));
-        further.push(format!(
-            "SELECT session, 'session', cell.1, assumeNotNull(cell.2), NULL, sum(cell.3)
-FROM reports FINAL ARRAY JOIN {} AS cell
-WHERE cell.2 IS NOT NULL GROUP BY session, cell.1, cell.2",
-            cells.replace("DIGESTS", &digests)
-        ));
-    }
-    further.extend(has(ReportKey::panics).then(|| {
-        "SELECT session, 'session', 'panicked', if(most > 0, 'true', 'false'), NULL, most
-FROM (SELECT session, max(assumeNotNull(panics)) AS most FROM reports WHERE panics IS NOT NULL GROUP BY session)"
-            .to_owned()
-    }));
-    let config_key = |key| renamed(checker, &renames, "''", key);
-    further.extend(having(checker, ReportKey::overridden).map(|rules| {
-        format!(
-            "SELECT session, 'overridden', {}, if(has(overridden, name), 'true', 'false'), NULL, 0
-FROM configs ARRAY JOIN {} AS name
-WHERE has_overridden AND manifest_digest = {}",
-            config_key("name"),
-            strings(rules.manifest.config.iter().map(|field| &field.key)),
-            literal(&rules.manifest.digest)
-        )
-    }));
-    let is_one_app = checker
-        .manifests
-        .is_sorted_by(|one, next| one.app == next.app);
-    let mut out = String::new();
-    if has(ReportKey::tallies) {
-        out += &tallies(checker, &renames, on);
-        further.push(
-            "SELECT session, 'events', key, value, NULL, sum(times)
-FROM tally_values WHERE measure = 'values' GROUP BY session, key, value
-UNION ALL
-SELECT session, 'events', key, largest, toFloat64OrNull(trim(BOTH '\"' FROM largest)), 0
-FROM (SELECT session, key, argMax(value, (number, whole)) AS largest FROM tally_values WHERE measure = 'max' GROUP BY session, key)"
-                .to_owned(),
-        );
-    }
-    out + &format!(
+    let (renamed, lists) = (
+        renamed(checker, &renames),
+        places(outline, |key| key.is_list),
+    );
+    let own = format!(
+        include_str!("own_values.sql"),
+        renamed = renamed,
+        columns = Vec::from_iter(columns).join(",\n            "),
+        respelled = respelled("one.4"),
+        excluded = EXCLUDED,
+        with_phases = digests(&|rules| rules.manifest.has_key(ReportKey::phase.key())),
+    );
+    let marks = format!(
+        include_str!("marked_values.sql"),
+        renamed = renamed,
+        lists = lists,
+        snapshots = snapshots(checker),
+        excluded = EXCLUDED,
+        present = PRESENT,
+    );
+    format!(
         include_str!("views.sql"),
-        on = on,
-        cells = Vec::from_iter(cells).join(",\n    "),
-        app = if is_one_app {
-            ""
-        } else {
-            ", ('app', toJSONString(app))"
-        },
-        config_key = config_key("cell.3"),
-        excluded_key = config_key("name"),
-        field = renamed(checker, &renames, "name", "field"),
-        further = String::from_iter(
-            further
-                .iter()
-                .map(|select| format!("\nUNION ALL\n{select}"))
-        ),
+        on = tables::on(cluster),
+        fresh = tables::fresh(cluster),
+        of_version_3 = digests(&|rules| rules.manifest.manifest_version >= 3),
+        snapshots = snapshots(checker),
+        buckets = buckets(checker, &renames, outline).join(",\n            "),
+        summaries = summaries(checker, &renames).join(",\n            "),
+        unquoted = unquoted("raw"),
+        items = leaves("shown"),
+        lists = lists,
+        has_marks = outline.has_marks,
+        own = own.trim_end(),
+        tallies = tallies(checker, &renames, outline.has_marks).trim_end(),
+        marks = marks.trim_end(),
     )
 }
 
-/// An expression for today's name of a key, given those for its event and for its name in a report.
-fn renamed(checker: &Checker, renames: &Renames, event: &str, key: &str) -> String {
-    let (mut old, mut new) = (Vec::new(), Vec::new());
-    for rules in &checker.manifests {
+/// Each snapshot's name, behind the digest of its manifest.
+fn snapshots(checker: &Checker) -> String {
+    strings(checker.manifests.iter().flat_map(|rules| {
         let events = rules
             .manifest
             .events
             .iter()
-            .map(|event| &*event.name)
-            .zip(&rules.events);
-        for (event, table) in events.chain([("", &rules.config)]) {
-            for key in &table.keys {
+            .filter(|event| event.is_snapshot());
+        events.map(|event| format!("{}{}", rules.manifest.digest, event.name))
+    }))
+}
+
+/// Each key of the config and of the events: its section, its name in reports, and its name today.
+fn keys<'a>(
+    rules: &'a Rules,
+    renames: &'a Renames,
+) -> impl Iterator<Item = (&'static str, String, String, &'a Key)> {
+    let events = rules.manifest.events.iter().zip(&rules.events);
+    let events = events.map(|(event, table)| ("events", &*event.name, table));
+    events
+        .chain([("config", "", &rules.config)])
+        .flat_map(move |(section, event, table)| {
+            let dot = if event.is_empty() { "" } else { "." };
+            table.keys.iter().map(move |key| {
                 let current = renames.current(event, table, key);
-                if current != key.field.key {
-                    old.push(format!(
-                        "{}{event}/{}",
-                        rules.manifest.digest, key.field.key
-                    ));
-                    new.push(current);
-                }
-            }
+                (
+                    section,
+                    format!("{event}{dot}{}", key.field.key),
+                    format!("{event}{dot}{current}"),
+                    key,
+                )
+            })
+        })
+}
+
+/// An expression for today's name of the key `b` in the section `a`.
+fn renamed(checker: &Checker, renames: &Renames) -> String {
+    let (mut old, mut new) = (Vec::new(), Vec::new());
+    for rules in &checker.manifests {
+        for (section, own, current, _) in
+            keys(rules, renames).filter(|(_, own, current, _)| own != current)
+        {
+            old.push(format!("{}{section}/{own}", rules.manifest.digest));
+            new.push(current);
         }
     }
     match old.is_empty() {
-        true => key.to_owned(),
+        true => "toString(b)".to_owned(),
         false => format!(
-            "transform(concat(manifest_digest, {event}, '/', {key}), {}, {}, toString({key}))",
+            "transform(concat(manifest_digest, a, '/', b), {}, {}, toString(b))",
             strings(old),
             strings(new)
         ),
     }
 }
 
-fn tallies(checker: &Checker, renames: &Renames, on: &str) -> String {
-    let (mut snapshots, mut grouped) = (Vec::new(), Vec::new());
+/// For each feature: its key in the config, its manifest, and its name.
+fn summaries(checker: &Checker, renames: &Renames) -> Vec<String> {
+    let mut rows = Vec::new();
+    for rules in &checker.manifests {
+        for (_, own, current, _) in
+            keys(rules, renames).filter(|(section, ..)| *section == "config")
+        {
+            for summary in rules
+                .manifest
+                .summaries
+                .iter()
+                .filter(|summary| summary.key == own)
+            {
+                let row = [
+                    &format!("config/{current}"),
+                    &rules.manifest.digest,
+                    &summary.name,
+                ];
+                rows.push(format!("({})", row.map(|text| literal(text)).join(", ")));
+            }
+        }
+    }
+    rows
+}
+
+/// For each key that is a number in one release and has buckets in another: its place, that
+/// manifest, and each bucket's lower edge.
+fn buckets(checker: &Checker, renames: &Renames, outline: &Outline) -> Vec<String> {
+    let mut rows = Vec::new();
+    for rules in &checker.manifests {
+        for (section, _, name, key) in keys(rules, renames) {
+            let place = format!("{section}/{name}");
+            let has_numbers = outline
+                .keys
+                .iter()
+                .any(|key| key.place == place && key.has_numbers);
+            if has_numbers && key.field.reducers().contains(&"bucket") {
+                let edges = key.allowed.iter().map(|label| {
+                    let from = label.trim_matches(['"', '>', '=']).split("..").next();
+                    let from = from
+                        .and_then(|from| from.parse().ok())
+                        .unwrap_or(f64::NEG_INFINITY);
+                    format!("({from:?}, {})", literal(label))
+                });
+                let (place, digest) = (literal(&place), literal(&rules.manifest.digest));
+                rows.push(format!(
+                    "({place}, {digest}, [{}])",
+                    Vec::from_iter(edges).join(", ")
+                ));
+            }
+        }
+    }
+    rows
+}
+
+fn tallies(checker: &Checker, renames: &Renames, has_marks: bool) -> String {
+    let mut grouped = Vec::new();
     let (mut places, mut keys, mut measures) = (Vec::new(), Vec::new(), Vec::new());
     for rules in &checker.manifests {
         let events = rules.manifest.events.iter().zip(&rules.events);
         for (event, table) in events.filter(|(event, _)| event.counted_as.is_some()) {
             let place = format!("{}{}", rules.manifest.digest, event.name);
-            snapshots.extend(event.is_snapshot().then(|| place.clone()));
             grouped.extend(event.by().next().map(|_| place.clone()));
             for key in &table.keys {
                 let tallied = key.field.tallied.iter().map(String::as_str);
@@ -158,9 +202,9 @@ fn tallies(checker: &Checker, renames: &Renames, on: &str) -> String {
         }
     }
     format!(
-        include_str!("tallies.sql"),
-        on = on,
-        snapshots = strings(snapshots),
+        include_str!("tally_values.sql"),
+        has_marks = has_marks,
+        snapshots = snapshots(checker),
         grouped = strings(grouped),
         // `transform` takes no empty arrays, and a tally may have no fields.
         places = strings(places.iter().map(String::as_str).chain([""])),

@@ -1,38 +1,59 @@
+-- Each report once. FINAL would miss a repeat that reached another shard, after a shard was added.
+-- A real stop beats a `lost` one with the same seq, and any later report shows a loss to be false.
+CREATE OR REPLACE VIEW distinct_reports{on} AS
+SELECT *, CAST(NOT has({of_version_3}, manifest_digest), 'Bool') AS is_old,
+    arrayExists(tally -> has({snapshots}, concat(manifest_digest, JSONExtractString(tally, 'name'))), tallies) AS has_snapshot,
+    max(seq) OVER whole AS last_seq,
+    max(if(has_config, toInt64(seq), -1)) OVER whole AS config_seq,
+    max(if(has_snapshot, toInt64(seq), -1)) OVER whole AS snapshot_seq,
+    max(ifNull(panics, 0)) OVER whole AS all_panics,
+    ifNull(panics, 0) > max(ifNull(panics, 0)) OVER earlier AS has_new_panic,
+    ifNull(outcome, '') = 'lost' AND seq < last_seq AS is_false_loss
+FROM (SELECT * FROM reports ORDER BY session, seq, ifNull(outcome, '') = 'lost' LIMIT 1 BY session, seq{fresh})
+WINDOW whole AS (PARTITION BY session),
+    earlier AS (PARTITION BY session ORDER BY seq ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING);
+
 -- The last report of each session.
-CREATE OR REPLACE VIEW sessions{on} AS
-SELECT * FROM reports ORDER BY session, seq DESC LIMIT 1 BY session;
+CREATE OR REPLACE VIEW sessions{on} AS SELECT * FROM distinct_reports WHERE seq = last_seq;
 
 -- The last config of each session.
-CREATE OR REPLACE VIEW configs{on} AS
-SELECT * FROM reports WHERE has_config ORDER BY session, seq DESC LIMIT 1 BY session;
+CREATE OR REPLACE VIEW configs{on} AS SELECT * FROM distinct_reports WHERE seq = config_seq;
 
--- Every value of every session, as JSON, with how often it was counted if it is an event's.
+-- Every value of every report, as JSON. `sent` is the number behind a `value` that a later release
+-- puts into a bucket. A row without a value says only that the report has the key.
+-- `week_rank` and `version_rank` are 0 if the row counts for its key, and -1 if it counts for nothing.
+CREATE OR REPLACE VIEW report_values{on} AS
+WITH
+    (SELECT groupUniqArray(manifest_digest) FROM reports) AS digests,
+    concat(its_section, '/', its_key) AS place,
+    -- Those of the last manifest that has buckets for the key, and has reports.
+    arrayLast(one -> one.1 = place AND has(digests, one.2),
+        CAST([{buckets}], 'Array(Tuple(String, String, Array(Tuple(Float64, String))))')).3 AS buckets,
+    -- Reports put a large integer in quotes, and typed columns do not.
+    {unquoted} AS its_sent,
+    if(empty(buckets) OR measure != 'values', its_sent, arrayStringConcat(arrayMap(
+        token -> if(match(token, '^-?[0-9]'), arrayLast(bucket -> bucket.1 <= toFloat64OrZero(token), buckets).2, token),
+        extractAll(its_sent, '"(?:[^"\\\\]|\\\\.)*"|[^][,]+|.')))) AS shown,
+    multiIf(NOT has({lists}, place), [], {has_marks} AND shown IN ('[]', 'null'), [shown],
+        startsWith(shown, '['), arrayPushBack({items}, ''), ['']) AS items
+SELECT session, seq, time, part, is_current, fact.1 AS section, fact.2 AS key, measure, fact.3 AS value, fact.4 AS sent,
+    times, week_rank, version_rank
+FROM (
+{own}
+UNION ALL
+{tallies}
+UNION ALL
+{marks}
+)
+ARRAY JOIN arrayConcat(
+    [(its_section, its_key, shown, its_sent)],
+    arrayMap(summary -> ('features', summary.3, shown, its_sent), arrayFilter(
+        summary -> summary.1 = place AND summary.2 = manifest_digest,
+        CAST([{summaries}], 'Array(Tuple(String, String, String))'))),
+    arrayMap(item -> ('items', if(its_section = 'system', concat('system.', its_key), its_key), item, item), items)) AS fact;
+
+-- The values of each session: its last config and snapshots, and all that it counted.
 CREATE OR REPLACE VIEW session_values{on} AS
-SELECT session, cell.2 AS section, if(cell.2 = 'config', {config_key}, cell.3) AS key,
-    if(has(nulls, cell.1), 'null', cell.4) AS value,
-    if(cell.5, toFloat64OrNull(trim(BOTH '"' FROM value)), NULL) AS number, toUInt64(0) AS events
-FROM configs ARRAY JOIN [
-    {cells}
-] AS cell
-WHERE has(present, cell.1)
-UNION ALL
-SELECT session, 'meta', cell.1, cell.2, NULL, 0
-FROM configs ARRAY JOIN arrayConcat(
-    [('capture_succeeded', toJSONString(capture_succeeded)),
-     ('payload_truncated', toJSONString(payload_truncated)),
-     ('sequence_truncated', toJSONString(sequence_truncated))],
-    arrayMap(name -> ('excluded_keys', toJSONString({excluded_key})), excluded_keys)) AS cell
-UNION ALL
-SELECT session, 'session', cell.1, ifNull(cell.2, 'null'), NULL, 0
-FROM sessions ARRAY JOIN [
-    ('version', toJSONString(version)), ('role', toJSONString(role)), ('entry', toJSONString(entry)),
-    ('stopped', if(kind IN ('stop', 'daily'), 'true', 'false')){app}] AS cell
-WHERE kind != 'daily' OR cell.1 != 'entry'
-UNION ALL
-SELECT session, 'events', cell.1, cell.2, NULL, sum(times)
-FROM reports FINAL
-ARRAY JOIN event_names AS name, event_fields AS fields, event_counts AS times
-ARRAY JOIN arrayPushFront(
-    arrayMap((field, json) -> (concat(name, '.', {field}), json), mapKeys(fields), mapValues(fields)),
-    ('name', toJSONString(name))) AS cell
-GROUP BY session, cell{further};
+SELECT session, section, key, value, sent, toFloat64OrNull(sent) AS number, sum(times) AS events
+FROM report_values WHERE is_current AND value != '' AND measure = 'values'
+GROUP BY session, section, key, value, sent;
