@@ -21,24 +21,7 @@ fn folders(root: &Path) -> Vec<Folder> {
             &root.join("examples/engine/request-rows"),
         ),
         folder_of(&example_tool::APP, &root.join("examples/tool/telemetry")),
-        Folder::new(
-            &root.join("telemetry-cli/src/fleet/demo/engine"),
-            for_the_demo(),
-        ),
         Folder::new(&root.join("schemas"), crate::schemas::files()),
-    ]
-}
-
-/// The installed program has no example to read them from.
-fn for_the_demo() -> Vec<(String, String)> {
-    let defaults = telemetry_core::capture(&example_engine::EngineConfig::default());
-    let manifest = folder_of(&example_engine::APP, "".as_ref()).files.remove(0);
-    vec![
-        manifest,
-        (
-            "defaults.json".to_owned(),
-            format!("{}\n", defaults.config_json()),
-        ),
     ]
 }
 

@@ -153,6 +153,7 @@ impl Computer {
             reporter: Reporter::new(app, status, None, Handle::of(&shared)),
             next_step: self.now(),
             run,
+            shared,
             own,
         }
     }
@@ -193,6 +194,7 @@ impl World {
 pub struct Process<C: ?Sized, E = NoEvents> {
     reporter: Reporter<C, E>,
     run: Run,
+    shared: Arc<Shared>,
     own: Arc<Own>,
     next_step: u64,
 }
@@ -225,6 +227,14 @@ impl<C: ?Sized, E> Process<C, E> {
         let mut world = lock(&self.own.computer.world);
         if let Some(life) = world.lives.get_mut(&self.own.name) {
             *life = operations;
+        }
+    }
+
+    /// Has the host panic. One that `is_fatal` is its outcome, and [`Self::exit`] has to follow.
+    pub fn panic(&self, is_fatal: bool) {
+        self.shared.count_panic();
+        if is_fatal {
+            self.shared.stop("panic");
         }
     }
 

@@ -1,23 +1,28 @@
-//! `telemetry demo`: a simulated fleet of the example engine, and its page.
+//! `telemetry demo`: a made-up fleet that runs the real reporter, and its page.
 
+mod engine;
 mod habits;
-mod releases;
-mod sessions;
+mod launch;
 mod survey;
+mod users;
 
 use std::ffi::OsString;
-use std::fs;
-use std::path::PathBuf;
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::{panic, thread};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use telemetry_core::review::folder_of;
+use telemetry_format::manifest::Manifest;
 
-use self::releases::Releases;
 use super::report;
 use crate::output;
 
-const NOTE: &str = "Simulated data: a made-up fleet of the example engine. No real usage is shown.";
+const NOTE: &str =
+    "Simulated data: a made-up fleet of an inference engine. No real usage is shown.";
 
 /// Write the usage page of a made-up fleet, and the reports behind it
 #[derive(clap::Args)]
@@ -32,9 +37,12 @@ pub(crate) struct Args {
     /// The folder for the page, the reports, their manifests, and what really happened
     #[arg(long, value_name = "DIR", default_value = "telemetry-demo")]
     out: PathBuf,
-    /// The size of the fleet
-    #[arg(long, value_name = "N", default_value_t = 12_000)]
-    sessions: u32,
+    /// The users, each of whom runs servers, a tool or containers for up to eight weeks
+    #[arg(long, value_name = "N", default_value_t = 300)]
+    users: u32,
+    /// Make the app a tool that reports daily, with no servers
+    #[arg(long)]
+    daily: bool,
     /// The further installs that only answer the survey
     #[arg(long, value_name = "N", default_value_t = 20_000)]
     surveyed: u32,
@@ -65,13 +73,21 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         "{} holds other reports; name another folder with --out",
         reports.display()
     );
-    let releases = Releases::write(&manifests)?;
-    let truth = sessions::write(&reports, &releases, args.sessions, args.seed)?;
-    serde_json::to_writer(
-        std::io::BufWriter::new(fs::File::create(out.join("truth.json"))?),
-        &truth,
+    for folder in [&reports, &manifests] {
+        fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    }
+    let (_, earlier) = folder_of(&engine::earlier("0.2.1", args.daily), &out)
+        .files
+        .remove(0);
+    let (_, last) = folder_of(&engine::last(args.daily), &out).files.remove(0);
+    fs::write(manifests.join("earlier.json"), earlier)?;
+    fs::write(manifests.join("last.json"), &last)?;
+    let runs = write_fleet(
+        args,
+        &reports.join("simulated-fleet.jsonl"),
+        &out.join("truth.jsonl"),
     )?;
-    let truth = survey::write(&reports, &releases, args.surveyed, args.seed)?;
+    let truth = survey::write(&reports, &Manifest::parse(&last)?, args.surveyed, args.seed)?;
     fs::write(
         out.join("survey-truth.json"),
         serde_json::to_string(&truth)?,
@@ -88,11 +104,41 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         .flat_map(|(option, path)| [option.into(), path.into()]);
     let code = report::run(&Report::try_parse_from(words.into_iter().chain(paths))?.args)?;
     output::print(&format!(
-        "Simulated {} sessions and {} answers to the survey, in {}.\nOpen {}\n",
-        args.sessions,
+        "Simulated {runs} runs and {} answers to the survey, in {}.\nOpen {}\n",
         args.surveyed,
         reports.display(),
         page.display()
     ))?;
     Ok(code)
+}
+
+/// Writes the reports that arrived, and a line for each run that they are of. Gives the number of runs.
+fn write_fleet(args: &Args, reports: &Path, truth: &Path) -> Result<usize> {
+    let create = |path| File::create(path).map(BufWriter::new);
+    let (mut reports, mut truth) = (create(reports)?, create(truth)?);
+    let (mut rng, mut count) = (fastrand::Rng::with_seed(args.seed), 0);
+    let seeds = Vec::from_iter((0..args.users).map(|_| rng.u64(..1 << 53)));
+    let threads = thread::available_parallelism().map_or(1, usize::from);
+    let live =
+        |seeds: &[u64]| Vec::from_iter(seeds.iter().map(|seed| users::live(*seed, args.daily)));
+    let lives = thread::scope(|scope| {
+        let parts = seeds.chunks(seeds.len().div_ceil(threads).max(1));
+        let workers = Vec::from_iter(parts.map(|seeds| scope.spawn(|| live(seeds))));
+        let results = workers.into_iter().map(|worker| worker.join());
+        Vec::from_iter(
+            results.flat_map(|lives| lives.unwrap_or_else(|cause| panic::resume_unwind(cause))),
+        )
+    });
+    for (runs, requests) in lives {
+        for request in requests {
+            writeln!(reports, "{}", request.trim_end())?;
+        }
+        for run in &runs {
+            writeln!(truth, "{}", serde_json::to_string(run)?)?;
+        }
+        count += runs.len();
+    }
+    reports.flush()?;
+    truth.flush()?;
+    Ok(count)
 }

@@ -6,26 +6,27 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use fastrand::Rng;
-use telemetry_format::manifest::Question;
+use serde_json::Value;
+use telemetry_format::manifest::{Manifest, Question};
 use telemetry_format::survey::{ABSENT, Answer, OTHER_WEIGHT, TRUE_WEIGHT};
 
-use super::habits::{self, DAY, DAYS, FIRST_DAY, LAST_RELEASE, pick};
-use super::releases::Releases;
+use super::engine::LAST_RELEASE;
+use super::habits::{self, DAY, DAYS, START, pick};
 
 /// For each question and answer, how many of all installs truly have it.
 type Truth = BTreeMap<String, BTreeMap<String, u32>>;
 
 /// Writes a file of answers. A few arrive twice.
-pub(super) fn write(folder: &Path, releases: &Releases, installs: u32, seed: u64) -> Result<Truth> {
-    let manifest = releases.of(LAST_RELEASE);
+pub(super) fn write(folder: &Path, manifest: &Manifest, installs: u32, seed: u64) -> Result<Truth> {
     let survey = manifest
         .survey
         .as_ref()
         .context("the example has no questions")?;
     let (rng, mut lines, mut truth) = (&mut Rng::with_seed(!seed), String::new(), Truth::new());
     for _ in 0..installs {
-        let (day, asked) = (rng.u32(..DAYS), rng.usize(..survey.questions.len()));
-        let config = habits::config(rng, day, LAST_RELEASE);
+        let (day, asked) = (rng.u64(..DAYS), rng.usize(..survey.questions.len()));
+        let config = habits::config(rng.u64(..), START + day * DAY, LAST_RELEASE);
+        let config: Value = telemetry_core::capture(&config).config_json().parse()?;
         for (position, Question { key, answers, .. }) in survey.questions.iter().enumerate() {
             let own = config
                 .get(key)
@@ -46,7 +47,7 @@ pub(super) fn write(folder: &Path, releases: &Releases, installs: u32, seed: u64
                     question: key,
                     answer: pick(rng, &choices),
                     session: rng.u128(..),
-                    day: (FIRST_DAY / DAY) as u32 + day,
+                    day: (START / DAY + day) as u32,
                 };
                 lines += &(answer.to_json() + "\n").repeat(pick(rng, &[(49, 1), (1, 2)]));
             }

@@ -56,7 +56,13 @@ fn has(test: &OutlinedTest, own: &str, holder: &str, rows: &str) -> String {
             unquoted(&respelled(&literal(wanted)))
         )
     };
+    let mut key = format!("key = {}", literal(&test.key));
     let passes = match &test.comparison {
+        // The view has a row for each key, whose value says that it is overridden.
+        Comparison::Value(name) if test.section == "overridden" => {
+            key = format!("key = JSONExtractString({})", literal(name));
+            "value = 'true'".to_owned()
+        }
         Comparison::Value(wanted) => is(wanted, "sent", "value"),
         Comparison::Item(wanted) => format!(
             "arrayExists((item, shown) -> {}, {}, {})",
@@ -82,9 +88,9 @@ fn has(test: &OutlinedTest, own: &str, holder: &str, rows: &str) -> String {
         ),
     };
     format!(
-        "{own} {within} (SELECT {holder} FROM report_values WHERE {rows} AND section = '{}' AND key = {}
+        "{own} {within} (SELECT {holder} FROM report_values WHERE {rows} AND section = '{}' AND {key}
                 AND measure = 'values' AND value NOT IN ('', '{EXCLUDED}') AND {passes})",
-        test.section, literal(&test.key)
+        test.section
     )
 }
 

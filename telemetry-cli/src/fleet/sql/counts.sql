@@ -58,7 +58,7 @@ FROM (
             marks_values AND asked = 'installs' AND has({if_marked}, place), asked,
             marks_values AND asked = 'setups' AND has({of_setups}, place), asked, 'sessions') AS unit,
         amounts[indexOf(unit_names, unit)] AS amount,
-        times * multiIf(part = 'snapshot', amount, part = 'marks', 0, 1) AS occurrences
+        times * multiIf(part = 'marks', 0, snapshot != '', amount, 1) AS occurrences
     SELECT label, section, key, fact.1 AS kind,
         argMax(fact.2, (toFloat64OrZero(fact.2), toInt128OrZero(fact.2))) AS its_value, any(unit) AS its_unit,
         any(if(snapshot = '', key, snapshot)) AS its_base,

@@ -1,198 +1,50 @@
-//! `telemetry sql` on the real engine, beside `telemetry report`.
+//! `telemetry sql` gives the counts of `telemetry report --min-count 1`.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::sync::{Arc, mpsc};
 
 use serde_json::{Value, json};
+use telemetry_core::__simulation::{Answer, Computer};
 use telemetry_core::review::folder_of;
 use telemetry_core::testing::TestReporter;
-use telemetry_core::{App, Telemetry};
-use telemetry_format::manifest::Manifest;
-use telemetry_format::report::ReportKey;
+use telemetry_core::{App, Outcome, Telemetry};
 use telemetry_tests::everything::Everything;
-use telemetry_tests::programs::{installed, root, scrubbed};
+use telemetry_tests::programs::installed;
 use tempfile::TempDir;
 
-use super::{demo, demo_of, engine_manifest, on_demo, stdout, telemetry};
+use super::same_counts::{assert_same_counts, fill};
+use super::{demo, demo_with, on_demo, stdout, telemetry};
 
-/// Runs the statements of a file, and prints the rows of all as JSON arrays.
-const RUNNER: &str = r#"
-import sys
-from chdb import session
-engine = session.Session("database")
-engine.query("SET max_threads = 2")
-for statement in open(sys.argv[1]).read().split(";\n"):
-    if statement.strip():
-        result = engine.query(statement, "JSONCompactEachRow")
-        sys.stdout.buffer.write(result.bytes() if result else b"")
-engine.close()
-"#;
+const DAY: u64 = 86_400;
 
-fn clickhouse(folder: &Path, sql: &str) -> Vec<Value> {
-    fs::write(folder.join("statements.sql"), sql).unwrap();
-    let mut python = scrubbed(installed("python3"), folder);
-    let rows = stdout(
-        python
-            .current_dir(folder)
-            .args(["-c", RUNNER, "statements.sql"]),
-    );
-    rows.lines()
-        .map(|row| serde_json::from_str(row).unwrap())
-        .collect()
+fn assert_same_numbers(folder: &Path, program: impl Fn(&[&str]) -> Command, questions: &[&str]) {
+    fill(folder, &program);
+    assert_same_counts(folder, &program, questions);
 }
 
-/// One spelling for what the two programs write differently: `1.0`, and large integers.
-fn plain(value: &Value) -> String {
-    match value {
-        Value::Array(items) => format!(
-            "[{}]",
-            items.iter().map(plain).collect::<Vec<_>>().join(",")
-        ),
-        Value::String(text) if text.parse::<i128>().is_ok() => text.clone(),
-        Value::Number(number) if number.is_f64() => number.as_f64().unwrap().to_string(),
-        other => other.to_string(),
+/// The requests of so many installs, each of which is played from its second day on.
+fn installs<C: Telemetry, E: Telemetry>(
+    count: u64,
+    app: App<C, E>,
+    first: &C,
+    mut play: impl FnMut(&Computer, u64),
+) -> String {
+    let (receiver, requests) = mpsc::channel();
+    let network = Arc::new(move |body: &str, _| {
+        receiver.send(format!("{}\n", body.trim_end())).unwrap();
+        Answer::Status(204)
+    });
+    for seed in 0..count {
+        let computer = Computer::new(seed, 20_000 * DAY, network.clone());
+        computer.start(app.reporter(), first, None, None).exit();
+        computer.set_clock(computer.now() + DAY + seed * 30_000);
+        play(&computer, seed);
+        computer.set_clock(computer.now() + DAY);
+        assert!(computer.upload(&app));
     }
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().unwrap()
-}
-
-/// The rows that the query for shares should give for a key. `further` gives their last columns.
-fn shares_of(key: &Value, further: impl Fn(&Value) -> Vec<Value>) -> Vec<Value> {
-    let named = list(&key["values"])
-        .iter()
-        .map(|named| (json!([named["value"]]), named));
-    let fold = (key["other"].is_object() && key["section"] != "overridden")
-        .then(|| (Value::Null, &key["other"]));
-    let row = |(value, share): (Value, &Value)| {
-        let name = match key["section"] == "overridden" {
-            true => [key["section"].clone(), value[0].clone(), json!([true])],
-            false => [key["section"].clone(), key["key"].clone(), value],
-        };
-        let figures = ["sessions", "share", "count"].map(|column| share[column].clone());
-        [&name[..], &figures, &further(share)].concat().into()
-    };
-    named.chain(fold).map(row).collect()
-}
-
-/// The rows that the queries should give.
-fn rows_of(answer: &Value) -> Vec<Value> {
-    let units = |share: &Value| {
-        Vec::from_iter((answer["unit"] != "sessions").then(|| share["units"].clone()))
-    };
-    // The queries do not keep what a session counted apart by day.
-    let is_in_groups = |key: &Value| {
-        let is_counted = ["outcome", "phase", "panicked", "remembered", "age"]
-            .iter()
-            .any(|name| key["key"] == *name);
-        key["section"] != "events"
-            && (answer["by"] == "version" || key["section"] != "session" || !is_counted)
-    };
-    let mut rows = Vec::new();
-    if let Some(groups) = answer["groups"].as_array() {
-        for group in groups {
-            for key in list(&group["usage"]["keys"])
-                .iter()
-                .filter(|key| is_in_groups(key))
-            {
-                rows.extend(shares_of(key, |share| {
-                    [units(share), vec![group["value"].clone()]].concat()
-                }));
-            }
-        }
-        return rows;
-    }
-    for question in answer["survey"]["questions"]
-        .as_array()
-        .into_iter()
-        .flatten()
-    {
-        rows.extend(list(&question["values"]).iter().map(|one| {
-            json!([
-                question["key"],
-                one["value"],
-                one["share"],
-                one["low"],
-                one["high"],
-                question["answers"]
-            ])
-        }));
-    }
-    let usage = &answer["usage"];
-    if usage.is_null() {
-        return rows;
-    }
-    let totals = [
-        "sessions",
-        "deployments",
-        "sessions_with_config",
-        "reports",
-        "events_dropped",
-    ];
-    rows.push(json!(totals.map(|name| &usage["totals"][name])));
-    let days = list(&usage["days"])
-        .iter()
-        .chain([&usage["other_days"]])
-        .filter(|day| day.is_object());
-    rows.extend(days.map(|day| json!([day["day"], day["sessions"], day["deployments"]])));
-    let installs = usage["installs"].as_array().into_iter().flatten();
-    rows.extend(installs.map(|one| json!([one["of"], one["period"], one["installs"], one["new"]])));
-    for key in list(&usage["keys"]) {
-        let sum = key.get("sum").map(|sum| {
-            json!([
-                "events",
-                key["key"],
-                sum["value"],
-                key["count"],
-                sum["week"]
-            ])
-        });
-        rows.extend(sum);
-        rows.extend(shares_of(key, units));
-        let quantiles = list(&key["quantiles"]).iter();
-        rows.extend(
-            quantiles.map(|at| json!([key["section"], key["key"], at["percent"], at["value"]])),
-        );
-    }
-    rows
-}
-
-/// Under each of these sets of options.
-fn assert_same_numbers(folder: &Path, program: impl Fn(&[&str]) -> Command, options: &[&str]) {
-    // These run twice: neither the tables nor the load may mind.
-    let fill = ["tables", "load"].map(|part| stdout(&mut program(&["sql", "--only", part])));
-    clickhouse(folder, &fill.concat().repeat(2));
-    for options in options {
-        let run = |words: &[&str]| stdout(program(words).args(options.split(' ')));
-        let mut rows = clickhouse(folder, &run(&["sql", "--only", "queries"]));
-        for row in &mut rows {
-            if let (Some(json), Some(_)) = (row[2].as_str(), row.get(5)) {
-                row[2] = json!([serde_json::from_str::<Value>(json).unwrap()]);
-            } else if let (Some(sum), "events") =
-                (row[2].as_str(), row[0].as_str().unwrap_or_default())
-            {
-                row[2] = if sum.contains('.') {
-                    serde_json::from_str(sum).unwrap()
-                } else {
-                    sum.into()
-                };
-            }
-        }
-        let answer =
-            serde_json::from_str(&run(&["report", "reports", "--format", "json"])).unwrap();
-        let [found, expected]: [BTreeSet<_>; 2] =
-            [&rows, &rows_of(&answer)].map(|rows| rows.iter().map(plain).collect());
-        let missing: Vec<_> = expected.difference(&found).take(9).collect();
-        let extra: Vec<_> = found.difference(&expected).take(9).collect();
-        assert!(
-            missing.is_empty() && extra.is_empty(),
-            "{options}: missing {missing:#?}, extra {extra:#?}"
-        );
-        assert!(rows.len() == expected.len() && rows.len() >= 20);
-    }
+    requests.try_iter().collect()
 }
 
 #[test]
@@ -200,19 +52,38 @@ fn the_fleet_gives_the_same_numbers() {
     let folder = TempDir::new().unwrap();
     let folder = folder.path();
     demo(folder);
-    stdout(Command::new(installed("gzip")).arg(folder.join("reports/simulated-2026-03-10.jsonl")));
+    stdout(Command::new(installed("gzip")).arg(folder.join("reports/simulated-fleet.jsonl")));
     assert_same_numbers(
         folder,
         |words| on_demo(folder, words),
         &[
-            "--min-count 3",
-            "--min-count 1",
-            "--min-count 7 --unit sessions",
-            "--unit deployments",
+            "",
             "--by week",
-            "--by version --unit deployments",
-            "--by day --unit sessions",
+            "--by version",
+            "--unit setups",
+            "--unit deployments --by version",
+            "--by day --where version>=0.3.0-rc.1 --where role=decode",
+            "--where version!=0.2.1",
+            "--where role=decode",
+            "--where outcome=panic",
+            "--where age=new --where tensor_parallel<4",
+            "--where server.tool_parsers=json --where pipeline_stages=1",
+            "--where attention_backend=(excluded)",
+            "--where kv_cache.offload.cpu.bytes>=17179869184 --where overridden!=enforce_eager",
+            "--where event!=model_loaded --where panicked=false",
         ],
+    );
+}
+
+#[test]
+fn a_daily_tool_gives_the_same_numbers() {
+    let folder = TempDir::new().unwrap();
+    let folder = folder.path();
+    demo_with(folder, "--daily --users 12 --surveyed 0");
+    assert_same_numbers(
+        folder,
+        |words| on_demo(folder, words),
+        &["", "--where entry=bench --by week"],
     );
 }
 
@@ -220,8 +91,8 @@ fn the_fleet_gives_the_same_numbers() {
 fn answers_alone_give_the_same_numbers() {
     let folder = TempDir::new().unwrap();
     let folder = folder.path();
-    demo_of(folder, "0");
-    assert_same_numbers(folder, |words| on_demo(folder, words), &["--min-count 5"]);
+    demo_with(folder, "--users 0 --surveyed 500");
+    assert_same_numbers(folder, |words| on_demo(folder, words), &[""]);
 }
 
 #[test]
@@ -245,6 +116,14 @@ fn awkward_keys_and_changed_types_give_the_same_numbers() {
         reporter.update(&Everything::from_seed(seed + 100));
         reports.extend(reporter.stop());
     }
+    let marked = installs(20, NEW, &Everything::from_seed(0), |computer, seed| {
+        for seed in [seed, seed + 100] {
+            computer
+                .start(NEW.reporter(), &Everything::from_seed(seed), None, None)
+                .exit();
+        }
+    });
+    reports.extend(marked.lines().map(String::from));
     fs::create_dir(folder.join("reports")).unwrap();
     fs::write(
         folder.join("reports/a.jsonl"),
@@ -258,11 +137,15 @@ fn awkward_keys_and_changed_types_give_the_same_numbers() {
             &[words, &["--manifest", "old.json"]].concat(),
         )
     };
-    assert_same_numbers(folder, program, &["--min-count 1", "--min-count 2"]);
+    assert_same_numbers(
+        folder,
+        program,
+        &["", "--unit sessions", "--where backend=7"],
+    );
 }
 
 #[test]
-fn wrong_clocks_and_rounded_quantiles_give_the_same_numbers() {
+fn wrong_clocks_give_the_same_numbers() {
     #[derive(Telemetry)]
     #[telemetry(all)]
     struct Config {
@@ -277,7 +160,6 @@ fn wrong_clocks_and_rounded_quantiles_give_the_same_numbers() {
     fs::write(folder.join("app.json"), &folder_of(&APP, folder).files[0].1).unwrap();
     let mut lines = String::new();
     for session in 0..10 {
-        // To one digit, the longest falls below the others, and 0.95 is a tie.
         let length = if session == 0 { 34_000 } else { 32_768 };
         let ratio = if session < 4 { 0.95 } else { 1.0 };
         let start = &TestReporter::start(&APP, &Config { length, ratio }).stop()[0];
@@ -290,7 +172,7 @@ fn wrong_clocks_and_rounded_quantiles_give_the_same_numbers() {
     fs::create_dir(folder.join("reports")).unwrap();
     fs::write(folder.join("reports/a.jsonl"), lines).unwrap();
     let program = |words: &[&str]| telemetry(folder, "app.json".as_ref(), words);
-    assert_same_numbers(folder, program, &["--min-count 5"]);
+    assert_same_numbers(folder, program, &[""]);
 }
 
 #[test]
@@ -343,56 +225,17 @@ fn new_buckets_and_mixed_deployments_give_the_same_numbers() {
     assert_same_numbers(
         folder,
         program,
-        &["--min-count 5", "--unit deployments --min-count 3"],
+        &[
+            "",
+            "--unit deployments",
+            "--where size>=8",
+            "--where sizes=8..64",
+        ],
     );
 }
 
 #[test]
-fn the_released_tables_take_the_new_columns_without_loss() {
-    let folder = TempDir::new().unwrap();
-    let folder = folder.path();
-    let frozen = root().join("tests/frozen/v1");
-    fs::create_dir(folder.join("reports")).unwrap();
-    fs::copy(
-        frozen.join("reports.jsonl"),
-        folder.join("reports/old.jsonl"),
-    )
-    .unwrap();
-    clickhouse(
-        folder,
-        &fs::read_to_string(frozen.join("clickhouse.sql")).unwrap(),
-    );
-    let names = clickhouse(
-        folder,
-        "SELECT concat('`', name, '`') FROM system.columns WHERE table = 'reports' AND database = currentDatabase()",
-    );
-    let names = Vec::from_iter(names.iter().map(|row| row[0].as_str().unwrap())).join(", ");
-    let old_rows = format!(
-        "SELECT {names} FROM reports FINAL WHERE app = 'frozen-engine' ORDER BY session, seq"
-    );
-    let before = clickhouse(folder, &old_rows);
-    assert!(before.len() >= 2);
-
-    // Only the table has the old reports now.
-    fs::rename(folder.join("reports/old.jsonl"), folder.join("old.jsonl")).unwrap();
-    demo(folder);
-    let program = |words: &[&str]| {
-        let mut command = telemetry(folder, &frozen.join("manifest.json"), words);
-        command.args([
-            "--manifest",
-            "manifests/earlier.json",
-            "--manifest",
-            "manifests/last.json",
-        ]);
-        command.args((words[0] == "report").then_some("old.jsonl"));
-        command
-    };
-    assert_same_numbers(folder, program, &["--min-count 1"]);
-    assert_eq!(clickhouse(folder, &old_rows), before);
-}
-
-#[test]
-fn groups_of_tallies_daily_reports_and_early_failures_give_the_same_numbers() {
+fn groups_of_tallies_and_snapshots_give_the_same_numbers() {
     #[derive(Telemetry)]
     #[telemetry(all)]
     struct Config {
@@ -423,120 +266,63 @@ fn groups_of_tallies_daily_reports_and_early_failures_give_the_same_numbers() {
 
     let folder = TempDir::new().unwrap();
     let folder = folder.path();
-    let mut manifest = Manifest::parse(&folder_of(&APP, folder).files[0].1).unwrap();
-    let keys = [
-        ReportKey::remembered,
-        ReportKey::first,
-        ReportKey::age,
-        ReportKey::runs,
-    ];
-    manifest.add_report_keys(keys.iter().filter_map(|key| key.key().field()));
-    let kind = manifest.report.iter_mut().find(|field| field.key == "kind");
-    kind.unwrap().allowed.as_mut().unwrap().push("daily".into());
-    manifest.digest = manifest.compute_digest();
-    fs::write(folder.join("app.json"), manifest.to_file()).unwrap();
-
-    let (mut rng, mut lines) = (fastrand::Rng::with_seed(1), String::new());
-    for session in 0..90 {
-        let mut indexes = rng.fork();
-        let builder = APP.reporter().before_report(move |handle| {
-            for _ in 0..indexes.u8(..3) {
-                handle.record(&Event::Index {
-                    quantized: indexes.u8(..9) == 0,
-                    documents: indexes.u64(..5) << 51,
-                });
-            }
-        });
-        let mut reporter = TestReporter::from_builder(
-            builder,
-            &Config {
-                threads: rng.u8(..3),
-            },
-        );
-        for _ in 0..rng.u8(..6) {
-            reporter.record(&Event::Search {
-                route: rng
-                    .choice([
-                        None,
-                        Some("it's"),
-                        Some("it's"),
-                        Some("b"),
-                        Some("unlisted"),
-                    ])
-                    .unwrap(),
-                cached: rng.u8(..5) == 0,
-                offset: rng.i64(-2..9),
-                score: f64::from(rng.u8(..9)) / 4.0,
+    fs::write(folder.join("app.json"), &folder_of(&APP, folder).files[0].1).unwrap();
+    let mut rng = fastrand::Rng::with_seed(1);
+    let lines = installs(25, APP, &Config { threads: 1 }, |computer, _| {
+        for _ in 0..4 {
+            let mut indexes = rng.fork();
+            let builder = APP.reporter().entry(rng.choice(["build", "test"]).unwrap());
+            let builder = builder.before_report(move |handle| {
+                for _ in 0..indexes.u8(..3) {
+                    let (quantized, documents) = (indexes.u8(..9) == 0, indexes.u64(..5) << 51);
+                    handle.record(&Event::Index {
+                        quantized,
+                        documents,
+                    });
+                }
             });
-            reporter.heartbeat();
-        }
-        let reports = reporter
-            .stop()
-            .into_iter()
-            .map(|report| serde_json::from_str(&report).unwrap());
-        let mut reports: Vec<Value> = reports.collect();
-        match session % 9 {
-            0 => drop(reports.drain(..reports.len() - 1)),
-            1..4 => {
-                reports.truncate(1);
-                reports[0]["kind"] = json!("daily");
-                reports[0]["runs"] = json!([
-                    {"count": rng.u8(1..), "entry": "build", "outcome": "ok"},
-                    {"count": 2, "entry": "test", "outcome": "error"},
-                ]);
+            let mut process = computer.start(
+                builder,
+                &Config {
+                    threads: rng.u8(..3),
+                },
+                None,
+                None,
+            );
+            for _ in 0..rng.u8(..4) {
+                process.record(&Event::Search {
+                    route: rng
+                        .choice([
+                            None,
+                            Some("it's"),
+                            Some("it's"),
+                            Some("b"),
+                            Some("unlisted"),
+                        ])
+                        .unwrap(),
+                    cached: rng.u8(..5) == 0,
+                    offset: rng.i64(-2..9),
+                    score: f64::from(rng.u8(..9)) / 4.0,
+                });
+                process.update(&Config {
+                    threads: rng.u8(..3),
+                });
+                process.run_until(computer.now() + rng.choice([1, 9000]).unwrap());
             }
-            _ => {}
+            process.finish(rng.choice([Outcome::Ok, Outcome::Error]).unwrap());
+            process.exit();
         }
-        reports[0]["first"] = json!(["day", "week"]);
-        reports[0]["age"] = json!(rng.choice(["new", "<4w", "older"]).unwrap());
-        for mut report in reports {
-            report["deployment"] = json!(format!("{:032x}", session % 40));
-            report["time"] = json!(rng.u32(..12) * 86_400);
-            (report["remembered"], report["manifest_digest"]) =
-                (json!(true), json!(manifest.digest));
-            lines += &format!("{report}\n");
-        }
-    }
+    });
     fs::create_dir(folder.join("reports")).unwrap();
     fs::write(folder.join("reports/a.jsonl"), lines).unwrap();
     assert_same_numbers(
         folder,
         |words| telemetry(folder, "app.json".as_ref(), words),
         &[
-            "--min-count 1",
-            "--min-count 3",
+            "",
             "--unit sessions",
             "--unit deployments",
+            "--where threads=1 --by week",
         ],
-    );
-}
-
-/// One process is no cluster, so this goes as far as the engine's parser.
-#[test]
-fn the_statements_for_a_cluster_parse() {
-    let folder = TempDir::new().unwrap();
-    let words = ["sql", "--only", "tables", "--cluster", "it's"];
-    let sql = stdout(&mut telemetry(folder.path(), &engine_manifest(), &words));
-    let parse = |statement: &str| format!("SELECT formatQuerySingleLine($sql${statement}$sql$);\n");
-    let parsed = clickhouse(
-        folder.path(),
-        &sql.trim_end()
-            .trim_end_matches(';')
-            .split(";\n")
-            .map(parse)
-            .collect::<String>(),
-    );
-    assert_eq!(parsed.len(), 10);
-    assert!(
-        parsed
-            .iter()
-            .all(|row| row[0].as_str().unwrap().contains(" ON CLUSTER `it's` ")),
-        "{parsed:?}"
-    );
-    assert!(
-        parsed[0]
-            .to_string()
-            .contains("ReplicatedReplacingMergeTree")
-            && parsed[1].to_string().contains("Distributed")
     );
 }

@@ -1,15 +1,18 @@
 //! From hosts through the receiver to the answer, on one machine and on ClickHouse.
 
 mod clickhouse;
+mod clickhouse_tables;
 mod page;
 #[cfg(unix)]
 mod proxy;
 pub mod receiver;
+mod same_counts;
 mod survey;
 mod truth;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use serde_json::Value;
 use telemetry_tests::programs::{built, root, scrubbed};
@@ -48,16 +51,26 @@ fn usage(report: &mut Command) -> Value {
         .take()
 }
 
-/// Fills the folder with `reports`, `manifests`, `report.html` and `truth.json`.
-fn demo(folder: &Path) -> String {
-    demo_of(folder, "900")
+/// Fills the folder with `reports`, `manifests`, `report.html` and `truth.jsonl`.
+fn demo(folder: &Path) {
+    // Without optimisations the fleet takes minutes, so the tests share one.
+    static MADE: LazyLock<PathBuf> = LazyLock::new(|| {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("demo");
+        if folder.exists() {
+            std::fs::remove_dir_all(&folder).unwrap();
+        }
+        demo_with(&folder, "--surveyed 500");
+        folder
+    });
+    stdout(Command::new("cp").arg("-R").arg(MADE.join(".")).arg(folder));
 }
 
-fn demo_of(folder: &Path, sessions: &str) -> String {
-    let mut xtask = scrubbed(built("telemetry"), folder);
+fn demo_with(folder: &Path, options: &str) -> String {
+    let mut demo = scrubbed(built("telemetry"), folder);
     stdout(
-        xtask
-            .args(["demo", "--sessions", sessions, "--surveyed", "500", "--out"])
+        demo.arg("demo")
+            .args(options.split(' '))
+            .arg("--out")
             .arg(folder),
     )
 }

@@ -4,10 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use telemetry_tests::programs::{built, scrubbed};
 use tempfile::TempDir;
 
-use super::{demo, on_demo, stdout};
+use super::{demo, demo_with, on_demo, stdout};
 use crate::browser::Browser;
 
 /// The figures that stand on two lines.
@@ -70,12 +69,14 @@ fn is_in_sight(browser: &mut Browser, selector: &str) -> bool {
 fn the_page_is_one_file_that_the_seed_decides() {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("report.html");
-    assert!(demo(folder.path()).contains(path.to_str().unwrap()));
+    let small = || demo_with(folder.path(), "--users 9 --surveyed 90");
+    assert!(small().contains(path.to_str().unwrap()));
     let page = fs::read_to_string(&path).unwrap();
     assert!(page.contains("Simulated data") && !page.contains("://"));
-    demo(folder.path());
+    small();
     assert_eq!(fs::read_to_string(&path).unwrap(), page);
 
+    demo(folder.path());
     let mut browser = Browser::start(folder.path());
     browser.open(&path);
     let text = browser.text("body");
@@ -89,11 +90,7 @@ fn the_page_is_one_file_that_the_seed_decides() {
 #[test]
 fn the_questions_find_the_dying_option_the_moved_default_and_the_crashes() {
     let folder = TempDir::new().unwrap();
-    let mut demo = scrubbed(built("telemetry"), folder.path());
-    stdout(
-        demo.args(["demo", "--surveyed", "0", "--out"])
-            .arg(folder.path()),
-    );
+    demo(folder.path());
     let answer = answer(folder.path(), "");
     let mut browser = Browser::start(folder.path());
     browser.screen(1280, "light", 16);

@@ -82,16 +82,15 @@ fn real_hosts_give_the_known_counts() {
         "tensor_parallel = 8\nattention_backend = 'secret'",
     )
     .unwrap();
-    for config in ["a.toml", "a.toml", "b.toml"] {
-        // A host waits only briefly for its last reports. These run long enough to deliver their
-        // start on a slow disk, and nothing below depends on a stop.
+    let launch = |config| {
+        // A run is a session of its own once it has lasted 10 s. Nothing below depends on a stop.
         let mut engine = scrubbed(built("example-engine"), folder);
         engine.args([
             "serve",
             "--requests",
             "1",
             "--ttft-ms",
-            "3000",
+            "15000",
             "--config",
             config,
         ]);
@@ -100,7 +99,12 @@ fn real_hosts_give_the_known_counts() {
             format!("http://{address}/v1/reports"),
         );
         stdout(engine.current_dir(folder));
-    }
+    };
+    thread::scope(|scope| {
+        for config in ["a.toml", "a.toml", "b.toml"] {
+            scope.spawn(move || launch(config));
+        }
+    });
     // A stop report may still be on its way to the disk, and must not be read in half.
     stdout(Command::new("sh").args(["-c", &format!("kill -TERM {}", receiver.0.id())]));
     assert!(receiver.0.wait().unwrap().success());

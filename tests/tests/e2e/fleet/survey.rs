@@ -52,7 +52,7 @@ fn three_processes_send_one_answer_and_nothing_else() {
 fn a_fleet_of_20_000_gives_the_true_shares_within_their_intervals() {
     let folder = TempDir::new().unwrap();
     let folder = folder.path();
-    let words = ["demo", "--sessions", "0", "--surveyed", "20000", "--out"];
+    let words = ["demo", "--users", "0", "--surveyed", "20000", "--out"];
     stdout(scrubbed(built("telemetry"), folder).args(words).arg(folder));
     let truth: Value = fs::read_to_string(folder.join("survey-truth.json"))
         .unwrap()
@@ -78,7 +78,7 @@ fn a_fleet_of_20_000_gives_the_true_shares_within_their_intervals() {
         }
     }
     // One in twenty is meant to miss.
-    assert_eq!(misses.len(), 20);
+    assert_eq!(misses.len(), 19);
     assert!(
         misses.iter().filter(|missed| **missed).count() <= 2,
         "{misses:?}"
