@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::driver::Driver;
 use super::schedule::LONG_RUN;
-use super::shared::Shared;
+use super::shared::{GaveUp, Shared};
 use crate::capture::Recording;
 use crate::contain::{self, lock};
 use crate::os;
@@ -79,9 +79,12 @@ impl Control {
     pub(crate) fn stop(self: &Arc<Self>, outcome: &'static str) {
         self.shared.stop(outcome);
         self.advance(true);
-        if let (false, Some(folder)) = (self.shared.wait_until_finished(), &self.folder) {
-            folder.note_outcome(&self.session, self.shared.outcome().unwrap_or(outcome));
-            folder.note_failure(None);
+        match (self.shared.wait_until_finished(), &self.folder) {
+            (Err(GaveUp::OnTheThread), Some(folder)) => {
+                folder.note_outcome(&self.session, self.shared.outcome().unwrap_or(outcome));
+            }
+            (Err(GaveUp::OnTheNetwork), Some(folder)) => folder.note_failure(None),
+            _ => {}
         }
         let thread = lock(&self.thread).take_if(|_| self.has_returned.load(Ordering::Acquire));
         if let Some(thread) = thread {

@@ -18,6 +18,12 @@ use crate::outbox::{Store, forget_waiting};
 const EXIT_WAIT: Duration = Duration::from_millis(2900);
 const CONNECTION_WAIT: Duration = Duration::from_millis(950);
 
+pub(super) enum GaveUp {
+    /// The run's end may not have been saved.
+    OnTheThread,
+    OnTheNetwork,
+}
+
 /// What the user has said since the start. It is kept when reporting is off too, as a child may
 /// still report, and an earlier run may have left reports.
 #[derive(Default)]
@@ -166,9 +172,8 @@ impl Shared {
         self.change(|state| state.sending_since = Some(Instant::now()));
     }
 
-    /// The host's wait at exit. All callers together wait until one deadline. False if the host
-    /// has given up on the network.
-    pub(super) fn wait_until_finished(&self) -> bool {
+    /// The host's wait at exit. All callers together wait until one deadline.
+    pub(super) fn wait_until_finished(&self) -> Result<(), GaveUp> {
         let mut state = lock(&self.state);
         while let (false, Some((stopped, _))) = (state.is_finished, state.stop) {
             let is_connected = self.is_connected.load(Ordering::Relaxed);
@@ -177,12 +182,15 @@ impl Shared {
             let deadline = deadline.fold(stopped + EXIT_WAIT, Instant::min);
             let Some(time) = deadline.checked_duration_since(Instant::now()) else {
                 state.is_finished = true;
-                return state.sending_since.is_none();
+                return Err(match state.sending_since {
+                    Some(_) => GaveUp::OnTheNetwork,
+                    None => GaveUp::OnTheThread,
+                });
             };
             let woken = self.changed.wait_timeout(state, time);
             state = woken.unwrap_or_else(std::sync::PoisonError::into_inner).0;
         }
-        true
+        Ok(())
     }
 
     /// Nothing more is counted or sent.
