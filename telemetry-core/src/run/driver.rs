@@ -54,6 +54,9 @@ impl Guard {
     }
 }
 
+/// The thread that sends, and how it gives the courier back.
+type Sender = (os::Thread<()>, Receiver<(Courier, Sent)>);
+
 pub(crate) struct Driver {
     pub(super) run: Run,
     guard: Guard,
@@ -62,7 +65,7 @@ pub(crate) struct Driver {
     has_begun: bool,
     /// `None` while the sender has it.
     courier: Option<Courier>,
-    sender: Option<(os::Thread<()>, Receiver<(Courier, Sent)>)>,
+    sender: Option<Sender>,
     pub(crate) uploader: Option<Uploader>,
     /// Where the first failure is told, and the start of that line.
     pub(crate) warning: Option<(Stderr, String)>,

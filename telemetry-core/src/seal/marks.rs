@@ -52,7 +52,7 @@ impl<'a> Marker<'a> {
                 first.push(word);
             }
         }
-        let age = first.contains(&"week").then(|| match age_s / DAY_S {
+        let age = first.contains(&"week").then_some(match age_s / DAY_S {
             _ if !self.before.was_new => "new",
             ..28 => "<4w",
             28..182 => "<26w",

@@ -226,7 +226,7 @@ fn play(seed: u64) -> (u64, usize) {
     site.at(noon(-1)).run();
     site.upload();
     site.received();
-    site.computer.can_upload = seed % 2 == 0;
+    site.computer.can_upload = seed.is_multiple_of(2);
     site.at(noon(0));
     let mut play = Play {
         site,
@@ -264,7 +264,7 @@ fn play(seed: u64) -> (u64, usize) {
     let given_up = arrived_marks(&refused);
     assert_eq!(
         Vec::from_iter(missing.filter(|mark| !given_up.contains_key(mark))),
-        [&(0, String::new()); 0],
+        Vec::<&(_, _)>::new(),
         "seed {seed}"
     );
     assert_eq!(

@@ -288,9 +288,9 @@ fn assert_same(
             .filter(|fact| fact.0 == "config")
             .map(|fact| &fact.1),
     );
+    let any = json!(ANY).to_string();
     found.retain(|(_, fact), _| {
-        facts.contains(fact)
-            || (fact.0 == "config" && keys.contains(&fact.1) && fact.2 != json!(ANY).to_string())
+        facts.contains(fact) || (fact.0 == "config" && keys.contains(&fact.1) && fact.2 != any)
     });
     let places = BTreeSet::from_iter(found.keys().chain(truth.keys()));
     let pairs = places
