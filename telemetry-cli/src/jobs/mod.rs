@@ -1,5 +1,6 @@
 //! For an operator: runs a job beside a collector, and reads what the job left.
 
+mod choice;
 mod devices;
 mod ending;
 mod goodput;
@@ -8,6 +9,7 @@ mod metrics;
 mod otlp;
 mod record;
 mod requests;
+mod rows;
 #[cfg(unix)]
 mod run;
 mod runs;

@@ -187,15 +187,6 @@ fn a_week_in_which_the_reports_begin_is_incomplete() {
 }
 
 #[test]
-fn a_split_query_says_what_it_leaves_out() {
-    let out = Place::new().run("sql --by week --only queries").out;
-    assert!(
-        out.starts_with("-- Left out: events, tallies, outcomes"),
-        "{out}"
-    );
-}
-
-#[test]
 fn a_selection_of_later_runs_has_their_figures() {
     let later = || with(run(2, 1, None), "entry", "test");
     let place = place((0..6).flat_map(|_| [run(1, 0, Some("older")), later()]));

@@ -3,7 +3,6 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::against::Against;
 use super::causes::{self, Slow};
 use super::data::Data;
 use super::figures::{Goodput, OfMetric, OfName, OfProcess};
@@ -66,6 +65,39 @@ pub(super) struct Requests {
     pub(super) summary: Summary,
     /// The five that took longest, whatever their outcome; the slowest first.
     pub(super) slowest: Vec<Slow>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Against {
+    /// The run that `--against` names.
+    pub(super) base: Box<Answer>,
+    /// `--tolerance`, as a share.
+    pub(super) tolerance: f64,
+    pub(super) verdict: Verdict,
+    pub(super) checks: Vec<Check>,
+}
+
+/// As the verdict on a whole run, these give the exit codes 0, 1 and 2.
+#[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Verdict {
+    Held,
+    Worse,
+    /// The values are too few, or too uneven.
+    Unclear,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Check {
+    pub(super) name: String,
+    /// The base run's figure, in words.
+    pub(super) base: String,
+    pub(super) this: String,
+    /// How much longer the same work takes: 0.5 is half again as long. Null for failures.
+    pub(super) change: Option<f64>,
+    /// The ends of the change's 99.5% interval. Null if a run has too few values.
+    pub(super) interval: Option<[f64; 2]>,
+    pub(super) verdict: Verdict,
 }
 
 impl Answer {

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, HashMap};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::jobs::requests::Request;
+use crate::jobs::rows::Request;
 use crate::jobs::spans::{Span, Spans};
 
 const SLOWEST: usize = 5;

@@ -5,7 +5,7 @@ use telemetry_format::text;
 
 use super::gpus::{self, Gpu};
 use crate::jobs::metrics::Metrics;
-use crate::jobs::requests::{self, Request, StandIns};
+use crate::jobs::rows::{self, Request, StandIns};
 use crate::jobs::runs::{self, Run};
 use crate::jobs::series::{Axis, Series};
 use crate::jobs::spans::Spans;
@@ -94,7 +94,7 @@ impl Data {
 fn rows(run: &mut Run) -> (Vec<Request>, Vec<String>) {
     let (folder, mut rows) = (&run.rows, Vec::new());
     let warnings =
-        match requests::read(folder, &mut run.choice, |request, _| rows.push(request)) {
+        match rows::read(folder, &mut run.choice, |request, _| rows.push(request)) {
             Err(error) => Vec::from_iter(folder.exists().then(|| format!("{error:#}"))),
             Ok(totals) if totals.files == 0 => {
                 let has_meta = runs::entries(folder)

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::trouble::Clock;
 use crate::jobs::goodput::OfRank;
 use crate::jobs::metrics::Metric;
-use crate::jobs::requests::quantile;
+use crate::jobs::rows::quantile;
 use crate::jobs::series::Join;
 use crate::jobs::spans::{Process, Span, Spans};
 use crate::jobs::words::seconds;

@@ -1,7 +1,6 @@
 //! What an operator wants to know first, in sentences: how the job ended and why, and what was slow.
 
-use super::against::{Against, Verdict};
-use super::answer::{Answer, Requests};
+use super::answer::{Against, Answer, Requests, Verdict};
 use super::causes::Slow;
 use super::figures::{Figures, OfMetric};
 use super::sections::{title, whose};

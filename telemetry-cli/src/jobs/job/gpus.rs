@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::jobs::runs::Choice;
+use crate::jobs::choice::Choice;
 use crate::jobs::series::{Join, Series};
 use crate::lines::Lines;
 

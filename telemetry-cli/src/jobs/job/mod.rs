@@ -22,8 +22,9 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
-use self::against::{Against, Measures, Verdict};
+use self::against::Measures;
 pub(crate) use self::answer::Answer;
+use self::answer::{Against, Verdict};
 use self::data::Data;
 use super::runs::{self, Run};
 use crate::output::{self, DOUBTFUL, HEADING, paint};

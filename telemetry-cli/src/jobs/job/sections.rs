@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use telemetry_format::text;
 
-use super::against::{Against, Verdict};
-use super::answer::Answer;
+use super::answer::{Against, Answer, Verdict};
 use super::causes::{Cause, Slow};
 use super::figures::{Figures, Goodput, OfMetric, OfName};
 use super::gpus::Gpu;

@@ -7,8 +7,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use schemars::JsonSchema;
 
-use super::folder::{self, Breach, Found, Totals};
-use crate::jobs::runs::{self, Choice};
+use crate::jobs::choice::Choice;
+use crate::jobs::rows::folder::{self, Breach, Found, Totals};
+use crate::jobs::runs;
 use crate::output::{self, Format, paint};
 
 /// List each breach of the request-trace contract; exit 1 if there is one

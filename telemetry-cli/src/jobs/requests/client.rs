@@ -6,9 +6,9 @@ use anyhow::{Result, anyhow, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::jsonl::{MAX_LINE_BYTES, cause, too_long};
-use super::python;
-use super::quantiles::Times;
+use crate::jobs::rows::jsonl::{MAX_LINE_BYTES, cause, too_long};
+use crate::jobs::rows::python;
+use crate::jobs::rows::quantiles::Times;
 use crate::lines::Lines;
 
 /// One line of the file that `telemetry requests summary --client` reads. It needs `trace_id` or

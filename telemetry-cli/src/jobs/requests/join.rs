@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::client;
-use super::quantiles::{Latencies, Quantiles, Samples, Times};
-use super::row::Value;
+use crate::jobs::rows::quantiles::{Latencies, Quantiles, Samples, Times};
+use crate::jobs::rows::row::Value;
 use crate::jobs::table::{Section, Table};
 use crate::jobs::words;
 

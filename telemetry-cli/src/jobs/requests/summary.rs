@@ -10,10 +10,10 @@ use serde::Serialize;
 use telemetry_ops::requests::__contract::Column;
 
 use super::client;
-use super::folder::{self, Found, Totals};
 use super::join::{Join, Joined};
-use super::request::{Request, StandIns};
 use super::tally::{Summary, Tally};
+use crate::jobs::rows::folder::{self, Found, Totals};
+use crate::jobs::rows::request::{Request, StandIns};
 use crate::jobs::runs::{self, Run};
 use crate::jobs::words;
 use crate::output::{self, Format};

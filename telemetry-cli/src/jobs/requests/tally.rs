@@ -7,8 +7,8 @@ use serde::Serialize;
 use telemetry_ops::requests::__contract::OUTCOMES;
 use telemetry_ops::requests::Outcome;
 
-use super::quantiles::{Latencies, Samples};
-use super::request::Request;
+use crate::jobs::rows::quantiles::{Latencies, Samples};
+use crate::jobs::rows::request::Request;
 use crate::jobs::table::{Section, Table};
 use crate::jobs::words::{duration, figure, percent};
 

@@ -33,3 +33,20 @@ const RESERVED: &AsciiSet = &CONTROLS
 pub(super) fn encode(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
 }
+
+/// Where a proxy is set, the variables that lead around it to this host too.
+pub(super) fn no_proxy(host: &str) -> Vec<(&'static str, String)> {
+    let either_case = |name: &str| variable(&name.to_lowercase()).or_else(|| variable(name));
+    let hosts = match either_case("NO_PROXY") {
+        Some(all) if all == "*" => all,
+        Some(hosts) => format!("{hosts},{host}"),
+        None => host.to_owned(),
+    };
+    match ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"]
+        .into_iter()
+        .find_map(either_case)
+    {
+        Some(_) => vec![("NO_PROXY", hosts.clone()), ("no_proxy", hosts)],
+        None => Vec::new(),
+    }
+}

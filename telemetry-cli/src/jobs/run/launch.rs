@@ -18,8 +18,9 @@ use super::tasks::{CollectorLease, Followers};
 use super::token::{JOB_VARIABLE, Token};
 use super::transcript::Transcript;
 use super::{receiver, sampler, variables};
+use crate::jobs::choice::Choice;
 use crate::jobs::requests;
-use crate::jobs::runs::Choice;
+use crate::jobs::runs;
 
 /// The checks that need a process, for a dry run.
 pub(super) fn rehearse(plan: &Plan) -> Result<ExitCode> {
@@ -63,7 +64,7 @@ fn lead(
     step: Option<&Step>,
     signals: &mut Signals,
 ) -> Result<Ending> {
-    let own = || Choice::without_other_runs(plan.folder.root(), plan.run_id());
+    let own = || runs::without_other_runs(plan.folder.root(), plan.run_id());
     // Some files name no run, and a job that Slurm starts again may keep its id.
     let earlier = requests::check_folder(&plan.folder.requests(), own());
     let dropped_earlier = earlier.map_or(0, |findings| findings.totals.rows_dropped);
@@ -81,7 +82,7 @@ fn lead(
     let mut running = tolerate(plan, started)?.flatten();
     let mut observer = Observer {
         journal: Journal::begin(plan)?,
-        scraper: Scraper::start(plan, &collector.inbox),
+        scraper: Scraper::start(&plan.targets, &plan.config.scrape, &collector.inbox),
         slurm_job: plan.slurm_job.as_deref(),
     };
     let process = running.as_mut().map(|running| &mut running.process);

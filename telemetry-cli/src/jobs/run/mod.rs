@@ -60,7 +60,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     if !config.enabled {
         return run_bare(args);
     }
-    let plan = Plan::new(args, config)?;
+    let plan = Plan::new(args, config, variables::check)?;
     if args.dry_run {
         let code = launch::rehearse(&plan)?;
         if code == ExitCode::SUCCESS {

@@ -16,7 +16,7 @@ use super::identity::{Identity, RUN_ID};
 use super::profile::{Profile, Profiler};
 use super::scrape::{self, Target};
 use super::slurm::{Allocation, Step};
-use super::{environment, sampler, tasks, token, variables};
+use super::{environment, sampler, tasks, token};
 
 pub(super) struct Plan {
     pub(super) config: Config,
@@ -48,7 +48,8 @@ pub(super) enum Role {
 }
 
 impl Plan {
-    pub(super) fn new(args: &Args, config: Config) -> Result<Self> {
+    /// If the plan fails `check`, the job's other tasks are called off, as after any error.
+    pub(super) fn new(args: &Args, config: Config, check: fn(&Self) -> Result<()>) -> Result<Self> {
         let (outer_id, outer_folder) = environment::outer_run().unzip();
         let slurm = Allocation::current()?;
         let identity = Identity::new(&config, slurm.as_ref());
@@ -64,7 +65,7 @@ impl Plan {
         let step = slurm.as_ref().and_then(|slurm| slurm.step.clone());
         let leads = step.filter(|step| step.task == 0 && outer_id.is_none() && !args.dry_run);
         Self::in_folder(args, config, folder.clone(), identity, slurm, outer_id)
-            .and_then(|plan| variables::check(&plan).map(|()| plan))
+            .and_then(|plan| check(&plan).map(|()| plan))
             .inspect_err(|_| leads.iter().for_each(|step| tasks::call_off(step, &folder)))
     }
 

@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Result, bail, ensure};
 
 use super::collector::fill;
-use super::environment::{NESTED, REQUESTS, encode, variable};
+use super::environment::{NESTED, REQUESTS, encode, no_proxy, variable};
 use super::identity::{RUN_ID, flattened};
 use super::plan::{Plan, Role};
 use super::reach::Reach;
@@ -199,21 +199,4 @@ fn resource_attributes(plan: &Plan) -> String {
     let ours = ours.map(|(key, value)| format!("{}={}", encode(key), encode(value)));
     let theirs = variable("OTEL_RESOURCE_ATTRIBUTES");
     theirs.into_iter().chain(ours).collect::<Vec<_>>().join(",")
-}
-
-/// Where a proxy is set, the variables that lead around it to this host too.
-pub(super) fn no_proxy(host: &str) -> Vec<(&'static str, String)> {
-    let either_case = |name: &str| variable(&name.to_lowercase()).or_else(|| variable(name));
-    let hosts = match either_case("NO_PROXY") {
-        Some(all) if all == "*" => all,
-        Some(hosts) => format!("{hosts},{host}"),
-        None => host.to_owned(),
-    };
-    match ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"]
-        .into_iter()
-        .find_map(either_case)
-    {
-        Some(_) => vec![("NO_PROXY", hosts.clone()), ("no_proxy", hosts)],
-        None => Vec::new(),
-    }
 }

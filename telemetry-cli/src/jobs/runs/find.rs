@@ -7,25 +7,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use telemetry_format::text;
 
-use super::choice::{Choice, NO_RUN};
-use super::entries;
+use crate::jobs::choice::{Choice, Found, NO_RUN};
 use crate::jobs::otlp::{Files, Rank, key};
 use crate::jobs::record::{self, Record};
-use crate::jobs::requests;
+use crate::jobs::rows;
 
 /// Where `telemetry run` makes its folders if it is given none.
 const DEFAULT_FOLDER: &str = "telemetry-jobs";
 const MAX_RECORD_MIB: u64 = 16;
-
-pub(super) struct Found {
-    /// What `--run-id` calls the run.
-    pub(super) name: String,
-    /// Ranks that were given no id have each made up their own.
-    pub(super) ids: BTreeSet<String>,
-    /// In nanoseconds.
-    pub(super) start: u64,
-    pub(super) record: Option<(PathBuf, Record)>,
-}
 
 /// `run.json`, `run.1.json` and so on.
 pub(super) fn is_record(path: &Path) -> bool {
@@ -54,6 +43,12 @@ pub(super) fn by_records(root: &Path, warnings: &mut Vec<String>) -> Vec<Found> 
         }
     }
     runs
+}
+
+/// All data but that of the other runs that have a record in the folder by now.
+#[cfg(unix)]
+pub(in crate::jobs) fn without_other_runs(root: &Path, id: &str) -> Choice {
+    Choice::without(by_records(root, &mut Vec::new()), id)
 }
 
 pub(super) fn read_record(path: &Path) -> Result<Record> {
@@ -168,7 +163,7 @@ pub(super) fn by_spans(paths: &[PathBuf]) -> Vec<Found> {
 pub(super) fn by_rows(folder: &Path) -> Vec<Found> {
     let mut writers = Writers::default();
     // Whoever reads the rows themselves reports a broken folder.
-    let _ = requests::read(folder, &mut Choice::default(), |request, origin| {
+    let _ = rows::read(folder, &mut Choice::default(), |request, origin| {
         let (arrival, end) = request.window();
         // Our files are named after the second in which their engine began. Workers that began
         // together are one run, even if they served their requests in turns.
@@ -187,4 +182,12 @@ pub(super) fn by_rows(folder: &Path) -> Vec<Found> {
         );
     });
     writers.runs()
+}
+
+/// In order. A folder that is missing has none.
+pub(in crate::jobs) fn entries(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths = Vec::from_iter(entries.map(|entry| entry.path()));
+    paths.sort();
+    paths
 }

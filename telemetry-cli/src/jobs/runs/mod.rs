@@ -1,6 +1,5 @@
 //! The one reader of a run's data, in a job's folder or in loose files.
 
-mod choice;
 mod find;
 
 use std::fs;
@@ -9,9 +8,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Error, Result};
 use telemetry_format::text;
 
-pub(super) use self::choice::{Choice, NO_RUN};
-pub(super) use self::find::newest;
-use self::find::{Found, is_record};
+use self::find::is_record;
+#[cfg(unix)]
+pub(super) use self::find::without_other_runs;
+pub(super) use self::find::{entries, newest};
+use super::choice::{Choice, Found, NO_RUN};
 use super::metrics::Metrics;
 use super::otlp::{Files, Source, Span};
 use super::record::{self, Record};
@@ -258,12 +259,4 @@ pub(super) fn rows(root: &Path) -> PathBuf {
     } else {
         root.join("requests")
     }
-}
-
-/// In order. A folder that is missing has none.
-pub(super) fn entries(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut paths = Vec::from_iter(entries.map(|entry| entry.path()));
-    paths.sort();
-    paths
 }

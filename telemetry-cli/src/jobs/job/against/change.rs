@@ -2,7 +2,7 @@
 
 use std::f64::consts::SQRT_2;
 
-use crate::jobs::requests::quantile;
+use crate::jobs::rows::quantile;
 
 /// Neighbours in time resemble each other, so each run is cut into blocks, and the blocks compared.
 const BLOCKS: (usize, usize) = (5, 16);

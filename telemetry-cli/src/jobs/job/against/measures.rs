@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::change::{Samples, Statistic};
 use crate::jobs::job::data::Data;
 use crate::jobs::metrics::{Metric, Metrics};
-use crate::jobs::requests::Request;
+use crate::jobs::rows::Request;
 use crate::jobs::series::Join;
 use crate::jobs::spans::{Span, Spans};
 use crate::jobs::words::{name, seconds};

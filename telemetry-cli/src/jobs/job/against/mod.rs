@@ -3,49 +3,13 @@
 mod change;
 mod measures;
 
-use schemars::JsonSchema;
-use serde::Serialize;
-
 use self::change::{Statistic, fails_more};
 pub(super) use self::measures::Measures;
 use self::measures::{Measure, Role};
-use super::answer::Answer;
+use super::answer::{Against, Answer, Check, Verdict};
 use crate::jobs::ending;
 use crate::jobs::record::{Record, Stopped};
 use crate::jobs::words::{duration, figure, percent};
-
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Against {
-    /// The run that `--against` names.
-    pub(super) base: Box<Answer>,
-    /// `--tolerance`, as a share.
-    pub(super) tolerance: f64,
-    pub(super) verdict: Verdict,
-    pub(super) checks: Vec<Check>,
-}
-
-/// As the verdict on a whole run, these give the exit codes 0, 1 and 2.
-#[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Verdict {
-    Held,
-    Worse,
-    /// The values are too few, or too uneven.
-    Unclear,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Check {
-    pub(super) name: String,
-    /// The base run's figure, in words.
-    pub(super) base: String,
-    pub(super) this: String,
-    /// How much longer the same work takes: 0.5 is half again as long. Null for failures.
-    pub(super) change: Option<f64>,
-    /// The ends of the change's 99.5% interval. Null if a run has too few values.
-    pub(super) interval: Option<[f64; 2]>,
-    pub(super) verdict: Verdict,
-}
 
 impl Against {
     pub(super) fn of(

@@ -31,7 +31,7 @@ use super::reach::Reach;
 use super::receiver::{self, Inbox};
 use super::stderr::warn;
 use super::token::{self, JOB_REFERENCE, JOB_VARIABLE, Token};
-use super::{slurm, variables};
+use super::{environment, slurm};
 
 /// How long the collector may take over one batch.
 const HAND_ON: Duration = Duration::from_secs(5);
@@ -219,7 +219,7 @@ impl Collector {
             keeper.env_remove(config.token_env.trim());
         }
         keeper.arg(&program.command[0]);
-        keeper.envs(variables::no_proxy(
+        keeper.envs(environment::no_proxy(
             &self.addresses.receiver.ip().to_string(),
         ));
         let (of_backend, of_job) = (

@@ -11,7 +11,6 @@ use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitPidFlag, waitpid};
 use nix::unistd::{Pid, getpid};
 
-use super::Spare;
 use super::signals::POLL;
 
 /// How long a process that was sent `SIGKILL` is waited for. One that is stuck in a driver stays.
@@ -194,4 +193,12 @@ fn read(pid: Pid) -> Option<Process> {
         group: id()?,
         dead,
     })
+}
+
+/// Which of the job's processes get no SIGTERM from us.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Spare {
+    Nobody,
+    /// Slurm has signalled the tasks itself. At a SIGTERM, `srun` would kill them at once.
+    Srun,
 }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{Pid, getpgid, getpgrp};
 
-use super::family::{self, Family, pid_of};
+use super::family::{self, Family, Spare, pid_of};
 use super::signals::{Caught, POLL, STOPS};
 use super::{Ending, Sidecar, Signals, watch};
 use crate::jobs::run::stderr::warn;
@@ -24,14 +24,6 @@ pub(crate) struct Job<'a> {
     patience: Duration,
     /// Set if the child is a profiler. It finds the parent of the job itself, while that runs.
     inner: Option<Box<dyn Fn() -> Option<Pid> + 'a>>,
-}
-
-/// Which of the job's processes get no SIGTERM from us.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Spare {
-    Nobody,
-    /// Slurm has signalled the tasks itself. At a SIGTERM, `srun` would kill them at once.
-    Srun,
 }
 
 /// Stops the job if its input ends, as it does when this process is killed.

@@ -12,8 +12,8 @@ mod signals;
 pub(crate) mod watch;
 
 pub(super) use self::ending::Ending;
-pub(super) use self::family::{adopt_orphans, is_running, stop_descendants};
-pub(super) use self::job::{Job, Spare};
+pub(super) use self::family::{Spare, adopt_orphans, is_running, stop_descendants};
+pub(super) use self::job::Job;
 pub(super) use self::sidecar::{Log, Sidecar};
 pub(super) use self::signals::{Interrupted, Signals};
 pub(super) use self::watch::this_program;

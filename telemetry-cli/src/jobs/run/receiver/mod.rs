@@ -22,9 +22,8 @@ use tokio::net::TcpStream;
 
 pub(super) use self::inbox::Inbox;
 use self::inbox::Refusal;
+use self::otlp_json::MAX_BYTES;
 use super::folder::SIGNALS;
-
-const MAX_BYTES: usize = 64 << 20;
 
 /// Serves until the process ends. A request is answered only once it is written or handed on.
 pub(super) fn serve(listener: TcpListener, inbox: Arc<Inbox>) -> Result<()> {

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 
 pub(super) use self::targets::{Target, targets};
 use super::collector::health;
-use super::plan::Plan;
+use super::config::Scrape;
 use super::receiver::Inbox;
 
 const TIMEOUT: Duration = Duration::from_secs(5);
@@ -35,11 +35,11 @@ struct Watcher {
 }
 
 impl Scraper {
-    pub(super) fn start(plan: &Plan, inbox: &Arc<Inbox>) -> Self {
+    pub(super) fn start(targets: &[Target], config: &Scrape, inbox: &Arc<Inbox>) -> Self {
         let start = |target: &Target| {
             let watcher = Arc::new(Watcher {
                 target: target.clone(),
-                interval: plan.config.scrape.interval_s.map(|seconds| seconds.0),
+                interval: config.interval_s.map(|seconds| seconds.0),
                 inbox: Arc::clone(inbox),
                 is_understood: OnceLock::new(),
             });
@@ -47,7 +47,7 @@ impl Scraper {
             thread::spawn(move || shared.run(&orders));
             (watcher, sender)
         };
-        let watchers = plan.targets.iter().map(start).collect();
+        let watchers = targets.iter().map(start).collect();
         Self { watchers }
     }
 

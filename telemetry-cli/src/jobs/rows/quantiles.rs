@@ -7,7 +7,7 @@ use crate::jobs::table::Table;
 use crate::jobs::words::duration;
 
 /// A request's TTFT, TPOT and total time, in seconds.
-pub(super) type Times = [Option<f64>; 3];
+pub(in crate::jobs) type Times = [Option<f64>; 3];
 
 /// A distribution, in seconds. A quantile between two values is interpolated linearly.
 #[derive(Serialize, JsonSchema)]
@@ -32,7 +32,7 @@ pub(in crate::jobs) fn quantile(sorted: &[f64], percent: usize) -> f64 {
 }
 
 impl Quantiles {
-    pub(super) fn of(mut values: Vec<f64>) -> Option<Self> {
+    pub(in crate::jobs) fn of(mut values: Vec<f64>) -> Option<Self> {
         values.sort_unstable_by(f64::total_cmp);
         let (&min, &max) = values.first().zip(values.last())?;
         let at = |percent| quantile(&values, percent);
@@ -49,7 +49,7 @@ impl Quantiles {
     }
 
     /// A row of [`Latencies::table`].
-    pub(super) fn row(&self, name: &str) -> Vec<String> {
+    pub(in crate::jobs) fn row(&self, name: &str) -> Vec<String> {
         let times = [self.mean, self.p50, self.p90, self.p99, self.max].map(duration);
         [name.to_owned(), self.count.to_string()]
             .into_iter()
@@ -70,7 +70,7 @@ pub(in crate::jobs) struct Latencies {
 }
 
 impl Latencies {
-    pub(super) fn table(&self, title: &str) -> Table {
+    pub(in crate::jobs) fn table(&self, title: &str) -> Table {
         let all = [
             ("TTFT", &self.ttft_s),
             ("TPOT", &self.tpot_s),
@@ -85,16 +85,16 @@ impl Latencies {
 
 /// The values that [`Latencies`] are made from.
 #[derive(Default)]
-pub(super) struct Samples([Vec<f64>; 3]);
+pub(in crate::jobs) struct Samples([Vec<f64>; 3]);
 
 impl Samples {
-    pub(super) fn add(&mut self, times: Times) {
+    pub(in crate::jobs) fn add(&mut self, times: Times) {
         for (values, time) in self.0.iter_mut().zip(times) {
             values.extend(time);
         }
     }
 
-    pub(super) fn latencies(self) -> Latencies {
+    pub(in crate::jobs) fn latencies(self) -> Latencies {
         let [ttft_s, tpot_s, total_s] = self.0.map(Quantiles::of);
         Latencies {
             ttft_s,

@@ -15,7 +15,7 @@ use super::request::Request;
 use super::row::{Entry, Meta, Reader, Row};
 use super::rules::{self, Rule};
 use super::sqlite::Sqlite;
-use crate::jobs::runs::{Choice, NO_RUN};
+use crate::jobs::choice::{Choice, NO_RUN};
 
 /// One way in which a folder breaks the contract.
 #[derive(Serialize, JsonSchema)]
@@ -68,7 +68,7 @@ impl fmt::Display for Totals {
     }
 }
 
-pub(super) enum Found<'a> {
+pub(in crate::jobs) enum Found<'a> {
     /// One that breaks no rule.
     Row(&'a Row, Origin<'a>),
     Breach(Breach),
@@ -82,7 +82,7 @@ pub(in crate::jobs) struct Origin<'a> {
 
 /// Passes over the files of the runs that are not chosen. Fails only if the folder cannot be
 /// listed, and then before any call of `each`.
-pub(super) fn walk(
+pub(in crate::jobs) fn walk(
     folder: &Path,
     runs: &mut Choice,
     mut each: impl FnMut(Found),

@@ -7,10 +7,10 @@ use telemetry_ops::requests::__contract::{
     self as contract, COLUMNS, Column, META_KEYS, OTEL_TRACE_ID, RUN_KEY,
 };
 
-use crate::jobs::runs::NO_RUN;
+use crate::jobs::choice::NO_RUN;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) enum Value {
+pub(in crate::jobs) enum Value {
     #[default]
     Missing,
     Null,
@@ -24,7 +24,7 @@ pub(super) enum Value {
 
 impl Value {
     /// Many tools write 64 as `64.0`.
-    pub(super) fn integer(&self) -> Option<i128> {
+    pub(in crate::jobs) fn integer(&self) -> Option<i128> {
         match *self {
             Self::Integer(value) => Some(value),
             Self::Number(value) if value.fract() == 0.0 => Some(value as i128),
@@ -33,7 +33,7 @@ impl Value {
     }
 
     /// Many tools write 2.0 as `2`.
-    pub(super) fn number(&self) -> Option<f64> {
+    pub(in crate::jobs) fn number(&self) -> Option<f64> {
         match *self {
             Self::Integer(value) => Some(value as f64),
             Self::Number(value) => Some(value),
@@ -41,7 +41,7 @@ impl Value {
         }
     }
 
-    pub(super) fn text(&self) -> Option<&str> {
+    pub(in crate::jobs) fn text(&self) -> Option<&str> {
         match self {
             Self::Text(text) => Some(text),
             _ => None,
@@ -68,14 +68,14 @@ impl fmt::Display for Value {
 
 /// The contract's columns, in their order, and then [`OTEL_TRACE_ID`]. Any other column is never kept.
 #[derive(Default)]
-pub(super) struct Row(pub(super) [Value; COLUMNS.len() + 1]);
+pub(in crate::jobs) struct Row(pub(in crate::jobs) [Value; COLUMNS.len() + 1]);
 
 impl Row {
-    pub(super) fn position(name: &str) -> Option<usize> {
+    pub(in crate::jobs) fn position(name: &str) -> Option<usize> {
         contract::position(name).or((name == OTEL_TRACE_ID).then_some(COLUMNS.len()))
     }
 
-    pub(super) fn otel_trace_id(&self) -> Option<&str> {
+    pub(in crate::jobs) fn otel_trace_id(&self) -> Option<&str> {
         self.0[COLUMNS.len()].text()
     }
 }
@@ -90,17 +90,17 @@ impl Index<Column> for Row {
 
 /// The values of [`META_KEYS`], in their order, and then that of [`RUN_KEY`].
 #[derive(Default)]
-pub(super) struct Meta(pub(super) [Value; META_KEYS.len() + 1]);
+pub(in crate::jobs) struct Meta(pub(in crate::jobs) [Value; META_KEYS.len() + 1]);
 
 impl Meta {
-    pub(super) fn position(key: &str) -> Option<usize> {
+    pub(in crate::jobs) fn position(key: &str) -> Option<usize> {
         META_KEYS
             .iter()
             .chain([&RUN_KEY])
             .position(|known| *known == key)
     }
 
-    pub(super) fn run(&self) -> &str {
+    pub(in crate::jobs) fn run(&self) -> &str {
         self.0[META_KEYS.len()].text().unwrap_or(NO_RUN)
     }
 
@@ -108,22 +108,22 @@ impl Meta {
         self.0[Self::position(key)?].integer()?.try_into().ok()
     }
 
-    pub(super) fn written(&self) -> Option<u64> {
+    pub(in crate::jobs) fn written(&self) -> Option<u64> {
         self.count("rows_written")
     }
 
-    pub(super) fn dropped(&self) -> Option<u64> {
+    pub(in crate::jobs) fn dropped(&self) -> Option<u64> {
         self.count("rows_dropped")
     }
 
-    pub(super) fn closed(&self) -> Option<bool> {
+    pub(in crate::jobs) fn closed(&self) -> Option<bool> {
         let closed = self.count("closed")?;
         (closed <= 1).then_some(closed == 1)
     }
 }
 
 /// What a reader finds next in a file.
-pub(super) enum Entry<'a> {
+pub(in crate::jobs) enum Entry<'a> {
     Row(&'a Row),
     /// A line that is no row, and why.
     Garbled(String),
@@ -132,7 +132,7 @@ pub(super) enum Entry<'a> {
 }
 
 /// A file in either format.
-pub(super) trait Reader {
+pub(in crate::jobs) trait Reader {
     /// The meta, or why there is none.
     fn meta(&mut self) -> Result<Meta, String>;
 

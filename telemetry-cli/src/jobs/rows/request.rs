@@ -19,7 +19,7 @@ pub(in crate::jobs) struct Request {
     /// The id of its trace, if that is known.
     pub(in crate::jobs) otel_trace_id: Option<String>,
     /// In seconds since 1970.
-    pub(super) arrival_ts: f64,
+    pub(in crate::jobs) arrival_ts: f64,
     pub(in crate::jobs) terminal_state: &'static str,
     pub(in crate::jobs) prompt_tokens: u64,
     pub(in crate::jobs) tokens_out: u64,
@@ -31,7 +31,7 @@ pub(in crate::jobs) struct Request {
 
 impl Request {
     /// The row has passed the rules, so what is required is there.
-    pub(super) fn of(row: &Row) -> Self {
+    pub(in crate::jobs) fn of(row: &Row) -> Self {
         let number = |column| row[column].number().unwrap_or_default();
         let is_state = |state: &&str| row[Column::TerminalState].text() == Some(state);
         Self {

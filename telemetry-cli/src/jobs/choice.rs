@@ -2,16 +2,26 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::path::Path;
+use std::path::PathBuf;
 
-use super::find::{self, Found};
+use super::record::Record;
 
 /// The id of a run whose data names none.
-pub(in crate::jobs) const NO_RUN: &str = "none";
+pub(super) const NO_RUN: &str = "none";
+
+pub(super) struct Found {
+    /// What `--run-id` calls the run.
+    pub(super) name: String,
+    /// Ranks that were given no id have each made up their own.
+    pub(super) ids: BTreeSet<String>,
+    /// In nanoseconds.
+    pub(super) start: u64,
+    pub(super) record: Option<(PathBuf, Record)>,
+}
 
 /// The default admits all data.
 #[derive(Default)]
-pub(in crate::jobs) struct Choice {
+pub(super) struct Choice {
     /// Data with one of these ids is ours at these times, since two runs can share an id.
     own: Option<(BTreeSet<String>, Range<u64>)>,
     other_ids: BTreeSet<String>,
@@ -38,9 +48,8 @@ impl Choice {
         }
     }
 
-    /// All data but that of the other runs that have a record in the folder by now.
-    pub(in crate::jobs) fn without_other_runs(root: &Path, id: &str) -> Self {
-        let runs = find::by_records(root, &mut Vec::new());
+    /// All data but that of these runs, unless it has this id.
+    pub(super) fn without(runs: Vec<Found>, id: &str) -> Self {
         Self {
             own: Some(([id.to_owned()].into(), 0..u64::MAX)),
             other_ids: runs.into_iter().flat_map(|it| it.ids).collect(),
@@ -50,7 +59,7 @@ impl Choice {
     }
 
     /// Decides by the id where that tells the runs apart, and else by the time, if there is one.
-    pub(in crate::jobs) fn admits(&mut self, id: Option<&str>, time: Option<u64>) -> bool {
+    pub(super) fn admits(&mut self, id: Option<&str>, time: Option<u64>) -> bool {
         let Some((own_ids, own_times)) = &self.own else {
             return true;
         };
