@@ -1,4 +1,9 @@
 # A tag such as v0.2.0 publishes the crates, and attaches the `telemetry` program to a release.
+# Push the tag once CI has passed on main. Before the first release:
+#
+# 1. Set `repository` in the workspace's Cargo.toml, and have each published crate inherit it.
+# 2. In the README and the docs, drop `--git "$REPOSITORY_URL"` and the sentences that explain it.
+# 3. Make the GitHub environment `release`, with a registry token as its secret CARGO_REGISTRY_TOKEN.
 name: Release
 
 on:

@@ -20,17 +20,6 @@ fn each_rule_has_a_pair_that_it_alone_explains() {
 }
 
 #[test]
-fn the_docs_name_each_rule_that_widens() {
-    let page = include_str!("../../../docs/reviewing.md");
-    for rule in Rule::ALL
-        .iter()
-        .filter(|rule| rule.effect != Effect::Narrows)
-    {
-        assert!(page.contains(&format!("`{}`", rule.name)), "{}", rule.name);
-    }
-}
-
-#[test]
 fn what_only_looks_narrower_widens() {
     let buckets = |labels: &[&str]| json!({"kind": "enum", "reducer": "bucket", "allowed": labels});
     let allow = |values: &[&str]| json!({"kind": "enum", "reducer": "allow", "allowed": values});

@@ -1,6 +1,7 @@
 # Runs each argument as a command of the docs, inside the sandbox.
 set -eo pipefail
 shopt -s extglob
+set +h # a page may install a program that it has already run from ~/bin
 exec 2>&1
 here=$(dirname "$0")
 built=$CARGO_BUILD_BUILD_DIR/debug
