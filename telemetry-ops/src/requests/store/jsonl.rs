@@ -2,7 +2,7 @@
 
 use std::fmt::Write as _;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use telemetry_core::__ops::LineFile;
@@ -44,8 +44,9 @@ impl JsonLines {
         // The meta comes first, so that no kill leaves rows without one.
         let meta_path = meta_path(path);
         replace(&meta_path, &meta_text(Counts::default(), &run))?;
+        // Windows cannot shorten a file that is open for appending.
         let file = LineFile::private_options()
-            .append(true)
+            .write(true)
             .create_new(true)
             .open(path);
         Ok(Self {
@@ -62,6 +63,7 @@ impl JsonLines {
     fn mend(&mut self) -> io::Result<()> {
         if self.is_torn {
             self.file.set_len(self.length)?;
+            self.file.seek(SeekFrom::Start(self.length))?;
             self.is_torn = false;
         }
         Ok(())
@@ -154,5 +156,25 @@ fn push_ascii(out: &mut String, json: &str) {
             Ok(byte @ ..=b'~') => out.push(byte.into()),
             _ => _ = write!(out, "\\u{unit:04x}"),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_torn_line_is_cut_and_the_next_row_takes_its_place() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("rows.jsonl");
+        let mut store = JsonLines::create(&path, &["a"], None).unwrap();
+        assert!(store.append(&[Row::default()]).is_ok());
+        store.file.write_all(br#"{"a":"#).unwrap();
+        store.is_torn = true;
+        assert!(store.append(&[Row::default()]).is_ok());
+        assert_eq!(
+            fs::read_to_string(path).unwrap(),
+            "{\"a\":null}\n".repeat(2)
+        );
     }
 }
