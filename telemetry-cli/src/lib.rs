@@ -7,6 +7,8 @@
 mod declaration;
 #[cfg(feature = "fleet")]
 mod fleet;
+#[cfg(any(feature = "fleet", all(feature = "jobs", unix)))]
+mod http;
 #[cfg(feature = "jobs")]
 mod jobs;
 #[cfg(any(feature = "fleet", feature = "jobs"))]

@@ -5,7 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 use super::otlp::{Point, Reading, Source};
 use super::series::{Join, Series};
 
-const DROPPED: &str = "telemetry.spans.dropped";
+/// The metric in which `telemetry-ops` counts the spans that a process could not send.
+pub(super) const SPANS_DROPPED: &str = "telemetry.spans.dropped";
+/// The scrape targets that describe a machine, and answer whatever becomes of the job.
+pub(super) const MACHINE_EXPORTERS: [&str; 2] = ["dcgm-exporter", "node-exporter"];
 
 /// All the processes and attributes of one metric.
 pub(super) struct Metric {
@@ -27,6 +30,8 @@ pub(super) struct Metrics {
     pub(super) targets: BTreeMap<u64, Target>,
     /// By the processes' own count.
     pub(super) spans_dropped: f64,
+    /// When one of the job's own processes or services last gave a point.
+    pub(super) last_sign_of_life: u64,
     /// The time, value and count of the last point of each process and set of attributes.
     last: HashMap<u64, (u64, f64, f64)>,
 }
@@ -50,6 +55,12 @@ impl Metrics {
             Reading::Total(total) => (Join::Rate, total, total),
             Reading::Observed { sum, count } => (Join::Mean, sum, count),
         };
+        if !MACHINE_EXPORTERS
+            .iter()
+            .any(|name| source.name.starts_with(name))
+        {
+            self.last_sign_of_life = self.last_sign_of_life.max(point.time);
+        }
         let last = self.last.get(&point.series).copied();
         if last.is_some_and(|last| last.0 >= point.time) {
             return;
@@ -75,11 +86,11 @@ impl Metrics {
                 .or_else(earlier_scrape)
             {
                 Some(start) => (start, value, count),
-                None if point.name == DROPPED => (point.time, value, count),
+                None if point.name == SPANS_DROPPED => (point.time, value, count),
                 None => (point.time, 0.0, 0.0),
             },
         };
-        if point.name == DROPPED {
+        if point.name == SPANS_DROPPED {
             self.spans_dropped += value;
             return;
         }
@@ -93,7 +104,7 @@ impl Metrics {
                 failed: 0.0,
             });
         metric.series.add((from, point.time), value, count);
-        if point.has_failed && join != Join::Highest {
+        if point.failure.is_some() && join != Join::Highest {
             metric.failed += count;
         }
     }

@@ -1,9 +1,11 @@
 //! How a job ended, and why.
 
+use std::fs;
+
 use serde_json::{Value, json};
 
-use crate::planted::{Job, Stall};
-use crate::{answer, assert_says, json, text};
+use crate::planted::{Job, Stall, attribute};
+use crate::{answer, assert_says, json, run, text};
 
 fn trainer(ending: Value) -> Job {
     let mut job = Job::trainer(0, "idle", |_| [0.01, 0.1]);
@@ -68,6 +70,64 @@ fn a_frozen_server_is_not_called_productive() {
             "whole run 48.00 s 2",
         ],
     );
+}
+
+/// A server that has no request after 12 s, and ends at 48 s.
+fn quiet_server(mut ending: Value) -> Job {
+    let mut job = Job::server(0, 1.0, Stall::None);
+    ending["ended_ms"] = json!((job.began + 48) * 1000);
+    job.ending = ending;
+    job
+}
+
+#[test]
+fn an_idle_server_has_not_hung_and_is_no_worse() {
+    let mut job = quiet_server(json!({"stopped": "cancelled"}));
+    let said = text(&job);
+    assert!(
+        said.contains("36.00 s, in which the server seems idle") && !said.contains("hung"),
+        "{said}"
+    );
+    let base = Job::server(0, 1.0, Stall::None).folder();
+    let compared = run(
+        "job",
+        job.folder().path(),
+        &["--against", base.path().to_str().unwrap()],
+    );
+    assert_eq!(compared.status.code(), Some(0), "{compared:?}");
+
+    // Without rows, only the kind of a span tells a server from a loop that has stopped.
+    job.rows.clear();
+    assert_eq!(answer(&job)["silence"]["is_long"], true);
+    job.spans.get_mut(&0).unwrap()[0]["kind"] = json!(2);
+    assert_eq!(answer(&job)["silence"]["is_long"], false);
+}
+
+#[test]
+fn a_servers_metrics_tell_whether_it_was_stuck() {
+    let cancelled = json!({"stopped": "cancelled"});
+    let killed = json!({"signal": 9, "exit_code": null});
+    for (ending, service, metric, value, is_hung) in [
+        (&cancelled, "vllm", "vllm_num_requests_running", 2, true),
+        (&killed, "vllm", "vllm_num_requests_running", 0, false),
+        (&killed, "node-exporter", "node_load1", 1, true),
+    ] {
+        let job = quiet_server(ending.clone());
+        let points = [20.0, 47.0]
+            .map(|time| json!({"timeUnixNano": job.nanoseconds(time), "asDouble": value}));
+        let batch = json!({"resourceMetrics": [{
+            "resource": {"attributes": [attribute("job.run_id", job.id), attribute("service.name", service)]},
+            "scopeMetrics": [{"metrics": [{"name": metric, "gauge": {"dataPoints": points}}]}],
+        }]});
+        let folder = job.folder();
+        fs::write(folder.path().join("otel/metrics.jsonl"), batch.to_string()).unwrap();
+        let silence = &json("job", folder.path(), &[])["silence"];
+        assert_eq!(
+            [&silence["is_long"], &silence["is_idle"]],
+            [is_hung, !is_hung],
+            "{metric}"
+        );
+    }
 }
 
 #[test]

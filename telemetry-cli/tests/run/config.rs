@@ -164,7 +164,7 @@ fn a_bom_crlf_and_spaces_change_nothing() {
     for part in [
         "/receivers/otlp/protocols/grpc",
         "/exporters/otlphttp",
-        "/service",
+        "/service/pipelines",
     ] {
         assert_eq!(saved.pointer(part).unwrap(), clean.pointer(part).unwrap());
     }

@@ -145,7 +145,9 @@ fn the_spans_that_processes_dropped_are_a_loss() {
     site.wait_for("url");
     let url = site.read("url").replace("traces", "metrics");
     for (process, count) in [("a", json!("3")), ("b", json!(4)), ("a", json!("10"))] {
-        let metric = json!({ "name": "telemetry.spans.dropped", "sum": { "dataPoints": [{ "asInt": count }] } });
+        let sum =
+            json!({ "isMonotonic": true, "dataPoints": [{ "asInt": count, "timeUnixNano": "1" }] });
+        let metric = json!({ "name": "telemetry.spans.dropped", "sum": sum });
         let resource =
             json!({ "attributes": [{ "key": "id", "value": { "stringValue": process } }] });
         let batch = json!({ "resourceMetrics": [{ "resource": resource, "scopeMetrics": [{ "metrics": [metric] }] }] });

@@ -36,14 +36,16 @@ fn the_whole_config_is_as_the_collector_documents_it() {
         "processors": ["resource", "batch"],
         "exporters": ["otlphttp/folder", "otlphttp"],
     });
+    let own = format!("{}/own/v1/metrics", folder.as_str().unwrap());
+    let own = json!({ "otlp": { "protocol": "http/protobuf", "endpoint": own } });
     let expected = json!({
         "extensions": {
             "health_check": { "endpoint": health, "path": null },
             "bearertokenauth": { "token": "${env:TELEMETRY_JOB_TOKEN}" },
         },
         "receivers": { "otlp": { "protocols": {
-            "grpc": { "endpoint": grpc, "auth": auth },
-            "http": { "endpoint": null, "auth": auth },
+            "grpc": { "endpoint": grpc, "auth": auth, "max_recv_msg_size_mib": 64 },
+            "http": { "endpoint": null, "auth": auth, "max_request_body_size": 64 << 20 },
         } } },
         "processors": {
             "batch": {},
@@ -67,7 +69,7 @@ fn the_whole_config_is_as_the_collector_documents_it() {
             "pipelines": { "logs": pipeline, "traces": pipeline, "metrics": pipeline },
             "telemetry": {
                 "logs": { "disable_stacktrace": true, "sampling": { "enabled": false } },
-                "metrics": { "level": "none" },
+                "metrics": { "level": "detailed", "readers": [{ "periodic": { "exporter": own } }] },
             },
         },
     });

@@ -6,7 +6,7 @@ use std::net::TcpListener;
 use nix::sys::signal::Signal;
 
 use crate::render::stamp;
-use crate::site::{BASE, Run, Site, run};
+use crate::site::{BASE, Outcome, Run, Site, run};
 
 fn task(site: &Site, number: &str, job: &str) -> Run {
     Run::start(site.command(&[], job).envs([
@@ -32,29 +32,38 @@ fn a_job_on_one_node_stays_on_loopback() {
     assert_eq!(stamp(&config, "job.run_id"), "slurm-0077");
 }
 
-#[test]
-fn a_job_on_several_nodes_is_reached_and_scraped_by_name() {
-    let site = Site::new("scrape.dcgm_exporter = true");
-    let nodes = [
+/// The plan of a job whose first node is this machine. No name in it needs a name server.
+fn plan_with(site: &Site, other_nodes: &str) -> Outcome {
+    run(site.command(&["--dry-run"], "true").envs([
         ("SLURM_JOB_ID", "77"),
-        ("SLURM_JOB_NODELIST", "gpu[09-10]"),
+        ("SLURM_JOB_NODELIST", &format!("gpu09,{other_nodes}")),
         ("SLURMD_NODENAME", "gpu09"),
-    ];
-    let receivers = &site.rendered(&nodes)["receivers"];
-    let [grpc, port, ..] = site.ports;
-    assert_eq!(
-        receivers["otlp"]["protocols"]["grpc"]["endpoint"],
-        format!("0.0.0.0:{grpc}")
-    );
-    let plan = run(site.command(&["--dry-run"], "true").envs(nodes))
-        .exited(0)
-        .stdout;
+    ]))
+    .exited(0)
+}
+
+#[test]
+fn a_job_on_several_nodes_listens_only_where_they_reach_it_and_scrapes_each() {
+    let site = Site::new("scrape.dcgm_exporter = true");
+    let plan = plan_with(&site, "127.0.0.[1,1]").stdout;
+    assert!(!plan.contains("0.0.0.0"), "{plan}");
     for part in [
-        &format!("ENDPOINT=http://gpu09:{port}\n"),
+        &format!("ENDPOINT=http://127.0.0.1:{}\n", site.ports[1]),
         "//gpu09:9400/metrics",
-        "//gpu10:9400/metrics",
+        "//127.0.0.1:9400/metrics",
     ] {
         assert!(plan.contains(part), "{plan}");
+    }
+}
+
+#[test]
+fn nodes_with_no_known_address_reach_the_job_by_its_name_and_grpc_only_if_they_use_it() {
+    let site = Site::new("");
+    for (env, open_ports) in [("", 1), ("env.GRPC = '{grpc}'", 2)] {
+        fs::write(site.path("job.toml"), format!("{BASE}{env}")).unwrap();
+        let plan = plan_with(&site, "no..name").said("every interface").stdout;
+        assert!(plan.contains("ENDPOINT=http://gpu09:"), "{plan}");
+        assert_eq!(plan.matches("listens    0.0.0.0:").count(), open_ports);
     }
 }
 
@@ -167,12 +176,12 @@ fn a_heterogeneous_job_has_the_nodes_of_all_its_components() {
         ("SLURM_JOB_ID", "77"),
         ("SLURM_JOB_NODELIST", "cpu1"),
         ("SLURM_JOB_NODELIST_HET_GROUP_0", "cpu1"),
-        ("SLURM_JOB_NODELIST_HET_GROUP_1", "gpu[1-2]"),
+        ("SLURM_JOB_NODELIST_HET_GROUP_1", "gpu..[1-2]"),
         ("SLURMD_NODENAME", "cpu1"),
     ]))
     .exited(0)
     .stdout;
-    for part in ["0.0.0.0", "cpu1:9100", "gpu1:9100", "gpu2:9100"] {
+    for part in ["0.0.0.0", "cpu1:9100", "gpu..1:9100", "gpu..2:9100"] {
         assert!(plan.contains(part), "{plan}");
     }
 }

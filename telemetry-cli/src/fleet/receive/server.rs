@@ -1,7 +1,6 @@
 //! Accepts connections, bounds their number and their lives, and drains them on a signal.
 
 use std::convert::Infallible;
-use std::io;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -14,13 +13,13 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Semaphore, watch};
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
 use super::idle::Activity;
 use super::routes::Routes;
 use super::signals::{Request, Signals};
 use crate::fleet::log::log;
-use crate::output;
+use crate::{http, output};
 
 const MAX_HEADER_BYTES: usize = 32 << 10;
 /// In timeouts. It frees the place of a client that keeps asking, or never reads its answers.
@@ -68,7 +67,7 @@ async fn admit(
     let places = Arc::new(Semaphore::new(max_connections as usize));
     let (crowded, _) = watch::channel(false);
     loop {
-        let stream = accept(listener).await;
+        let stream = http::accept(listener).await;
         if places.available_permits() == 0 {
             crowded.send_replace(true);
         }
@@ -91,20 +90,6 @@ async fn admit(
             metrics.connections.fetch_sub(1, Relaxed);
             drop(place);
         });
-    }
-}
-
-/// The client's address goes no further than this.
-async fn accept(listener: &TcpListener) -> TcpStream {
-    loop {
-        match listener.accept().await {
-            Ok((stream, _)) => return stream,
-            Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
-            Err(error) => {
-                log(&format!("cannot accept a connection: {error}"));
-                sleep(Duration::from_secs(1)).await;
-            }
-        }
     }
 }
 

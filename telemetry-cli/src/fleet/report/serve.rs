@@ -1,21 +1,16 @@
 //! `--serve`: HTTP on loopback, for the one person who has seen the printed address.
 
-use std::convert::Infallible;
-use std::net::Ipv4Addr;
+use std::net::{Ipv4Addr, TcpListener};
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use hyper::body::Incoming;
 use hyper::header::{self, HeaderValue};
-use hyper::server::conn::http1;
-use hyper::service::service_fn;
 use hyper::{Method, Request, Response, StatusCode};
-use hyper_util::rt::{TokioIo, TokioTimer};
 use telemetry_format::json::{digest, hex};
-use tokio::net::TcpListener;
-use tokio::runtime::{Builder, Runtime};
 use tokio::sync::oneshot;
+
+use crate::http::{self, Handler};
 
 /// A page, or one that says what is wrong with its address.
 pub(super) type Page = Result<String, String>;
@@ -27,7 +22,6 @@ pub(super) struct Server {
     /// Without a query.
     pub(super) address: String,
     orders: mpsc::Receiver<Order>,
-    _runtime: Runtime,
 }
 
 struct Gate {
@@ -40,12 +34,7 @@ struct Gate {
 
 impl Server {
     pub(super) fn start(port: u16) -> Result<Self> {
-        let runtime = Builder::new_multi_thread()
-            .worker_threads(1)
-            .enable_all()
-            .build()?;
-        let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, port)));
-        let listener = listener
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
             .with_context(|| format!("cannot listen on port {port}; give another with --port"))?;
         let mut secret = [0; 16];
         getrandom::fill(&mut secret).map_err(|error| anyhow!("cannot make a secret: {error}"))?;
@@ -59,12 +48,8 @@ impl Server {
             path_digest: digest(&path),
             orders: sender,
         };
-        runtime.spawn(accept(listener, Arc::new(gate)));
-        Ok(Self {
-            address,
-            orders,
-            _runtime: runtime,
-        })
+        http::serve(listener, Arc::new(gate))?;
+        Ok(Self { address, orders })
     }
 
     /// Makes one page at a time, on this thread, until the process is stopped.
@@ -76,27 +61,8 @@ impl Server {
     }
 }
 
-async fn accept(listener: TcpListener, gate: Arc<Gate>) {
-    loop {
-        let Ok((stream, _)) = listener.accept().await else {
-            tokio::time::sleep(Duration::from_millis(100)).await;
-            continue;
-        };
-        let gate = Arc::clone(&gate);
-        tokio::spawn(async move {
-            let service =
-                service_fn(async |request| Ok::<_, Infallible>(gate.answer(request).await));
-            let mut builder = http1::Builder::new();
-            builder.timer(TokioTimer::new());
-            let _ = builder
-                .serve_connection(TokioIo::new(stream), service)
-                .await;
-        });
-    }
-}
-
-impl Gate {
-    async fn answer(&self, request: Request<Incoming>) -> Response<String> {
+impl Handler for Gate {
+    async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Response<String> {
         let (hosts, uri) = (request.headers().get_all(header::HOST), request.uri());
         let is_ours = hosts.iter().eq([&self.host]) && uri.authority().is_none();
         if !is_ours || digest(uri.path()) != self.path_digest {

@@ -116,13 +116,7 @@ impl Answer {
         let has_failed = record.is_some_and(|it| it.ended_ms.is_some() && it.exit_code != Some(0));
         let errors = trouble::errors(spans, has_failed, clock);
         let has_a_reason = is_clean || errors.as_ref().is_some_and(|it| it.fatal.is_some());
-        let now = std::time::UNIX_EPOCH
-            .elapsed()
-            .unwrap_or_default()
-            .as_nanos() as u64;
-        let silence = start.and_then(|start| {
-            trouble::silence(data.windows(), (start, end.unwrap_or(now)), has_a_reason)
-        });
+        let silence = trouble::silence(data, has_a_reason);
 
         let processes = spans.in_order();
         let goodput = spans.all.iter().any(|span| span.bucket.is_some()).then(|| {

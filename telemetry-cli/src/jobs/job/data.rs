@@ -15,6 +15,8 @@ pub(super) struct Data {
     pub(super) spans: Spans,
     /// By their arrival.
     pub(super) requests: Vec<Request>,
+    /// Whether the job has request rows, or spans of the kind `SERVER`.
+    pub(super) is_server: bool,
     pub(super) metrics: Metrics,
     pub(super) gpus: Vec<Gpu>,
     /// The whole run, and any data outside it.
@@ -28,7 +30,9 @@ impl Data {
         let (mut requests, mut warnings) = rows(&mut run);
         let (mut spans, mut stand_ins, mut gpus) =
             (Spans::default(), StandIns::default(), Vec::new());
+        let mut is_server = !requests.is_empty();
         run.read_spans(|source, span| {
+            is_server |= span.serves_a_request();
             spans.add(source, span);
             if requests.is_empty() {
                 stand_ins.add(span);
@@ -58,6 +62,7 @@ impl Data {
             run,
             spans,
             requests,
+            is_server,
             metrics,
             gpus,
             axis: Axis(0, 0),

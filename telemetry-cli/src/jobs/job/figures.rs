@@ -71,7 +71,7 @@ impl OfProcess {
 pub(super) struct OfMetric {
     pub(super) name: String,
     pub(super) unit: String,
-    /// How much of the total or count has an `error.type`, or an HTTP status from 400.
+    /// How much of the total or count has an `error.type`, or a failing HTTP or gRPC status.
     pub(super) failed: f64,
     #[serde(flatten)]
     pub(super) figures: Figures,

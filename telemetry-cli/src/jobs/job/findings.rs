@@ -49,9 +49,14 @@ pub(super) fn all(answer: &Answer) -> Vec<(bool, String)> {
             duration(it.before_s),
             duration(it.after_s),
         );
+        let idle = if it.is_idle {
+            ", in which the server seems idle"
+        } else {
+            ""
+        };
         (
             false,
-            format!("Time before the first {what}: {before}. Time after the last: {after}."),
+            format!("Time before the first {what}: {before}. Time after the last: {after}{idle}."),
         )
     }));
     findings.extend(answer.notes.iter().map(|it| (false, format!("Note: {it}"))));
@@ -120,7 +125,7 @@ fn hang(answer: &Answer, silence: &Silence) -> String {
         )
     });
     format!(
-        "No {} ended in the last {}: the job hung, was idle, or lost its data. Spans and requests that were still open are missing.{}",
+        "No {} ended in the last {}: the job hung, or lost its data. Spans and requests that were still open are missing.{}",
         activity(answer),
         duration(silence.after_s),
         list(last).map_or(String::new(), |it| format!(" The last spans: {it}.")),

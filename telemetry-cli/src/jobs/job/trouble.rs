@@ -3,15 +3,18 @@
 //! | Sign | When it is told |
 //! |---|---|
 //! | the first error | a span failed; the first error that ended a process is told too |
-//! | failed requests | a request did not end `ok`, or a metric counts some with an `error.type` or an HTTP status from 400 |
-//! | a hang | no span ended for twice the job's longest usual pause, and for 5 seconds; or for a minute, if the job ended by itself |
+//! | failed requests | a request did not end `ok`, or a metric counts some with an `error.type` or a failing HTTP or gRPC status |
+//! | a hang | no span ended for twice the job's longest usual pause, and for 5 seconds; or for a minute, if the job ended by itself. A server may be idle for any time, so it must also look stuck |
 //! | a dead process | a rank has no spans, or its spans end long before the others' |
 //! | a dead scrape target | a target stopped answering before the last scrape |
 //! | missing data | data was dropped, or the traces look sampled |
 
+use std::time::UNIX_EPOCH;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::data::Data;
 use crate::jobs::metrics::Metrics;
 use crate::jobs::spans::{Failure, Process, Spans};
 use crate::jobs::words::seconds;
@@ -20,6 +23,14 @@ use crate::jobs::words::seconds;
 const LEAST_HANG_S: f64 = 5.0;
 /// A job that ends by itself may take a while to save its results and to leave.
 const LEAST_SLOW_EXIT_S: f64 = 60.0;
+/// How the gauge of open requests ends its name in OpenTelemetry, vLLM, llama.cpp and SGLang.
+const OPEN_REQUESTS: [&str; 4] = [
+    "server.active_requests",
+    "requests_running",
+    "requests_processing",
+    "num_running_reqs",
+];
+const SIGKILL: i32 = 9;
 
 /// Counts seconds from the run's start.
 #[derive(Clone, Copy)]
@@ -98,18 +109,19 @@ pub(super) struct Silence {
     pub(super) before_s: f64,
     /// From the last one to the run's end, or to now if the run has not ended.
     pub(super) after_s: f64,
-    /// Whether that time is far longer than the job's earlier pauses, as in a hang.
+    /// Whether the job seems hung: that time is far longer than its earlier pauses, and it is not idle.
     pub(super) is_long: bool,
+    /// Whether that time is as long, but the job is a server, and nothing shows that it was stuck.
+    pub(super) is_idle: bool,
 }
 
-/// `windows` are those of all spans and requests. `has_a_reason` if the job ended by itself.
-pub(super) fn silence(
-    windows: impl Iterator<Item = (u64, u64)>,
-    (start, end): (u64, u64),
-    has_a_reason: bool,
-) -> Option<Silence> {
-    let mut first = u64::MAX;
-    let mut ends = Vec::from_iter(windows.inspect(|it| first = first.min(it.0)).map(|it| it.1));
+/// `has_a_reason` if the job ended by itself.
+pub(super) fn silence(data: &Data, has_a_reason: bool) -> Option<Silence> {
+    let (start, end) = data.run.lasted();
+    let now = || UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
+    let (start, end) = (start?, end.unwrap_or_else(now));
+    let first = data.windows().map(|(from, _)| from).min()?;
+    let mut ends = Vec::from_iter(data.windows().map(|(_, to)| to));
     ends.sort_unstable();
     let last = *ends.last()?;
     let mut pauses = Vec::from_iter(ends.windows(2).map(|pair| pair[1] - pair[0]));
@@ -124,11 +136,33 @@ pub(super) fn silence(
         false => LEAST_HANG_S,
     };
     let after_s = seconds(end.saturating_sub(last));
+    let is_unusual = after_s > least.max(2.0 * usual);
+    let is_idle = is_unusual && is_idle_server(data, last, end);
     Some(Silence {
         before_s: seconds(first.saturating_sub(start)),
         after_s,
-        is_long: after_s > least.max(2.0 * usual),
+        is_long: is_unusual && !is_idle,
+        is_idle,
     })
+}
+
+/// A server is stuck if a gauge shows open requests throughout a part of its silence, or if it
+/// stopped giving metrics and had to be killed.
+fn is_idle_server(data: &Data, silent_from: u64, end: u64) -> bool {
+    let mut gauges = Vec::from_iter(&data.metrics.by_name);
+    gauges.retain(|(name, _)| OPEN_REQUESTS.iter().any(|ending| name.ends_with(ending)));
+    let readings = gauges.iter().flat_map(|(_, gauge)| &gauge.series.pieces);
+    let busy = readings
+        .filter(|piece| piece.1 > silent_from && piece.2 > 0.0)
+        .map(|piece| piece.1);
+    let busy_times = busy.clone().min().zip(busy.max());
+    let has_stuck_request = busy_times.is_some_and(|(from, to)| seconds(to - from) >= LEAST_HANG_S);
+    let was_killed = data.run.record.as_ref().is_some_and(|run| {
+        let never_obeyed = run.stopped.is_some() && run.ended_ms.is_none();
+        never_obeyed || run.signal == Some(SIGKILL) || run.exit_code == Some(128 + SIGKILL)
+    });
+    let is_frozen = was_killed && data.metrics.last_sign_of_life < silent_from.midpoint(end);
+    (data.is_server || !gauges.is_empty()) && !has_stuck_request && !is_frozen
 }
 
 /// A time in which a scrape target did not answer.

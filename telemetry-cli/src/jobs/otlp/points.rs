@@ -19,8 +19,8 @@ pub(in crate::jobs) struct Point<'a> {
     pub(in crate::jobs) time: u64,
     /// Whether it counts only since `start`, and the next point starts anew.
     pub(in crate::jobs) is_delta: bool,
-    /// Whether its attributes say that what it counts has failed.
-    pub(in crate::jobs) has_failed: bool,
+    /// The error's type or status, if the attributes say that what the point counts has failed.
+    pub(in crate::jobs) failure: Option<String>,
     pub(in crate::jobs) reading: Reading,
 }
 
@@ -88,25 +88,31 @@ struct DataPoint<'a> {
 }
 
 impl Files {
-    /// Passes over a point that has no time, or no finite value.
     pub(in crate::jobs) fn points(
         &mut self,
         path: &Path,
         mut take: impl FnMut(&Source, &Point),
     ) -> Result<()> {
-        self.requests(path, "resourceMetrics", |text| {
-            let list = serde_json::from_str::<Request>(text)?.resource_metrics;
-            each(list, |metrics: ResourceMetrics| {
-                let source = Source::of(metrics.resource);
-                each(metrics.scope_metrics, |scope: ScopeMetrics| {
-                    each(scope.metrics, |metric| {
-                        points(&metric, source.instance, |point| take(&source, point))
-                    })
-                })
-            })?;
-            Ok(list.is_some())
-        })
+        self.requests(path, "resourceMetrics", |text| points_in(text, &mut take))
     }
+}
+
+/// Reads one request, and returns whether it has a list of metrics. A point that has no time, or no
+/// finite value, is passed over.
+pub(in crate::jobs) fn points_in(
+    request: &str,
+    mut take: impl FnMut(&Source, &Point),
+) -> Result<bool> {
+    let list = serde_json::from_str::<Request>(request)?.resource_metrics;
+    each(list, |metrics: ResourceMetrics| {
+        let source = Source::of(metrics.resource);
+        each(metrics.scope_metrics, |scope: ScopeMetrics| {
+            each(scope.metrics, |metric| {
+                points(&metric, source.instance, |point| take(&source, point))
+            })
+        })
+    })?;
+    Ok(list.is_some())
 }
 
 /// Parses a list's items one at a time.
@@ -139,7 +145,7 @@ fn points(metric: &Metric, process: u64, mut take: impl FnMut(&Point)) -> Result
                 name,
                 unit: metric.unit.as_deref().unwrap_or_default(),
                 series: key((name, process, point.attributes.hash())),
-                has_failed: has_failed(&point.attributes),
+                failure: failure(&point.attributes),
                 start: time(point.start_time_unix_nano)?.filter(|start| (1..=now).contains(start)),
                 time: now,
                 is_delta: temporality == "1" || temporality.ends_with("DELTA"),
@@ -150,16 +156,21 @@ fn points(metric: &Metric, process: u64, mut take: impl FnMut(&Point)) -> Result
     })
 }
 
-/// By OpenTelemetry's `error.type`, or by an HTTP status under one of its usual names.
-fn has_failed(attributes: &List<Attribute>) -> bool {
-    let names = [
+/// By OpenTelemetry's `error.type`, or by an HTTP or gRPC status under one of its usual names.
+fn failure(attributes: &List<Attribute>) -> Option<String> {
+    const HTTP: [&str; 5] = [
         "http.response.status_code",
         "http.status_code",
         "status_code",
         "status",
         "code",
     ];
-    let is_failure = |status: String| status.len() == 3 && status.starts_with(['4', '5']);
-    let mut statuses = names.into_iter().filter_map(|name| attributes.get(name));
-    attributes.get("error.type").is_some() || statuses.any(is_failure)
+    const GRPC: [&str; 2] = ["rpc.response.status_code", "rpc.grpc.status_code"];
+    let statuses = |names: &'static [&str]| names.iter().filter_map(|name| attributes.get(name));
+    attributes
+        .get("error.type")
+        .or_else(|| {
+            statuses(&HTTP).find(|status| status.len() == 3 && status.starts_with(['4', '5']))
+        })
+        .or_else(|| statuses(&GRPC).find(|status| status != "OK" && status != "0"))
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use super::files::Files;
 use super::source::Source;
@@ -22,6 +23,7 @@ pub(in crate::jobs) struct Span<'a> {
     pub(in crate::jobs) parent: Option<u64>,
     /// In lower case.
     pub(in crate::jobs) bucket: Option<String>,
+    kind: Json<'a>,
     attributes: List<Attribute<'a>>,
     status: Json<'a>,
     events: Json<'a>,
@@ -41,6 +43,7 @@ impl<'a> Span<'a> {
             id,
             parent,
             bucket: bucket.map(|bucket| bucket.to_lowercase()),
+            kind: span.kind,
             attributes: span.attributes,
             status: span.status,
             events: span.events,
@@ -49,6 +52,14 @@ impl<'a> Span<'a> {
 
     pub(in crate::jobs) fn attribute(&self, key: &str) -> Option<String> {
         self.attributes.get(key)
+    }
+
+    /// Whether the span is a server's work on a request from outside.
+    pub(in crate::jobs) fn serves_a_request(&self) -> bool {
+        matches!(
+            self.kind.map(RawValue::get),
+            Some("2" | r#""SPAN_KIND_SERVER""#)
+        )
     }
 
     /// `None` unless the span failed. The text is empty if the span does not say why.

@@ -78,6 +78,7 @@ pub(super) struct Span<'a> {
     pub(super) start_time_unix_nano: Json<'a>,
     #[serde(alias = "end_time_unix_nano")]
     pub(super) end_time_unix_nano: Json<'a>,
+    pub(super) kind: Json<'a>,
     pub(super) status: Json<'a>,
     pub(super) events: Json<'a>,
     pub(super) attributes: List<Attribute<'a>>,

@@ -95,8 +95,8 @@ pub(super) struct Collector {
     pub(super) health: Option<String>,
     /// More variables for the collector.
     pub(super) env: BTreeMap<String, String>,
-    /// The address to take OTLP on. The default is loopback, or 0.0.0.0 where Slurm puts the job
-    /// on other nodes than the collector's.
+    /// The address to take OTLP on. The default is loopback. Where Slurm puts the job on other
+    /// nodes, it is the address from which this machine reaches those nodes.
     pub(super) listen: Option<IpAddr>,
     /// How long the collector may take to become healthy; 300 by default.
     pub(super) health_timeout_s: Option<Seconds>,
@@ -239,6 +239,17 @@ impl Config {
             service_name: variable("OTEL_SERVICE_NAME").or(Some(name.display().to_string())),
             ..toml::from_str(text).expect("these keys are valid")
         }
+    }
+
+    /// Whether `env` tells the job where the collector takes gRPC.
+    pub(super) fn uses_grpc(&self) -> bool {
+        (self.env.values())
+            .any(|value| matches!(value, Attribute::Text(text) if text.contains("{grpc}")))
+    }
+
+    /// Whether the job can know the port for gRPC at all.
+    pub(super) fn offers_grpc(&self) -> bool {
+        self.uses_grpc() || self.ports.grpc != 0
     }
 
     pub(super) fn stop_timeout(&self) -> Duration {

@@ -78,7 +78,7 @@ impl Plan {
         outer_id: Option<String>,
     ) -> Result<Self> {
         let step = slurm.as_ref().and_then(|slurm| slurm.step.clone());
-        let spread = slurm.as_ref().filter(|slurm| slurm.has_other_nodes());
+        let other_nodes = slurm.as_ref().map_or(Vec::new(), Allocation::other_nodes);
         find_job(&args.command)?;
         ensure!(
             outer_id.is_none() || args.scrape.is_empty(),
@@ -92,10 +92,11 @@ impl Plan {
                 if slurm.is_some() {
                     identity.number_a_repeat(&config, &folder)?;
                 }
-                let collector = Collector::new(&config, &folder, &identity, spread.is_some())?;
+                let collector = Collector::new(&config, &folder, &identity, &other_nodes)?;
                 Role::Lead(Box::new(collector), step)
             }
         };
+        let spread = slurm.as_ref().filter(|_| !other_nodes.is_empty());
         let nodes = spread.map(|slurm| &slurm.nodes[..]);
         let targets = scrape::targets(&config.scrape, nodes, &identity)?;
 

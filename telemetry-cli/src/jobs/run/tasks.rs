@@ -1,20 +1,21 @@
 //! Lets the tasks of one `srun` share the collector of task 0.
 //!
-//! Task 0 leaves its port and the job's token in a private file in the job's folder, unless the
-//! user has set both. Each other task connects, and sends the step's id, its own number and the
+//! Task 0 leaves its address and the job's token in a private file in the job's folder, unless the
+//! user has set a port and a token. Each other task connects, and sends the step's id, its own number and the
 //! token. It is answered with how to reach the collector, or `null` if there is none, and stays
 //! connected for as long as its job runs. So a task that is killed leaves too.
 
 use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
+use std::net::{IpAddr, Ipv4Addr, TcpStream};
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
 use tempfile::TempPath;
 
 use super::collector::{Collector, addresses, health};
@@ -31,7 +32,18 @@ const BRIEFLY: Duration = Duration::from_secs(10);
 
 const NO_COLLECTOR: &str = "task 0 could not start the collector";
 
-/// Task 0's record of the others.
+/// What task 0 leaves in the job's folder for the other tasks.
+#[derive(Clone, Serialize, Deserialize)]
+enum Invitation {
+    Open {
+        address: Option<IpAddr>,
+        port: u16,
+        token: String,
+    },
+    CalledOff,
+}
+
+/// Task 0's record of the other tasks.
 pub(super) struct Followers {
     registration: Arc<Registration>,
     others: usize,
@@ -60,15 +72,19 @@ impl Followers {
         folder: &Folder,
         collector: &Collector,
     ) -> Result<Self> {
-        let listener = addresses::bind(
-            collector.addresses.receiver.ip(),
-            config.ports.tasks,
-            "tasks",
-        )?;
-        let (port, token) = (listener.local_addr()?.port(), &collector.reach.token);
-        let invitation = invitation_path(step, folder);
-        folder.create()?;
-        folder::write(&invitation, &format!("{port} {}\n", token.expose()))?;
+        let address = match config.collector.listen {
+            // Tasks that read no invitation come by the node's name, wherever that leads them.
+            None if config.ports.tasks != 0 && step.has_other_nodes => Ipv4Addr::UNSPECIFIED.into(),
+            _ => collector.addresses.receiver.ip(),
+        };
+        let listener = addresses::bind(address, config.ports.tasks, "tasks")?;
+        let token = &collector.reach.token;
+        let invitation = Invitation::Open {
+            address: Some(address),
+            port: listener.local_addr()?.port(),
+            token: token.expose().to_owned(),
+        };
+        invitation.write(step, folder)?;
         let registration = Arc::new(Registration {
             step: step.id.clone(),
             token: token.clone(),
@@ -79,7 +95,7 @@ impl Followers {
             registration: Arc::clone(&registration),
             others: step.tasks.saturating_sub(1) as usize,
             deadline: Instant::now() + config.health_timeout(),
-            _invitation: TempPath::try_from_path(invitation)?,
+            _invitation: TempPath::try_from_path(Invitation::path(step, folder))?,
         };
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -166,19 +182,29 @@ impl CollectorLease {
         folder: &Folder,
         signals: &mut Signals,
     ) -> Result<Self> {
-        let (host, patience) = (
-            step.lead_host(config.collector.listen),
-            config.health_timeout(),
-        );
+        let patience = config.health_timeout();
         let configured = Token::in_variable(JOB_VARIABLE).filter(|_| config.ports.tasks != 0);
-        let configured = configured.map(|token| (config.ports.tasks, token));
-        let connect = || {
-            let invitation = configured.clone().or_else(|| read_invitation(step, folder));
-            let Some((port, token)) = invitation else {
-                return Ok(None);
-            };
-            ensure!(port != 0, NO_COLLECTOR);
-            Ok(health::connect(&host, port).map(|stream| (stream, port, token)))
+        let configured = configured.map(|token| Invitation::Open {
+            address: config.collector.listen,
+            port: config.ports.tasks,
+            token: token.expose().to_owned(),
+        });
+        let mut host = step.lead_host(config.collector.listen);
+        let connect = || match configured
+            .clone()
+            .or_else(|| Invitation::read(step, folder))
+        {
+            None => Ok(None),
+            Some(Invitation::CalledOff) => bail!(NO_COLLECTOR),
+            Some(Invitation::Open {
+                address,
+                port,
+                token,
+            }) => {
+                host = step.lead_host(address);
+                Ok(health::connect(&host, port)
+                    .map(|stream| (stream, port, Token::handed_on(token))))
+            }
         };
         let Some((mut stream, port, token)) = signals.poll(patience, connect)? else {
             bail!(
@@ -210,27 +236,30 @@ impl CollectorLease {
     }
 }
 
-/// Keeps the other tasks from waiting for a task 0 that has no plan. Port 0 stands for that.
+/// Keeps the other tasks from waiting for a task 0 that has no plan.
 pub(super) fn call_off(step: &Step, folder: &Folder) {
     // Task 0 is about to report a failure that matters more.
-    let _ = folder
-        .create()
-        .and_then(|()| folder::write(&invitation_path(step, folder), "0 \n"));
+    let _ = Invitation::CalledOff.write(step, folder);
 }
 
-fn invitation_path(step: &Step, folder: &Folder) -> PathBuf {
-    folder.otel().join(format!(".step-{}", step.id))
-}
+impl Invitation {
+    fn path(step: &Step, folder: &Folder) -> PathBuf {
+        folder.otel().join(format!(".step-{}", step.id))
+    }
 
-/// Task 0's port and the job's token, once this user has written both.
-fn read_invitation(step: &Step, folder: &Folder) -> Option<(u16, Token)> {
-    // NFS remembers that a file was missing, until its folder is opened.
-    std::fs::read_dir(folder.otel()).ok()?;
-    let file = std::fs::File::open(invitation_path(step, folder)).ok()?;
-    let is_ours = file.metadata().ok()?.uid() == nix::unistd::geteuid().as_raw();
-    let text = io::read_to_string(file).ok().filter(|_| is_ours)?;
-    let (port, token) = text.strip_suffix('\n')?.split_once(' ')?;
-    Some((port.parse().ok()?, Token::handed_on(token.to_owned())))
+    fn write(&self, step: &Step, folder: &Folder) -> Result<()> {
+        folder.create()?;
+        folder::write(&Self::path(step, folder), &serde_json::to_string(self)?)
+    }
+
+    /// `None` until this user has written the whole file.
+    fn read(step: &Step, folder: &Folder) -> Option<Self> {
+        // NFS remembers that a file was missing, until its folder is opened.
+        std::fs::read_dir(folder.otel()).ok()?;
+        let file = std::fs::File::open(Self::path(step, folder)).ok()?;
+        let is_ours = file.metadata().ok()?.uid() == nix::unistd::geteuid().as_raw();
+        serde_json::from_reader(file).ok().filter(|_| is_ours)
+    }
 }
 
 fn read_line(stream: &TcpStream) -> io::Result<String> {

@@ -321,6 +321,14 @@ fn only_the_jobs_token_is_taken() {
         assert!(
             desk.dropped()[0].starts_with("2 batch(es) of spans, metrics or logs were refused")
         );
+        // Each of the two Python jobs sends at least its spans, its metrics and its logs.
+        let dropped = desk.dropped();
+        let (calls, loss) = dropped[1].split_once(' ').unwrap();
+        assert!(calls.parse::<u32>().unwrap() >= 6, "{dropped:?}");
+        assert_eq!(
+            loss,
+            "gRPC call(s) were refused by the collector: UNAUTHENTICATED"
+        );
 
         let (token, arguments) = (desk.read("token"), desk.read("arguments"));
         let token = token.trim();

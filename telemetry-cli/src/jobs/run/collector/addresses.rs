@@ -1,6 +1,6 @@
 //! Chooses where the run's receiver and the collector listen.
 
-use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener, ToSocketAddrs, UdpSocket};
 
 use anyhow::{Context, Result};
 
@@ -36,15 +36,8 @@ impl Addresses {
             ports
         };
         // Each is held until all are chosen, so that no two are the same.
-        let grpc = bind(
-            if settings.asks_for_job_token() {
-                listen
-            } else {
-                LOOPBACK
-            },
-            ports.grpc,
-            "grpc",
-        )?;
+        let is_open = config.offers_grpc() && settings.asks_for_job_token();
+        let grpc = bind(if is_open { listen } else { LOOPBACK }, ports.grpc, "grpc")?;
         let health = bind(LOOPBACK, ports.health, "health")?;
         let addresses = Self {
             receiver: receiver.local_addr()?,
@@ -53,6 +46,30 @@ impl Addresses {
             health: health.local_addr()?,
         };
         Ok((addresses, receiver))
+    }
+}
+
+/// The address to listen on, so that these nodes reach this machine, and its other networks do not.
+///
+/// The machine's own name would not do: it often resolves to loopback here, or to a public address.
+pub(super) fn facing(nodes: &[String]) -> IpAddr {
+    let route_to = |node: &String| {
+        let mut addresses = (&**node, 1).to_socket_addrs().ok()?;
+        // Connecting a UDP socket picks a route, and sends nothing.
+        let socket = UdpSocket::bind((Ipv4Addr::UNSPECIFIED, 0)).ok()?;
+        socket.connect(addresses.find(SocketAddr::is_ipv4)?).ok()?;
+        Some(socket.local_addr().ok()?.ip())
+    };
+    // A job may have thousands of nodes, and each name costs a query.
+    match [nodes.first(), nodes.last()].map(|node| node.map(route_to)) {
+        [None, _] => LOOPBACK,
+        [Some(Some(first)), Some(Some(last))] if first == last => first,
+        _ => {
+            warn(
+                "listening on every interface, as no single one is known to reach the job's other nodes; `collector.listen` names one",
+            );
+            Ipv4Addr::UNSPECIFIED.into()
+        }
     }
 }
 

@@ -9,7 +9,7 @@ mod otelcol;
 
 use std::collections::BTreeMap;
 use std::io::Write;
-use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
@@ -25,13 +25,14 @@ use self::custom::{Placeholders, find_program};
 use self::health::Health;
 use super::config::Config;
 use super::folder::{self, Folder};
-use super::identity::{Identity, RUN_ID, flattened};
+use super::identity::{Identity, RUN_ID};
 use super::process::{Log, Sidecar, Signals};
 use super::reach::Reach;
-use super::receiver::{self, Inbox};
+use super::receiver::Inbox;
 use super::stderr::warn;
 use super::token::{self, JOB_REFERENCE, JOB_VARIABLE, Token};
 use super::{environment, slurm};
+use crate::http;
 
 /// How long the collector may take over one batch.
 const HAND_ON: Duration = Duration::from_secs(5);
@@ -69,11 +70,11 @@ impl Collector {
         config: &Config,
         folder: &Folder,
         identity: &Identity,
-        for_other_nodes: bool,
+        other_nodes: &[String],
     ) -> Result<Self> {
         let (backend, settings) = (Backend::new(config)?, &config.collector);
-        let everywhere = for_other_nodes.then_some(Ipv4Addr::UNSPECIFIED.into());
-        let listen = settings.listen.or(everywhere).unwrap_or(LOOPBACK);
+        let for_other_nodes = !other_nodes.is_empty();
+        let listen = (settings.listen).unwrap_or_else(|| addresses::facing(other_nodes));
         let (addresses, listener) = Addresses::choose(config, listen)?;
         let host = |address: IpAddr, for_other_nodes| match address.is_unspecified() {
             true if for_other_nodes => slurm::node_name(),
@@ -118,7 +119,7 @@ impl Collector {
              `collector.command`, `collector.binary` and `span_metrics`"
         );
         let (trace, span) = (token::random_hex(2)?, token::random_hex(1)?);
-        receiver::serve(listener, Arc::clone(&inbox))?;
+        http::serve(listener, Arc::clone(&inbox))?;
         Ok(Self {
             reach: Reach {
                 run_id: identity.attributes[RUN_ID].clone(),
@@ -258,7 +259,7 @@ impl Program {
         };
         let env = placeholders.env(&settings.env)?;
         ensure!(
-            addresses.grpc.ip() == addresses.receiver.ip() || !uses_grpc(config),
+            addresses.grpc.ip() == addresses.receiver.ip() || !config.uses_grpc(),
             "other nodes get {{grpc}} only from a collector that asks for the bearer token {JOB_REFERENCE}; name it in `collector.env`"
         );
         let written = || command.iter().chain(env.values()).chain([&yaml]);
@@ -296,7 +297,7 @@ impl Running {
                     .to_owned(),
             );
         }
-        if has_ended && (uses_grpc(config) || config.span_metrics) {
+        if has_ended && (config.uses_grpc() || config.span_metrics) {
             dropped.push(
                 "the later data over gRPC and span metrics, as the collector ended before the job"
                     .to_owned(),
@@ -304,9 +305,4 @@ impl Running {
         }
         dropped
     }
-}
-
-fn uses_grpc(config: &Config) -> bool {
-    flattened("env", &config.env)
-        .is_ok_and(|env| env.values().any(|value| value.contains("{grpc}")))
 }

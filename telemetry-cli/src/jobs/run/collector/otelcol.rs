@@ -9,6 +9,7 @@ use super::custom::Placeholders;
 use crate::jobs::run::config::Config;
 use crate::jobs::run::folder::SIGNALS;
 use crate::jobs::run::identity::Identity;
+use crate::jobs::run::receiver::{MAX_BYTES, OWN_METRICS_PATH};
 use crate::jobs::run::token;
 
 /// Newer Collectors call it `otlp_http` and keep this name as an alias; older ones know no other.
@@ -70,6 +71,17 @@ pub(super) fn render(
             },
         },
     });
+    // With its own limits, the Collector would refuse batches that the run's receiver takes.
+    let protocols = &mut document["receivers"]["otlp"]["protocols"];
+    protocols["grpc"]["max_recv_msg_size_mib"] = json!(MAX_BYTES >> 20);
+    protocols["http"]["max_request_body_size"] = json!(MAX_BYTES);
+    if config.offers_grpc() {
+        // Only these metrics count the calls that it refuses. It posts them once more as it stops.
+        let endpoint = format!("{}{OWN_METRICS_PATH}/v1/metrics", run.files);
+        let exporter = json!({ "otlp": { "protocol": "http/protobuf", "endpoint": endpoint } });
+        document["service"]["telemetry"]["metrics"] =
+            json!({ "level": "detailed", "readers": [{ "periodic": { "exporter": exporter } }] });
+    }
     if config.span_metrics {
         let interval = format!("{}s", SPAN_METRICS_INTERVAL.as_secs());
         document["connectors"][SPAN_METRICS] = json!({ "metrics_flush_interval": interval });

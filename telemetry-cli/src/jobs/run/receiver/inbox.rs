@@ -7,17 +7,19 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use anyhow::{Context, Error, anyhow};
 use hyper::StatusCode;
 use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap};
-use serde_json::Value;
 use telemetry_ops::__program::LineFile;
 
 use super::otlp_json;
+use crate::jobs::metrics::SPANS_DROPPED;
+use crate::jobs::otlp::{self, Reading};
 use crate::jobs::run::folder::Folder;
 use crate::jobs::run::stderr::warn;
 use crate::jobs::run::token::Token;
 
 const MAX_CAUSES: usize = 20;
-/// The metric in which `telemetry-ops` counts the spans that a process could not send.
-const SPANS_DROPPED: &str = "telemetry.spans.dropped";
+/// The Collector's histogram of gRPC calls, under its new name and its old name. Its counters of
+/// refused data miss the calls that lack the token or are too large.
+const GRPC_CALLS: [&str; 2] = ["rpc.server.call.duration", "rpc.server.duration"];
 
 pub(super) type Refusal = (StatusCode, Error);
 
@@ -38,8 +40,10 @@ pub(crate) struct Losses {
     refused: BTreeMap<String, u64>,
     /// The batches that the collector was not there to take.
     past_collector: u64,
-    /// The spans that each process has dropped, by its resource.
-    spans: BTreeMap<String, u64>,
+    /// The latest count of dropped spans, for each process's series.
+    spans: BTreeMap<u64, u64>,
+    /// The latest count of the gRPC calls that the collector refused, by status and series.
+    grpc_calls: BTreeMap<String, BTreeMap<u64, u64>>,
 }
 
 impl Inbox {
@@ -93,7 +97,7 @@ impl Inbox {
         let line = otlp_json::of_request(signal, headers, body);
         let line = line.map_err(|error| (StatusCode::BAD_REQUEST, error))?;
         if signal == "metrics" && line.contains(SPANS_DROPPED) {
-            self.count_dropped_spans(&line.parse().unwrap_or_default());
+            self.count_dropped_spans(&line);
         }
         let path = self.folder.data(signal);
         let written = LineFile::open(&path).and_then(|file| file.append(&line));
@@ -102,20 +106,37 @@ impl Inbox {
         written.map_err(|error| (StatusCode::SERVICE_UNAVAILABLE, error))
     }
 
-    fn count_dropped_spans(&self, batch: &Value) {
-        fn list(value: &Value) -> impl Iterator<Item = &Value> {
-            value.as_array().into_iter().flatten()
-        }
-        for process in list(&batch["resourceMetrics"]) {
-            let metrics = list(&process["scopeMetrics"]).flat_map(|scope| list(&scope["metrics"]));
-            for metric in metrics.filter(|metric| metric["name"] == SPANS_DROPPED) {
-                let count = metric["sum"]["dataPoints"][0]["asInt"].to_string();
-                let count = count.trim_matches('"').parse().unwrap_or(0);
-                self.losses()
-                    .spans
-                    .insert(process["resource"].to_string(), count);
+    fn count_dropped_spans(&self, batch: &str) {
+        // A malformed batch is still written, and whoever reads the folder reports it.
+        let _ = otlp::points_in(batch, |_, point| {
+            if let (SPANS_DROPPED, Reading::Total(count)) = (point.name, &point.reading) {
+                self.losses().spans.insert(point.series, *count as u64);
             }
-        }
+        });
+    }
+
+    /// Takes the collector's metrics about itself, which are no part of the job's data.
+    pub(super) fn count_refused_calls(
+        &self,
+        signal: &str,
+        headers: &HeaderMap,
+        body: &[u8],
+    ) -> Result<(), Refusal> {
+        let malformed = |error| (StatusCode::BAD_REQUEST, error);
+        let batch = otlp_json::of_request(signal, headers, body).map_err(malformed)?;
+        let counted = otlp::points_in(&batch, |_, point| {
+            if let (Some(status), Reading::Observed { count, .. }) =
+                (&point.failure, &point.reading)
+                && GRPC_CALLS.contains(&point.name)
+            {
+                let calls = &mut self.losses().grpc_calls;
+                calls
+                    .entry(status.clone())
+                    .or_default()
+                    .insert(point.series, *count as u64);
+            }
+        });
+        counted.map(drop).map_err(malformed)
     }
 
     pub(super) fn count_refusal(&self, cause: &Error) {
@@ -134,10 +155,18 @@ impl Inbox {
         let mut sentences = Vec::from_iter(losses.refused.iter().map(|(cause, count)| {
             format!("{count} batch(es) of spans, metrics or logs were refused: {cause}")
         }));
+        let total =
+            |counts: &BTreeMap<u64, u64>| counts.values().copied().fold(0, u64::saturating_add);
+        for (status, counts) in &losses.grpc_calls {
+            let count = total(counts);
+            sentences.push(format!(
+                "{count} gRPC call(s) were refused by the collector: {status}"
+            ));
+        }
         if let (count @ 1.., true) = (losses.past_collector, has_backend) {
             sentences.push(format!("{count} batch(es) reached the folder but not the backend, as the collector had stopped"));
         }
-        if let count @ 1.. = losses.spans.values().copied().fold(0, u64::saturating_add) {
+        if let count @ 1.. = total(&losses.spans) {
             sentences.push(format!("{count} span(s) were dropped by the job's own processes; if their queues were full, raise OTEL_BSP_MAX_QUEUE_SIZE"));
         }
         sentences

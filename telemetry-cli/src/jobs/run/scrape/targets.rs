@@ -7,6 +7,7 @@ use std::num::NonZeroU16;
 use anyhow::{Result, ensure};
 use ureq::http::uri::PathAndQuery;
 
+use crate::jobs::metrics::MACHINE_EXPORTERS;
 use crate::jobs::run::collector::addresses::{LOOPBACK, authority};
 use crate::jobs::run::config::{Exporter, Scrape, Service};
 use crate::jobs::run::identity::{Identity, RUN_ID};
@@ -27,9 +28,10 @@ pub(crate) fn targets(
     nodes: Option<&[String]>,
     identity: &Identity,
 ) -> Result<Vec<Target>> {
+    let [dcgm, node] = MACHINE_EXPORTERS;
     let exporters = [
-        exporter("dcgm-exporter", scrape.dcgm_exporter, 9400),
-        exporter("node-exporter", scrape.node_exporter, 9100),
+        exporter(dcgm, scrape.dcgm_exporter, 9400),
+        exporter(node, scrape.node_exporter, 9100),
     ];
     let (here, run) = (
         [LOOPBACK.to_string()],

@@ -26,6 +26,7 @@ pub(super) struct Step {
     pub(super) task: u32,
     pub(super) tasks: u32,
     pub(super) first_on_node: bool,
+    pub(super) has_other_nodes: bool,
     /// The node of task 0, unless it is this one.
     lead_node: Option<String>,
 }
@@ -53,11 +54,12 @@ impl Allocation {
         }))
     }
 
-    /// Whether the job has a node that cannot reach this one's loopback. That is also so under
-    /// `salloc`, which leaves its user on the login node.
-    pub(super) fn has_other_nodes(&self) -> bool {
+    /// The nodes that cannot reach this machine's loopback. Under `salloc`, which leaves its user on
+    /// the login node, that is all of them.
+    pub(super) fn other_nodes(&self) -> Vec<String> {
         let here = node_name();
-        self.nodes.iter().any(|node| *node != here)
+        let others = self.nodes.iter().filter(|node| **node != here);
+        others.cloned().collect()
     }
 }
 
@@ -78,11 +80,12 @@ impl Step {
             task,
             tasks,
             first_on_node: number("SLURM_LOCALID")?.unwrap_or(task) == 0,
+            has_other_nodes: job_nodes.iter().any(|node| *node != node_name()),
             lead_node: first.filter(|node| **node != node_name()).cloned(),
         }))
     }
 
-    /// Where this task reaches task 0, given the configured address to listen on.
+    /// Where this task reaches task 0, given the address that task 0 listens on, if that is known.
     pub(super) fn lead_host(&self, listen: Option<IpAddr>) -> String {
         let fixed = listen.filter(|address| !address.is_unspecified());
         let fixed = fixed.map(|address| address.to_string());
