@@ -159,7 +159,8 @@ impl Consent {
     /// An opt-out deletes what earlier runs have left to be sent, and so does picking the survey.
     pub(super) fn apply_opt_out(&self) -> Arc<OptOut> {
         let folder = self.folder.clone().map(|folder| folder as Arc<dyn Store>);
-        let (status, opt_out) = (&self.status, OptOut::new(folder.clone()));
+        let status = &self.status;
+        let opt_out = OptOut::new(folder.clone(), status.is_on());
         let is_opt_out = status.reason.is_opt_out();
         if is_opt_out && !status.inspecting {
             opt_out.set(status.reason.clone());

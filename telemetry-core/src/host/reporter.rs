@@ -15,11 +15,11 @@ use telemetry_format::manifest::Manifest;
 
 /// Reports for as long as it lives. Dropping it ends the run, as [`finish`](Self::finish) does.
 ///
-/// Start it after you daemonize. In a forked child it does nothing, and a call of `opt_out` there
-/// does not reach the parent. Its threads take no signal, never take the lock on stderr, and keep
-/// no file or socket open between two reports. They are gone after `finish`, unless a request still
-/// hangs. With your `log` at debug level or below, the HTTP client calls your logger from those
-/// threads, so a host that forks should filter out `ureq`, `ureq_proto` and `rustls`.
+/// Start it after you daemonize. In a forked child it does nothing, except that `opt_out` there
+/// stops the parent's reports too. Its threads take no signal, never take the lock on stderr, and
+/// keep no file or socket open between two reports. They are gone after `finish`, unless a request
+/// still hangs. With your `log` at debug level or below, the HTTP client calls your logger from
+/// those threads, so a host that forks should filter out `ureq`, `ureq_proto` and `rustls`.
 ///
 /// ```
 /// use telemetry_core::{App, Telemetry};

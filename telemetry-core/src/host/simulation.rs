@@ -141,7 +141,7 @@ impl Computer {
         };
         let shared = Arc::new(Shared::new(
             declaration,
-            Arc::new(OptOut::new(Some(own.clone()))),
+            Arc::new(OptOut::new(Some(own.clone()), false)),
         ));
         shared.update(Recording::of(config));
         let mut run = Run::new(

@@ -6,8 +6,10 @@
 mod detach_windows;
 pub(crate) mod process;
 pub(crate) mod program;
+mod shared_flag;
 pub(crate) mod stderr;
 mod thread;
 pub(crate) mod user;
 
+pub(crate) use self::shared_flag::SharedFlag;
 pub(crate) use self::thread::{Thread, spawn};

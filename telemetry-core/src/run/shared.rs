@@ -13,6 +13,7 @@ use crate::contain::lock;
 use crate::count::{Events, Sites};
 use crate::decide::Reason;
 use crate::decide::variables::declared;
+use crate::os::SharedFlag;
 use crate::outbox::{Store, forget_waiting};
 
 /// The longest that an exit waits, and how long it waits for a connection. Each leaves room for
@@ -31,19 +32,25 @@ pub(super) enum GaveUp {
 #[derive(Default)]
 pub(crate) struct OptOut {
     reason: OnceLock<Reason>,
+    /// Whether the host has passed on a "no", in this process or in any fork of it.
+    in_any_fork: Option<SharedFlag>,
     folder: Option<Arc<dyn Store>>,
 }
 
 impl OptOut {
-    pub(crate) fn new(folder: Option<Arc<dyn Store>>) -> Self {
+    pub(crate) fn new(folder: Option<Arc<dyn Store>>, is_reporting: bool) -> Self {
         Self {
             reason: OnceLock::new(),
+            in_any_fork: is_reporting.then(SharedFlag::new).flatten(),
             folder,
         }
     }
 
     /// Also deletes what waits to be sent.
     pub(crate) fn set(&self, reason: Reason) {
+        if let (Reason::UserChoice, Some(flag)) = (&reason, &self.in_any_fork) {
+            flag.get().store(true, Ordering::SeqCst);
+        }
         let keeps_answers = !reason.is_opt_out();
         let _ = self.reason.set(reason);
         if let Some(folder) = &self.folder {
@@ -52,7 +59,10 @@ impl OptOut {
     }
 
     pub(crate) fn reason(&self) -> Option<&Reason> {
-        self.reason.get()
+        match &self.in_any_fork {
+            Some(flag) if flag.get().load(Ordering::SeqCst) => Some(&Reason::UserChoice),
+            _ => self.reason.get(),
+        }
     }
 }
 

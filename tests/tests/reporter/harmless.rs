@@ -129,6 +129,14 @@ fn a_forked_child_sends_nothing() {
 }
 
 #[test]
+fn an_opt_out_in_a_forked_child_stops_its_parent() {
+    let ended = host().run("sink start sent=1 fork-opt-out record=1 status child-env finish=0");
+    assert_eq!(column(&crate::sunk(&ended), "kind"), json!(["start"]));
+    assert_eq!(ended.said("status"), "off UserChoice");
+    assert!(ended.said("child-env").contains("NO_USAGE_STATS=1"));
+}
+
+#[test]
 fn a_forked_child_does_not_wait_for_its_parents_thread() {
     // One that waited would wait out the whole deadline, each time.
     let script = format!("sink=hang start sent=1 {}", "milliseconds=fork ".repeat(10));

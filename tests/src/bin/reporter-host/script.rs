@@ -147,6 +147,7 @@ impl Script {
                 self.reporter().update(&Config::default());
                 self.reporter = None;
             }),
+            "fork-opt-out" => process::fork(1, || self.reporter().opt_out()),
             "telemetry" => self.code = self.telemetry(value),
             "otlp" => export_until_told(),
             "log" => process::log_to_stderr(value.parse().unwrap()),
