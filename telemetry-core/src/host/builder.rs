@@ -146,9 +146,10 @@ impl<C: Telemetry + ?Sized, E: Telemetry> ReporterBuilder<C, E> {
     ///
     /// Nothing is printed or sent before the first [`update`](Reporter::update),
     /// [`finish`](Reporter::finish) or drop, so [`opt_out`](Reporter::opt_out) is still in time.
-    /// **If your users can opt out in the config, and it cannot be read, call `opt_out`.**
     ///
-    /// A session that never gets a config sends only its stop report.
+    /// A config that cannot be read may hold the user's "no". So a run that never gets a config
+    /// sends nothing, and waits in the folder for a later run that has one. It sends its stop report
+    /// by itself only if it was given a yes, or an endpoint of the user's own.
     pub fn start_without_config(self) -> Reporter<C, E> {
         self.start_with(None)
     }

@@ -44,7 +44,9 @@ pub(super) struct Details {
     pub(super) endpoint: Option<Endpoint>,
     /// In memory, for this build and destination.
     pub(super) memory: Outbox,
-    /// Whether the user has said neither yes nor where to send, and so has to be told.
+    /// Whether this run was given neither a yes nor an endpoint of the user's own.
+    pub(super) is_unasked: bool,
+    /// Whether there is no earlier yes either, so that the user has to be told.
     pub(super) needs_notice: bool,
 }
 
@@ -113,11 +115,12 @@ impl Options {
             (given.opt_out_file, given.survey_file) = (files.opt_out(), files.survey());
             status = decide::decide(&given);
         }
-        let has_said_yes = self.user_choice == Some(true) || given.earlier_yes == EarlierYes::Holds;
+        let is_unasked = status.reason == Reason::Default
+            && self.user_choice != Some(true)
+            && variables.get(ENDPOINT).is_none();
         let details = Details {
-            needs_notice: status.reason == Reason::Default
-                && !has_said_yes
-                && variables.get(ENDPOINT).is_none(),
+            is_unasked,
+            needs_notice: is_unasked && given.earlier_yes != EarlierYes::Holds,
             files,
             endpoint,
             memory,

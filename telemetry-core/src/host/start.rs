@@ -54,6 +54,7 @@ impl Options {
             is_local: false,
             is_inspecting: false,
             heeds_notice: false,
+            awaits_config: false,
             heartbeat: app.heartbeat,
             defaults: app.defaults.and_then(Defaults::record),
             before_report: self.before_report.take(),
@@ -131,6 +132,7 @@ impl Options {
             files,
             endpoint,
             memory,
+            is_unasked,
             needs_notice,
         } = details?;
         let stderr = Stderr::current();
@@ -152,6 +154,7 @@ impl Options {
             is_local: status.inspecting || matches!(endpoint, Some(Endpoint::File(_))),
             is_inspecting: status.inspecting,
             heeds_notice: needs_notice,
+            awaits_config: is_unasked && !status.inspecting,
             heartbeat: variables.heartbeat(app),
             ..self.plan(app)
         };

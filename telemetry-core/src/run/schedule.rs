@@ -33,6 +33,8 @@ pub(crate) struct Plan {
     pub(crate) is_inspecting: bool,
     /// Whether the user has said nothing, and so gets time to refuse after a notice.
     pub(crate) heeds_notice: bool,
+    /// Whether nothing may leave until the host has read its config, which can hold the user's "no".
+    pub(crate) awaits_config: bool,
     pub(crate) heartbeat: Heartbeat,
     /// The default config.
     pub(crate) defaults: Option<Recording>,
@@ -214,6 +216,9 @@ impl Run {
 
     /// Until when the user or the server wants nothing sent, if that is in the future.
     pub(super) fn blocked_until(&self, entries: &[Entry]) -> Option<u64> {
+        if self.plan.awaits_config {
+            return Some(u64::MAX);
+        }
         let outbox = &self.keeper.memory;
         let held = outbox
             .held_until(entries)
@@ -325,6 +330,7 @@ impl Run {
         let Some(recording) = self.shared.take_config() else {
             return;
         };
+        self.plan.awaits_config = false;
         if self.plan.is_survey {
             self.config = Some(recording);
             return;

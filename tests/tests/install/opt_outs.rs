@@ -94,6 +94,24 @@ fn an_opt_out_before_the_config_is_read_leaves_no_notice_and_no_folder() {
 }
 
 #[test]
+fn a_run_whose_config_cannot_be_read_leaves_only_with_a_run_whose_config_has_no_opt_out() {
+    for traits in ["", "daily"] {
+        for (readable, sent) in [("opt-out", ""), ("update", "error=2")] {
+            let install = Install::of(traits);
+            for day in 0..2 {
+                install.on_day(day).run("NOTICE=1 BARE=1 finish=error");
+            }
+            assert_eq!(install.server.so_far().connections, 0);
+            install
+                .on_day(2)
+                .run(&format!("BARE=1 {readable} finish=ok"));
+            assert_eq!(runs(&install.received()).replace(" ok=1", ""), sent);
+            assert!(!sent.is_empty() || install.waiting() == 0);
+        }
+    }
+}
+
+#[test]
 fn the_opt_out_of_the_user_who_ran_sudo_holds() {
     let install = Install::of("");
     fs::write(install.host.place(&format!("caller/{OPT_OUT_FILE}")), "").unwrap();

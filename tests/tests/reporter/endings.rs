@@ -98,7 +98,7 @@ fn a_panic_is_named_by_its_line_and_by_no_path() {
 
 #[test]
 fn a_failure_before_the_config_is_read_is_one_stop_report() {
-    let (_, reports, _) = run("start-bare phase=load finish=failed");
+    let (_, reports, _) = run("choice=true start-bare phase=load finish=failed");
     assert_eq!(
         json!(["kind", "outcome", "phase"].map(|key| column(&reports, key))),
         json!([["stop"], ["error"], ["load"]])
