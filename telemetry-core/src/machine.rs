@@ -39,6 +39,9 @@ pub(crate) trait Machine: Send + Sync {
     /// Tells this container from any other of the same image. `None` outside one.
     fn container(&self) -> Option<String>;
 
+    /// Whether the host is what its container was started for, so that a restart may replace both.
+    fn is_containers_purpose(&self) -> bool;
+
     /// When this UTC day began.
     fn today(&self) -> u64 {
         start_of_day(self.now())
@@ -105,5 +108,10 @@ impl Machine for ThisMachine {
             let name = os::process::host_name();
             telemetry_format::json::digest(&format!("{name} {made:?}"))[..16].to_owned()
         })
+    }
+
+    fn is_containers_purpose(&self) -> bool {
+        os::process::is_first_or_its_child()
+            || std::env::var_os("KUBERNETES_SERVICE_HOST").is_some()
     }
 }

@@ -48,6 +48,8 @@ pub struct Computer {
     pub name: String,
     /// The container that it is, if any. Its folder is on no volume.
     pub container: Option<String>,
+    /// Whether that container was started for the host.
+    pub is_containers_purpose: bool,
     /// Where reports go.
     pub endpoint: String,
     /// Whether its user takes only the survey.
@@ -80,6 +82,7 @@ impl Computer {
             facts: r#"{"arch":"x86_64","container":false,"cpus":"8..16","memory_gib":"16..32","os":"linux"}"#.to_owned(),
             name: "a".to_owned(),
             container: None,
+            is_containers_purpose: false,
             endpoint: "https://usage.example.com/v1/reports".to_owned(),
             is_survey: false,
             can_upload: true,
@@ -356,6 +359,10 @@ impl Machine for Own {
 
     fn container(&self) -> Option<String> {
         self.computer.container.clone()
+    }
+
+    fn is_containers_purpose(&self) -> bool {
+        self.computer.is_containers_purpose
     }
 }
 

@@ -34,12 +34,15 @@ impl Outbox {
 
     /// The marks of the reports that were delivered. `None` if their file is damaged.
     fn delivered_marks(&self, state: &State) -> io::Result<Option<Spent>> {
+        let mut marks = state.counted_day.map(Spent::on).unwrap_or_default();
         match self.read(&self.spent_entry()) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                Ok(Some(state.counted_day.map(Spent::on).unwrap_or_default()))
-            }
-            text => Ok(serde_json::from_str(&text?).ok()),
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            text => match serde_json::from_str(&text?) {
+                Ok(delivered) => marks.merge(delivered),
+                Err(_) => return Ok(None),
+            },
         }
+        Ok(Some(marks))
     }
 
     pub(super) fn write_delivered_marks(&self, marks: &Spent) -> io::Result<()> {

@@ -27,7 +27,8 @@ pub(crate) struct State {
     pub(crate) has_declined: bool,
     /// When the period of the last answer to the survey ends.
     pub(crate) answered_until: Option<u64>,
-    /// The last day that version 1 counted, whatever the destination.
+    /// A day whose day, week and month count as marked, whatever the destination: by version 1, or
+    /// by the container that this one may have replaced.
     pub(super) counted_day: Option<u64>,
     /// In version 1: the manifests whose notice was shown, from new to old.
     #[serde(default, skip_serializing)]
@@ -107,9 +108,16 @@ impl Outbox {
             (state.state_version, state.container) = (VERSION, container.clone());
             let _ = self.store.remove("state.lock");
         }
-        if state.container != container && container.is_some() && !self.store.is_on_a_volume() {
+        let is_in_a_new_container =
+            container.is_some() && (found.is_none() || state.container != container);
+        if is_in_a_new_container && !self.store.is_on_a_volume() {
             state.created = now;
-            for sign in entries.extract_if(.., |entry| entry.is_sign()) {
+            if self.machine.is_containers_purpose() {
+                // Of a row of restarts, only the container that sees a period begin marks it.
+                state.counted_day = Some(now / DAY_S);
+            }
+            // A process that sets the folder up at the same moment keeps its signs.
+            for sign in entries.extract_if(.., |entry| found.is_some() && entry.is_sign()) {
                 self.remove(&sign)?;
             }
         }

@@ -148,8 +148,7 @@ impl<'a> Marker<'a> {
     /// How many values of the key came before this one. `None` if it takes no mark.
     fn mark(&mut self, key: &str, value: &str, is_listed: bool) -> Option<u32> {
         let week = self.periods[1];
-        let is_closed = self.before.has_period(1, week) && !self.before.values.contains_key(&week);
-        if is_closed || self.marked(key).any(|(_, marked)| marked == value) {
+        if self.is_week_closed() || self.marked(key).any(|(_, marked)| marked == value) {
             return None;
         }
         // A report that was given up leaves its places free.
@@ -162,6 +161,12 @@ impl<'a> Marker<'a> {
             values.insert(place, value.to_owned());
             place
         })
+    }
+
+    /// Whether the week counts as marked, with values that are not known. It then takes no more.
+    pub(super) fn is_week_closed(&self) -> bool {
+        let week = self.periods[1];
+        self.before.has_period(1, week) && !self.before.values.contains_key(&week)
     }
 
     fn marked(&self, key: &str) -> impl Iterator<Item = (&u32, &String)> {

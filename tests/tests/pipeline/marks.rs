@@ -238,6 +238,30 @@ fn a_folder_from_an_image_is_only_as_old_as_its_container() {
 }
 
 #[test]
+fn a_service_that_gets_a_new_container_at_each_restart_is_one_install() {
+    let mut reports = Vec::new();
+    // From Friday noon to the next Tuesday noon, with a restart every eight hours.
+    for number in 0..12 {
+        let mut site = Site::new("", number);
+        site.computer.container = Some(number.to_string());
+        site.computer.is_containers_purpose = true;
+        let start = noon(4) + number as i64 * 8 * HOUR_S;
+        let mut run = site.at(start).start();
+        run.run_until(unix(start + 8 * HOUR_S));
+        end(run, Outcome::Terminated);
+        reports.extend(site.received());
+    }
+    assert_eq!(
+        marks(&reports),
+        "5:day 6:day 7:day 7:week:<4w 7:month 8:day"
+    );
+    assert_eq!(marks_of(&reports, "config", "eager"), json!([[true, 0, 0]]));
+    // The values of the other containers are those of runs outside any install.
+    reports.retain(|report| report.get("marks").is_some());
+    assert_eq!(timeline(&reports), "heartbeat@10 stop@240");
+}
+
+#[test]
 fn a_damaged_folder_never_counts_a_period_again() {
     for (file, damage) in ["state.json", "spent-"]
         .into_iter()
