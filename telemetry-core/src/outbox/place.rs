@@ -6,14 +6,17 @@ use std::path::{Path, PathBuf};
 use telemetry_format::manifest::Manifest;
 
 use crate::environment::is_any;
+use crate::os::user;
 
 /// `None` if the user has no home. `hosts` is what the host asked for, which the user's variable beats.
 pub(crate) fn place(app: &str, hosts: Option<&Path>) -> Option<PathBuf> {
     let parent = match variable(&(Manifest::variable_prefix(app) + "_TELEMETRY_STATE")) {
-        Some(path) => match path.strip_prefix("~") {
-            // No shell has expanded it, as in a unit file.
-            Ok(rest) => absolute("HOME")?.join(rest),
-            Err(_) => path,
+        Some(path) => match (path.strip_prefix("~"), user::home()) {
+            // No shell has expanded the tilde, as in a unit file.
+            (Ok(rest), home) => home?.join(rest),
+            // If a relative path started at the working directory, each would be another install.
+            (_, Some(home)) if !path.join("telemetry/state.json").exists() => home.join(path),
+            _ => path,
         },
         None => hosts.map(Path::to_owned).or_else(|| usual(app))?,
     };

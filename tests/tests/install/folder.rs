@@ -4,6 +4,7 @@ use std::fs;
 use std::os::unix::fs::{MetadataExt, chown, symlink};
 
 use serde_json::{Value, json};
+use telemetry_tests::reporting::host::Running;
 use telemetry_tests::reporting::listed::column;
 
 use crate::home::*;
@@ -27,6 +28,22 @@ fn the_users_variable_comes_before_the_hosts_choice_and_the_usual_places() {
             assert_eq!(file.unwrap().metadata().unwrap().mode() & 0o777, 0o600);
         }
     }
+}
+
+#[test]
+fn a_relative_place_is_one_folder_in_the_home_unless_the_working_directory_has_one() {
+    let install = Install::of("");
+    let run_in = |directory: &str| {
+        let mut command = install.command("SCRIPTED_HOST_TELEMETRY_STATE=mine");
+        let directory = install.host.home().join(directory);
+        fs::create_dir_all(&directory).unwrap();
+        Running::of(command.current_dir(directory)).finish().stderr
+    };
+    // A new folder shows the notice.
+    assert!(!run_in("a").is_empty() && run_in("b").is_empty());
+    let [in_home, in_a] = ["mine", "a/mine"].map(|path| install.host.home().join(path));
+    fs::rename(&in_home, in_a).unwrap();
+    assert!(run_in("a").is_empty() && !in_home.exists());
 }
 
 #[test]
