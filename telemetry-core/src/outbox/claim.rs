@@ -127,17 +127,13 @@ impl Claim<'_> {
         Ok(())
     }
 
-    /// Deletes them, which gives their marks back. If one was of this session, says how many of its
-    /// events are lost.
-    pub(crate) fn give_up(self, session: &str) -> io::Result<Option<u64>> {
+    /// Deletes the reports, which gives their marks back. Says whether any was of this session.
+    pub(crate) fn give_up(self, session: &str) -> io::Result<bool> {
         let mut locked = self.outbox.lock(PATIENCE)?;
-        self.reports
-            .iter()
-            .try_for_each(|(entry, _)| locked.remove(entry))?;
-        let own = self.reports.iter().filter(|(entry, _)| entry.id == session);
-        Ok(own
-            .map(|(_, sealed)| sealed.events)
-            .reduce(u64::saturating_add))
+        for (entry, _) in &self.reports {
+            locked.discard(entry)?;
+        }
+        Ok(self.reports.iter().any(|(entry, _)| entry.id == session))
     }
 }
 

@@ -61,6 +61,8 @@ kinds! {
     Upload "upload",
     /// How a run ended, if its host could not wait until that was in the run's file.
     Outcome "outcome",
+    /// How many events a report had that was given up. The next report counts them as dropped.
+    Dropped "dropped",
 }
 
 /// `KIND-TIME-DESTINATION-MANIFEST-ID[.REVISION[.PROCESS]].json`. Entries sort from old to new.

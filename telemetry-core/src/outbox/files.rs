@@ -45,7 +45,7 @@ pub(crate) fn forget_waiting(store: &dyn Store, keeps_answers: bool) {
     for entry in entries(store).unwrap_or_default() {
         let goes = match entry.kind {
             Kind::Answer | Kind::Draft => !keeps_answers,
-            Kind::Outcome => true,
+            Kind::Outcome | Kind::Dropped => true,
             _ => entry.waits(),
         };
         if goes {

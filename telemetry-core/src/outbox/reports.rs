@@ -105,6 +105,12 @@ impl Locked<'_> {
         occasion: Occasion,
         manifest: &Manifest,
     ) -> io::Result<Sealed> {
+        let mut usage = usage.clone();
+        for dropped in self.select(|entry| entry.kind == Kind::Dropped) {
+            // No run counts more, so a larger number is damage, and could overflow.
+            let events = self.outbox.read(&dropped)?.parse::<u64>().ok();
+            usage.counts.events.dropped += events.filter(|events| *events < 1 << 48).unwrap_or(0);
+        }
         let standing = if !self.outbox.is_folder {
             Standing::InMemory
         } else if self.state.is_install(self.outbox.machine.now()) {
@@ -139,7 +145,28 @@ impl Locked<'_> {
         }
         // The next holder of the lock tries again.
         let _ = self.remove(source);
+        for dropped in self.select(|entry| entry.kind == Kind::Dropped) {
+            let _ = self.remove(&dropped);
+        }
         Ok(())
+    }
+
+    /// Removes a file, and leaves the number of its unsent events for the next report.
+    pub(super) fn discard(&mut self, entry: &Entry) -> io::Result<()> {
+        let events = match entry.kind {
+            Kind::Report | Kind::Marked => self.outbox.read_sealed(entry)?.events,
+            Kind::Running | Kind::Ended | Kind::Sum => {
+                let text = self.outbox.read(entry)?;
+                let usage = serde_json::from_str::<Usage>(text.lines().next().unwrap_or_default());
+                usage.map_or(0, |usage| usage.counts.total())
+            }
+            _ => 0,
+        };
+        let dropped = entry.as_kind(Kind::Dropped);
+        if events > 0 && self.outbox.create(&dropped, &events.to_string()).is_ok() {
+            self.add(dropped);
+        }
+        self.remove(entry)
     }
 
     /// The next due date is saved first, so that a kill or a full disk never causes an extra answer.

@@ -29,7 +29,7 @@ impl Locked<'_> {
             Kind::Sent => logged.next() > Some(LOGGED_REPORTS),
             Kind::Logged | Kind::Shown => notices.next() > Some(KEPT_NOTICES),
             Kind::Draft | Kind::Lock | Kind::Claim => outbox.is_abandoned(entry),
-            Kind::Manifest | Kind::Spent => false,
+            Kind::Manifest | Kind::Spent | Kind::Dropped => false,
             Kind::Day | Kind::Waited | Kind::WaitedAgain | Kind::Failed => {
                 now.abs_diff(entry.time) > 2 * DAY_S
             }
@@ -55,7 +55,7 @@ impl Locked<'_> {
     fn remove_all(&mut self, mut goes: impl FnMut(&Entry) -> bool) {
         let doomed = self.entries.iter().rev().filter(|entry| goes(entry));
         for entry in Vec::from_iter(doomed.cloned()) {
-            let _ = self.remove(&entry);
+            let _ = self.discard(&entry);
         }
     }
 
@@ -84,7 +84,7 @@ impl Locked<'_> {
                 break;
             }
             total = total.saturating_sub(bytes(entry));
-            let _ = self.remove(entry);
+            let _ = self.discard(entry);
         }
     }
 }

@@ -169,11 +169,4 @@ impl Keeper {
         self.usage = rest;
         Ok(())
     }
-
-    /// Has the next report count a refused one's events as dropped, and carry the config again.
-    pub(super) fn note_refusal(&mut self, events: u64) {
-        let own = &mut self.usage.counts.events;
-        own.dropped = own.dropped.saturating_add(events);
-        self.usage.is_config_reported = false;
-    }
 }

@@ -180,8 +180,8 @@ impl Run {
     }
 
     pub(crate) fn note_sent(&mut self, sent: &Sent) {
-        if let Some(events) = sent.lost_events {
-            self.keeper.note_refusal(events);
+        if sent.has_given_up {
+            self.keeper.usage.is_config_reported = false;
         }
         if self.sending == Sending::Unfinished {
             let paused_until = self.blocked_until(&self.entries());

@@ -53,12 +53,11 @@ pub(crate) struct Sealed {
 
 /// The report has the config unless an earlier one had it, and also if it has any mark.
 pub(crate) fn seal(
-    usage: &Usage,
+    mut usage: Usage,
     occasion: Occasion,
     standing: Standing,
     manifest: &Manifest,
 ) -> Sealed {
-    let mut usage = usage.clone();
     usage.counts.events.cut_to_bounds();
     let report = |has_config| unmarked(&usage, occasion, has_config, standing, manifest);
     let needs_config = !usage.is_config_reported;

@@ -34,8 +34,8 @@ pub(crate) struct Sent {
     pub(crate) is_complete: bool,
     /// Why a report was not delivered, with the remedy.
     pub(crate) trouble: Option<String>,
-    /// If a report of this session was given up: how many events that lost.
-    pub(crate) lost_events: Option<u64>,
+    /// Whether a report of this session was given up.
+    pub(crate) has_given_up: bool,
 }
 
 impl Courier {
@@ -128,9 +128,7 @@ impl Courier {
                 Verdict::Invalid if reports.len() > 1 => room = 0,
                 Verdict::Invalid => {
                     sent.trouble = Some(cause);
-                    if let Some(events) = claim.give_up(session)? {
-                        *sent.lost_events.get_or_insert(0) += events;
-                    }
+                    sent.has_given_up |= claim.give_up(session)?;
                 }
             }
         }

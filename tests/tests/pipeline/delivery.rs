@@ -1,10 +1,10 @@
 //! A report stays until it is delivered, is refused as invalid, or is 100 days old.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use telemetry_core::__simulation::Answer;
 use telemetry_core::Outcome;
 use telemetry_tests::install::Event;
-use telemetry_tests::reporting::listed::column;
+use telemetry_tests::reporting::listed::{column, items};
 
 use crate::site::*;
 
@@ -98,6 +98,35 @@ fn a_refused_reports_events_count_as_dropped_and_its_config_is_sent_again() {
     assert!(reports[1]["config"].is_object() && reports[2].get("config").is_none());
 }
 
+fn dropped(reports: &[Value]) -> u64 {
+    let counts = reports.iter().map(|report| &report["events_dropped"]);
+    counts.filter_map(Value::as_u64).sum()
+}
+
+#[test]
+fn the_events_of_what_is_too_old_or_is_refused_later_count_as_dropped_once() {
+    for release in ["", "daily"] {
+        for (day, invalid) in [(101, None), (1, Some("\"error\""))] {
+            let site = Site::installed(release);
+            site.server().answer = Answer::None;
+            for _ in 0..2 {
+                let run = site.start();
+                (0..7).for_each(|_| run.record(&search(1)));
+                end(run, Outcome::Error);
+            }
+            site.server().answer = ONLINE;
+            site.server().invalid = invalid;
+            (day..day + 4).for_each(|day| _ = site.at(noon(day)).run());
+            let reports = site.received();
+            assert_eq!(
+                (hits(&reports), dropped(&reports)),
+                (0, 14),
+                "{release} {day}"
+            );
+        }
+    }
+}
+
 #[test]
 fn while_nothing_can_be_delivered_a_days_heartbeats_are_merged() {
     for site in [Site::installed(""), Site::new("stateless", 1)] {
@@ -179,5 +208,11 @@ fn a_host_that_is_offline_for_good_stays_under_2_mib_and_keeps_its_marks() {
     assert!((1 << 20..2 << 20).contains(&most), "{most}");
     site.server().answer = ONLINE;
     site.upload();
-    assert_eq!(marks(&site.received()), "0:day 0:week:new 0:month 1:day");
+    site.at(noon(1) + 9 * HOUR_S).run();
+    site.upload();
+    let reports = site.received();
+    assert_eq!(marks(&reports), "0:day 0:week:new 0:month 1:day");
+    let events = reports.iter().flat_map(|report| items(&report["events"]));
+    let arrived: u64 = events.filter_map(|event| event["count"].as_u64()).sum();
+    assert_eq!(arrived + dropped(&reports), 40 * 400);
 }
