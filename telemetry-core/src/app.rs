@@ -284,7 +284,8 @@ impl<C: Telemetry + ?Sized, E: Telemetry> App<C, E> {
     /// For a short-lived tool: its runs are added up, and none waits for the network.
     ///
     /// The first run on a later day starts the host's own program, detached, with these
-    /// `arguments`, such as `["telemetry", "upload"]`. They must lead to `run_if_asked` or `run`,
+    /// `arguments`, such as `["telemetry", "upload"]`. So do a new user's first run after ten
+    /// minutes, and the first after an hour. The arguments must lead to `run_if_asked` or `run`,
     /// and all but the last are the [`subcommand`](Self::subcommand).
     ///
     /// Give that builder the same sink, headers and certificates as a run's. The uploader starts in

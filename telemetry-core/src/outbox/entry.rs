@@ -53,6 +53,8 @@ kinds! {
     Waited "waited",
     /// An exit that was a failure has waited on its day, after another.
     WaitedAgain "waitedagain",
+    /// A daily tool has sent the runs of its folder's first ten minutes, or of its first hour.
+    Early "early",
     /// A try to send failed.
     Failed "failed",
     /// The server wants no report until its time.

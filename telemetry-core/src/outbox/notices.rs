@@ -10,7 +10,7 @@ use super::files::{Outbox, Synced};
 use super::lock::PATIENCE;
 
 /// After a notice on a terminal, nothing leaves for this long, so that a person can say no.
-const TIME_TO_REFUSE_S: u64 = 600;
+pub(super) const TIME_TO_REFUSE_S: u64 = 600;
 
 pub(super) fn is_notice(entry: &Entry) -> bool {
     matches!(entry.kind, Kind::Logged | Kind::Shown)

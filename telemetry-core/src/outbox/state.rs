@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::entry::{Entry, Kind};
 use super::files::{Outbox, Synced};
-use crate::machine::{DAY_S, HOUR_S};
+use super::notices::TIME_TO_REFUSE_S;
+use crate::machine::{DAY_S, HOUR_S, start_of_day};
 
 pub(super) const NAME: &str = "state.json";
 const VERSION: u64 = 2;
@@ -46,6 +47,13 @@ impl State {
     /// Whether the folder has lasted an hour.
     pub(crate) fn is_install(&self, now: u64) -> bool {
         now.saturating_sub(self.created) >= HOUR_S
+    }
+
+    /// When today the folder turned an hour old or, before that, ten minutes.
+    pub(crate) fn milestone(&self, now: u64) -> Option<u64> {
+        let times = [HOUR_S, TIME_TO_REFUSE_S].map(|age| self.created.saturating_add(age));
+        let today = start_of_day(now)..=now;
+        times.into_iter().find(|time| today.contains(time))
     }
 
     /// When the survey's next answer is drawn. A folder that is thrown away within a week has none.

@@ -30,7 +30,7 @@ impl Locked<'_> {
             Kind::Logged | Kind::Shown => notices.next() > Some(KEPT_NOTICES),
             Kind::Draft | Kind::Lock | Kind::Claim => outbox.is_abandoned(entry),
             Kind::Manifest | Kind::Spent | Kind::Dropped => false,
-            Kind::Day | Kind::Waited | Kind::WaitedAgain | Kind::Failed => {
+            Kind::Day | Kind::Waited | Kind::WaitedAgain | Kind::Early | Kind::Failed => {
                 now.abs_diff(entry.time) > 2 * DAY_S
             }
             Kind::Paused => !(now..=now + MAX_PAUSE_S).contains(&entry.time),

@@ -22,7 +22,13 @@ impl Run {
     pub(crate) fn end(&mut self) -> Exit {
         self.count_the_end();
         let has_an_answer = self.plan.is_survey && self.has_an_answer();
-        let (entries, is_session) = (self.entries(), self.keeper.usage.is_session);
+        let (mut entries, is_session) = (self.entries(), self.keeper.usage.is_session);
+        if let Some((folder, time)) = self.keeper.folder().zip(self.early_upload(&entries))
+            && folder.put_sign(Kind::Early, time)
+        {
+            self.seal_finished(u64::MAX);
+            entries = self.entries();
+        }
         if !is_session {
             self.add_up_if_crowded(&entries);
         }
@@ -68,8 +74,22 @@ impl Run {
         let folder_and_file = self.keeper.folder().zip(self.keeper.saved());
         folder_and_file.is_some_and(|(folder, (_, bytes))| {
             let has_to_send = folder.has_backlog(&entries) && self.may_send_at_exit(&entries);
-            !has_to_send && !folder.is_crowded(&entries, bytes)
+            !has_to_send
+                && !folder.is_crowded(&entries, bytes)
+                && self.early_upload(&entries).is_none()
         })
+    }
+
+    /// A daily tool's new user may never come back, so the day's runs leave at once when the
+    /// folder has lasted ten minutes, and again when it is an install. Gives the time of the sign.
+    fn early_upload(&self, entries: &[Entry]) -> Option<u64> {
+        let time = self.keeper.state.as_ref()?.milestone(self.machine.now())?;
+        let mut done = self.keeper.folder()?.signs(Kind::Early, entries);
+        let is_due = self.plan.app.daily.is_some()
+            && !self.plan.is_survey
+            && done.all(|done| done != time)
+            && self.may_send_at_exit(entries);
+        is_due.then_some(time)
     }
 
     pub(super) fn count_the_end(&mut self) {

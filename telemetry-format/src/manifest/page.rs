@@ -138,7 +138,7 @@ pub fn schedule(manifest: &Manifest, heartbeat_s: u64, slowest_s: u64) -> String
             format!("{session}. Runs of under 10 seconds, but for the day's first, {added_up}")
         }
         (true, false) => session,
-        (false, _) => format!("counts its runs. They {added_up}"),
+        (false, _) => format!("counts its runs. They {added_up}, and up to twice on its first day"),
     }
 }
 

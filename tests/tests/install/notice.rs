@@ -35,6 +35,18 @@ fn on_a_terminal_it_comes_before_the_host_prints_and_nothing_leaves_for_ten_minu
 }
 
 #[test]
+fn a_daily_tool_is_heard_on_its_first_day_once_the_time_to_say_no_is_over() {
+    let install = Install::of("daily");
+    install.at(0).run(&format!("{YES} finish=ok"));
+    install.at(300);
+    on_a_terminal(&install, "finish=ok");
+    install.at(800).run("finish=ok");
+    assert_eq!(install.server.so_far().connections, 0);
+    install.at(1000).run("finish=ok");
+    assert_eq!(runs(&install.received()), "ok=4");
+}
+
+#[test]
 fn a_person_who_says_no_after_the_notice_has_sent_nothing() {
     let install = Install::of("");
     on_a_terminal(&install, "search=1 sleep=300 finish=ok");

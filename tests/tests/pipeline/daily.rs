@@ -63,6 +63,29 @@ fn a_days_runs_with_one_setup_are_one_report_of_exact_totals() {
 }
 
 #[test]
+fn someone_who_uses_it_on_one_day_only_is_heard_after_ten_minutes_and_counted_after_an_hour() {
+    let site = Site::new("daily", 1);
+    for (minute, sent, marked) in [
+        (0, "", ""),
+        (9, "", ""),
+        (10, "ok=3", ""),
+        (59, "", ""),
+        (200, "ok=2", "0:day 0:week:new 0:month"),
+        (300, "", ""),
+        (1440, "ok=1", ""),
+        (1700, "", ""),
+    ] {
+        assert!(!site.at(noon(0) + 60 * minute).run());
+        let reports = site.received();
+        assert_eq!(
+            (&*runs(&reports), &*marks(&reports)),
+            (sent, marked),
+            "{minute}"
+        );
+    }
+}
+
+#[test]
 fn a_run_outlasts_another_release_and_starts_no_further_uploader() {
     let mut site = Site::installed("daily");
     let long = site.start();
