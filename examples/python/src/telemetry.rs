@@ -36,10 +36,25 @@ pub fn start(py: Python<'_>) -> PyResult<()> {
             return Ok(());
         }
     }
+    let mut builder = APP.reporter();
+    // A notebook shows what is written to `sys.stderr`, and not the process's own stderr.
+    if modules.contains("ipykernel")? {
+        builder = builder.notice(|text| {
+            let shown = Python::attach(|py| print_to_stderr(py, text));
+            // After a panic the notice stays due, and nothing is counted.
+            shown.expect("a notebook has a stderr");
+        });
+    }
     let python_minor = py.version_info().minor;
-    py.detach(|| REPORTER.get_or_init(|| APP.start(&Config { python_minor })));
+    py.detach(|| REPORTER.get_or_init(|| builder.start(&Config { python_minor })));
     let finish = wrap_pyfunction!(finish, py)?;
     py.import("atexit")?.call_method1("register", (finish,))?;
+    Ok(())
+}
+
+fn print_to_stderr(py: Python<'_>, text: &str) -> PyResult<()> {
+    let stderr = py.import("sys")?.getattr("stderr")?;
+    stderr.call_method1("write", (format!("{text}\n"),))?;
     Ok(())
 }
 
@@ -48,10 +63,11 @@ fn finish(py: Python<'_>) -> PyResult<()> {
     let sys = py.import("sys")?;
     // Python keeps an uncaught exception there. At a prompt, that does not end the run.
     let outcome = match sys.getattr("last_value") {
-        Ok(_) if sys.hasattr("ps1")? => Outcome::Ok,
+        Ok(_) if sys.hasattr("ps1")? => Outcome::Unknown,
         Ok(error) if error.is_instance_of::<PyKeyboardInterrupt>() => Outcome::Terminated,
         Ok(_) => Outcome::Error,
-        Err(_) => Outcome::Ok,
+        // Python does not tell whether the script ran to its end, or called `sys.exit(1)`.
+        Err(_) => Outcome::Unknown,
     };
     if let Some(reporter) = REPORTER.get() {
         // This may wait for the network, and Python's other threads must not.

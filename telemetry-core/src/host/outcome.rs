@@ -2,7 +2,7 @@
 
 /// How a host ended, for [`Reporter::finish`](crate::Reporter::finish).
 ///
-/// A report can also say `panic`, and `unknown` for a reporter that was dropped without a word.
+/// A report can also say `panic` or `lost`.
 ///
 /// ```
 /// use telemetry_core::Outcome;
@@ -18,6 +18,8 @@ pub enum Outcome {
     Error,
     /// It was asked to stop, as by SIGTERM.
     Terminated,
+    /// It cannot tell, as a library cannot. Dropping the reporter says the same.
+    Unknown,
 }
 
 impl Outcome {
@@ -26,6 +28,7 @@ impl Outcome {
             Self::Ok => "ok",
             Self::Error => "error",
             Self::Terminated => "terminated",
+            Self::Unknown => "unknown",
         }
     }
 }

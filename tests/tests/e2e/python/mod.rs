@@ -40,8 +40,9 @@ fn run(arguments: &str) -> (Ended, Vec<Value>) {
 #[test]
 fn the_stop_report_says_how_the_interpreter_ended() {
     for (way, outcome) in [
-        ("clean", "ok=1"),
-        ("thread", "ok=1"),
+        ("clean", "unknown=1"),
+        ("exit", "unknown=1"),
+        ("thread", "unknown=1"),
         ("raise", "error=1"),
         ("interrupt", "terminated=1"),
         // A reporter in a static, which nothing ends.
@@ -57,10 +58,10 @@ fn the_stop_report_says_how_the_interpreter_ended() {
 #[test]
 fn a_pool_of_workers_is_one_run_and_each_worker_says_why_it_is_off() {
     for (way, why, parents_runs) in [
-        ("fork", "was forked", "ok=1"),
+        ("fork", "was forked", "unknown=1"),
         ("fork-first", "is a worker", ""),
-        ("spawn", "is a worker", "ok=1"),
-        ("forkserver", "is a worker", "ok=1"),
+        ("spawn", "is a worker", "unknown=1"),
+        ("forkserver", "is a worker", "unknown=1"),
     ] {
         let (ended, reports) = run(&format!("script.py {way}"));
         let workers = ended.said("workers");

@@ -31,6 +31,8 @@ def main(way: str) -> None:
         print(f"status: {work(0)}", flush=True)
     if way == "raise":
         raise RuntimeError("CANARY")
+    if way == "exit":
+        sys.exit(1)
     if way == "interrupt":
         raise KeyboardInterrupt
     if way == "no-atexit":
