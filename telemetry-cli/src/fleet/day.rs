@@ -2,9 +2,13 @@
 
 use std::fmt;
 use std::ops::RangeInclusive;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
+
+use jiff::SignedDuration;
+use jiff::civil::{Date, date};
 
 const SECONDS: u32 = 86_400;
+const FIRST: Date = date(1970, 1, 1);
 
 /// Days since 1970. It shows as `2026-03-01`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,10 +26,18 @@ impl Day {
         Self::of(now.as_secs().try_into().unwrap_or(u32::MAX))
     }
 
+    /// `None` for a day that the `time` of a report cannot have.
+    pub(crate) fn of_date(date: Date) -> Option<Self> {
+        let seconds = date.duration_since(FIRST).as_secs();
+        seconds.try_into().ok().map(Self::of)
+    }
+
     pub(crate) fn parse(text: &str) -> Option<Self> {
-        let midnight = humantime::parse_rfc3339(&format!("{text}T00:00:00Z")).ok()?;
-        let seconds = midnight.duration_since(SystemTime::UNIX_EPOCH).ok()?;
-        seconds.as_secs().try_into().ok().map(Self::of)
+        Self::of_date(Date::strptime("%F", text).ok()?)
+    }
+
+    pub(crate) fn date(self) -> Date {
+        FIRST.saturating_add(SignedDuration::from_hours(24 * i64::from(self.0)))
     }
 
     /// The Thursday of its ISO week, which decides the week's year.
@@ -42,18 +54,13 @@ impl Day {
 
     /// Its ISO week, as in `2026-W09`.
     pub(crate) fn week(self) -> String {
-        let thursday = self.thursday();
-        let year = &thursday.to_string()[.."2026".len()];
-        let new_year = Self::parse(&format!("{year}-01-01")).unwrap_or(thursday);
-        format!("{year}-W{:02}", (thursday.0 - new_year.0) / 7 + 1)
+        self.date().strftime("%G-W%V").to_string()
     }
 }
 
 impl fmt::Display for Day {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let midnight = SystemTime::UNIX_EPOCH + Duration::from_secs(SECONDS.into()) * self.0;
-        let time = humantime::format_rfc3339_seconds(midnight).to_string();
-        formatter.write_str(&time[.."2026-03-01".len()])
+        self.date().fmt(formatter)
     }
 }
 

@@ -4,12 +4,26 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
 use serde_json::Value;
+use telemetry_format::check::Checker;
 use telemetry_format::manifest::Manifest;
-use walkdir::WalkDir;
 
 use crate::declaration;
 use crate::fleet::log::log;
-use telemetry_format::check::Checker;
+use crate::fleet::walk;
+
+/// Most reports of a daily app arrive within so many days, since they leave when it next runs.
+pub(crate) const LATE_DAYS: u32 = 21;
+
+/// Whether the app sends only daily reports, so that even an install's first of a week comes late.
+pub(crate) fn is_daily(manifest: &Manifest) -> bool {
+    let kinds = manifest.report.iter().find(|field| field.key == "kind");
+    kinds.is_some_and(|kinds| {
+        kinds
+            .allowed
+            .as_ref()
+            .is_some_and(|kinds| *kinds == ["daily"])
+    })
+}
 
 /// The manifests that a command checks reports against.
 #[derive(Clone, clap::Args)]
@@ -21,15 +35,15 @@ pub(crate) struct Manifests {
 
 /// The manifests that could be read, and the files that could not.
 #[derive(Default)]
-pub(crate) struct Reading {
+pub(crate) struct FoundManifests {
     pub(crate) checker: Checker,
-    /// Each names a file that may be meant as a manifest.
+    /// Each error names a file that may be meant as a manifest.
     pub(crate) errors: Vec<anyhow::Error>,
-    /// Each names a file in a folder that is JSON of another kind, such as a `package.json`.
+    /// Each note names a file in a folder that is JSON of another kind, such as a `package.json`.
     pub(crate) notes: Vec<String>,
 }
 
-impl Reading {
+impl FoundManifests {
     /// A line for each file that was passed over.
     pub(crate) fn passed_over(&self) -> Vec<String> {
         let errors = self.errors.iter();
@@ -39,7 +53,7 @@ impl Reading {
 }
 
 impl Manifests {
-    /// For a command whose answer would be wrong without one of them.
+    /// Fails if any manifest cannot be read, for a command whose answer would be wrong without it.
     pub(crate) fn checker(&self) -> Result<Checker> {
         let reading = self.read_some()?;
         reading.notes.iter().for_each(|note| log(note));
@@ -47,8 +61,8 @@ impl Manifests {
         error.map_or(Ok(reading.checker), Err)
     }
 
-    /// For a command that lets reports wait. It fails only if there is no manifest at all.
-    pub(crate) fn read_some(&self) -> Result<Reading> {
+    /// Fails only if no manifest can be read, for a command that lets reports wait for theirs.
+    pub(crate) fn read_some(&self) -> Result<FoundManifests> {
         let reading = self.read();
         if !reading.checker.manifests.is_empty() {
             return Ok(reading);
@@ -59,8 +73,8 @@ impl Manifests {
     }
 
     /// Reads the files as they are now.
-    pub(crate) fn read(&self) -> Reading {
-        let mut reading = Reading::default();
+    pub(crate) fn read(&self) -> FoundManifests {
+        let mut reading = FoundManifests::default();
         for path in &self.manifests {
             if !path.is_dir() {
                 reading.errors.extend(add(&mut reading.checker, path).err());
@@ -114,29 +128,19 @@ fn is_other_json(file: &Path) -> bool {
     matches!(json, Ok(Some(json)) if json.get("manifest_version").is_none())
 }
 
-/// In the order of their names. Editors and copying programs either hide their files or change the ending.
+/// In the order of their names.
 fn json_files(folder: &Path) -> Vec<Result<PathBuf>> {
-    let is_shown = |path: &Path| {
-        let name = path.file_name().unwrap_or_default();
-        path == folder || !name.as_encoded_bytes().starts_with(b".")
-    };
     let is_json = |path: &Path| {
         path.extension()
             .is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
     };
     let mut files = Vec::new();
-    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name();
-    for entry in walk
-        .into_iter()
-        .filter_entry(|entry| is_shown(entry.path()))
-    {
+    for entry in walk::visible(folder) {
         match entry {
             Ok(entry) if entry.file_type().is_file() && is_json(entry.path()) => {
                 files.push(Ok(entry.into_path()));
             }
             Ok(_) => {}
-            // Emacs locks a file with a hidden link to nothing, and errors pass the filter.
-            Err(error) if error.path().is_some_and(|path| !is_shown(path)) => {}
             Err(error) => files.push(Err(anyhow!("{}: {error}", folder.display()))),
         }
     }

@@ -14,6 +14,7 @@ mod report;
 mod sql;
 mod stored;
 mod validate;
+mod walk;
 
 use std::process::ExitCode;
 
@@ -46,7 +47,7 @@ impl Command {
 pub(crate) fn schemas() -> Vec<(&'static str, schemars::Schema)> {
     use schemars::schema_for;
     vec![
-        ("validate", schema_for!(validate::Answer)),
+        ("validate", schema_for!(validate::Validation)),
         ("published-week", schema_for!(publish::PublishedWeek)),
         ("usage", schema_for!(report::Answer)),
     ]

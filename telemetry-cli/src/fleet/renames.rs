@@ -28,7 +28,7 @@ impl<'a> Renames<'a> {
     pub(crate) fn current(&self, event: &'a str, table: &Table, key: &'a Key) -> &'a str {
         let mut names = vec![&*key.field.key];
         while let Some(&next) = self.0.get(&(event, names[names.len() - 1])) {
-            // It was renamed back. All its names must lead to the same one.
+            // The key was renamed back. All its names must lead to the same name.
             if let Some(start) = names.iter().position(|name| *name == next) {
                 return names[start..]
                     .iter()
@@ -40,4 +40,9 @@ impl<'a> Renames<'a> {
         }
         names[names.len() - 1]
     }
+}
+
+/// The same for all the ways in which a user may type a key's name.
+pub(crate) fn loose_spelling(name: &str) -> String {
+    name.trim().to_ascii_lowercase().replace(['-', '.'], "_")
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use schemars::JsonSchema;
 
 use crate::fleet::manifests::Manifests;
-use crate::fleet::stored::{BadLine, Paths, Unknown};
+use crate::fleet::stored::{BadLine, Paths, UnknownManifests};
 use crate::output::{self, Format, paint};
 
 /// Check stored reports as the receiver does; exit 1 if a line is bad
@@ -33,7 +33,7 @@ pub(crate) struct Args {
 #[derive(JsonSchema)]
 #[allow(dead_code, reason = "it is printed piece by piece, and never held")]
 #[schemars(rename = "Validate")]
-pub(crate) struct Answer {
+pub(crate) struct Validation {
     /// Lines that are valid reports, repeats included.
     valid: u64,
     /// The others, in the order of the files.
@@ -45,7 +45,7 @@ const JSON_START: &str = "{\n  \"bad_lines\": [";
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let (mut valid, mut bad, mut printed) = (0_u64, 0_u64, Ok(()));
-    let mut unknown = Unknown::default();
+    let mut unknown = UnknownManifests::default();
     args.paths.read(&args.manifests.checker()?, |line| {
         let Err(line) = line else {
             valid += 1;

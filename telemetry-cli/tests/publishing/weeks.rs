@@ -37,6 +37,19 @@ fn a_week_is_drawn_seven_days_after_its_end() {
 }
 
 #[test]
+fn a_daily_apps_week_waits_21_days_for_the_users_who_next_run_it_later() {
+    let place = Place::with("");
+    place.add_manifest("acme", &APP.daily(&["telemetry", "upload"]));
+    let said = place.publish("--start --since 2026-03-02 --today 2026-04-05");
+    assert!(
+        said.starts_with("Drew 2026-W10.\n2026-W11 is due on 2026-04-06."),
+        "{said}"
+    );
+    place.publish("--today 2026-04-06");
+    assert_eq!(names(&place), "2026-W10 2026-W11");
+}
+
+#[test]
 fn a_week_waits_up_to_30_days_while_a_report_of_it_waits_for_its_manifest() {
     let place = Place::with("");
     let waiting = json!({"manifest_digest": "0".repeat(64), "time": MONDAY + 2 * WEEK - 60});

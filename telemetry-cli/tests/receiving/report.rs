@@ -154,6 +154,17 @@ fn only_rare_numbers_and_lists_are_folded_in_any_format() {
 }
 
 #[test]
+fn a_cut_config_is_a_reason_to_doubt_that_a_value_is_unused() {
+    let place = Place::new();
+    for (items, is_cut) in [(256, false), (257, true)] {
+        let sizes = (0..items).collect();
+        place.write("a.jsonl", lines(&session(&Config { sizes, ..usual() })));
+        let text = place.run("report a.jsonl").out;
+        assert_eq!(text.contains("may still be in use"), is_cut, "{text}");
+    }
+}
+
+#[test]
 fn the_value_other_is_not_the_fold() {
     let place = fleet();
     let text = place.run("report a.jsonl").out;

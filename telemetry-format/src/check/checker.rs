@@ -92,7 +92,7 @@ impl Checker {
         self.check_after(bytes, None)
     }
 
-    /// The same result, but sooner if the report repeats a capture that this checker has passed.
+    /// Like `check`, but faster if the report repeats `earlier`, which this checker has passed.
     pub fn check_after<'a>(
         &self,
         bytes: &'a [u8],

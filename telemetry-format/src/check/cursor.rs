@@ -42,6 +42,7 @@ impl<'a> Cursor<'a> {
         self.rest().is_empty()
     }
 
+    #[inline]
     pub(super) fn text(&self, span: Span) -> &'a str {
         &self.json[span]
     }
@@ -72,10 +73,8 @@ impl<'a> Cursor<'a> {
 
     /// The position of the literal that comes next.
     #[inline]
-    pub(super) fn one_of(&mut self, literals: &[impl AsRef<str>]) -> Option<usize> {
-        literals
-            .iter()
-            .position(|literal| self.eat(literal.as_ref()))
+    pub(super) fn one_of(&mut self, literals: &[String]) -> Option<usize> {
+        literals.iter().position(|literal| self.eat(literal))
     }
 
     /// What `step` steps over.
@@ -85,6 +84,7 @@ impl<'a> Cursor<'a> {
         step(self).map(|_| start..self.at)
     }
 
+    #[inline]
     pub(super) fn boolean(&mut self) -> Option<bool> {
         self.eat("true")
             .then_some(true)
@@ -104,7 +104,7 @@ impl<'a> Cursor<'a> {
         self.take_while(|byte| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e'))
     }
 
-    /// With no leading zero, fraction or exponent.
+    /// Steps over a number that has no leading zero, fraction or exponent.
     #[inline]
     fn digits(&mut self) -> Option<u64> {
         let (rest, mut number, mut length) = (self.rest(), 0_u64, 0);
@@ -118,12 +118,14 @@ impl<'a> Cursor<'a> {
     }
 
     /// A JSON number that is a whole number, and fits `T`.
+    #[inline]
     pub(super) fn whole<T: TryFrom<u64>>(&mut self) -> Option<T> {
         let number = self.digits().filter(|number| *number <= MAX_EXACT)?;
         number.try_into().ok()
     }
 
     /// An integer, which is in a string if and only if a JSON number would round it.
+    #[inline]
     pub(super) fn integer(&mut self) -> Option<i128> {
         let quoted = self.eat("\"");
         let negative = self.eat("-");
@@ -178,6 +180,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// An array of at most `max` items, and its length.
+    #[inline]
     pub(super) fn array(
         &mut self,
         max: usize,

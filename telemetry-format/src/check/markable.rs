@@ -47,7 +47,7 @@ pub(super) fn of(manifest: &Manifest) -> [Vec<Markable>; Section::ALL.len()] {
     })
 }
 
-/// As the check's tables have them.
+/// Sorts the fields as the check's tables do.
 fn in_key_order(fields: &[Field]) -> Vec<&Field> {
     let mut fields = Vec::from_iter(fields);
     sort::by(&mut fields, |one, other| order(&one.key, &other.key));

@@ -38,7 +38,7 @@ pub struct Parts {
     pub remembered: Option<bool>,
     pub first: First,
     pub age: Span,
-    /// Only a daily report has any.
+    /// Only a daily report has runs.
     pub runs: Vec<Runs>,
     /// `None` unless the report is of an install, and of version 3 or later.
     pub marks: Option<Vec<Mark>>,
@@ -69,7 +69,7 @@ pub struct Mark {
     pub value: Marked,
     /// How many of its key were marked before it in the week. `None` if it was one of them.
     pub week: Option<u32>,
-    /// The same, among the reports of this version.
+    /// Like `week`, but among the reports of this version.
     pub version: Option<u32>,
 }
 
@@ -151,7 +151,7 @@ pub struct Tally {
     /// Positions in that event's table. A `by` field that was excluded or absent is missing.
     pub by: Cells,
     pub count: u64,
-    /// Each with its field's position in that table.
+    /// Each figure, with its field's position in the event's table.
     pub fields: Vec<(usize, Measured)>,
 }
 

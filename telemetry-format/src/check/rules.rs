@@ -14,13 +14,13 @@ use crate::kind::{Kind, Layer, Scalar};
 use crate::limits::MAX_ITEMS;
 use crate::manifest::{Field, Manifest, Question, Survey};
 use crate::read::ReadError;
-use crate::report::{self, Form, Meta, Report, ReportKey, Section};
+use crate::report::{self, Form, Meta, Report, ReportKey, Section, When};
 use crate::sort;
 use crate::survey::MAX_ANSWERS;
 
 type Result<T, E = ReadError> = std::result::Result<T, E>;
 
-/// Its strings are JSON, as a report spells them.
+/// What a manifest allows. Each string is JSON, as a report spells it.
 pub struct Rules {
     pub manifest: Manifest,
     pub(super) digest: String,
@@ -60,12 +60,17 @@ pub struct Key {
 /// One of the library's own keys, as this manifest's reports have it.
 pub(super) struct OwnKey {
     pub(super) key: &'static report::Key,
-    /// Its position in the list that describes it.
+    /// The key's position in the list that describes it.
     pub(super) position: usize,
     /// `,"name":`
     pub(super) opening: String,
-    /// Its values, if they are few.
+    /// The key's possible values, if they are few.
     pub(super) values: Vec<String>,
+    /// These three spell out `key.when`. A `match` on it for each key of each report was the
+    /// costliest step of the check.
+    pub(super) is_required: bool,
+    pub(super) needs_stop: bool,
+    pub(super) needs_config: bool,
 }
 
 impl Rules {
@@ -197,6 +202,9 @@ impl OwnKey {
                 position,
                 opening,
                 values,
+                is_required: !matches!(key.when, When::Sometimes | When::SometimesWithConfig),
+                needs_stop: matches!(key.when, When::OnStop),
+                needs_config: matches!(key.when, When::WithConfig | When::SometimesWithConfig),
             })
         };
         let mut keys: Vec<Self> = keys.iter().enumerate().filter_map(own).collect();

@@ -10,7 +10,7 @@ use super::parts::{Capture, Cells, Event, First, Mark, Meta, PanicSite, Parts, R
 use super::rules::{OwnKey, Rules};
 use super::{marks, sites, tallies};
 use crate::limits::{MAX_EVENTS, MAX_UNLISTED_MARKS};
-use crate::report::{self, Form, MetaKey, OUTCOMES, ReportKey, When};
+use crate::report::{self, Form, MetaKey, OUTCOMES, ReportKey};
 use crate::version;
 
 /// Where a key's value is, and what it stands for: a number, an id, or a position among the
@@ -41,7 +41,8 @@ struct Walk<'a> {
     meta: Option<Meta>,
 }
 
-/// It also fails if the report has the config of `earlier`, but not all that came with it.
+/// Checks a report. It also fails if the report repeats the config of `earlier`, but differs in
+/// the meta, features or system.
 pub(super) fn report(
     json: &str,
     rules: &Rules,
@@ -161,17 +162,10 @@ impl Walk<'_> {
     fn object(&mut self, keys: &[OwnKey], found: &mut [Found]) -> Result<(), Fault> {
         let (is_object, mut last) = (self.cursor.eat("{"), None);
         for own in keys {
-            let report::Key { name, when, .. } = *own.key;
-            let (may_have, must_have) = match when {
-                When::Always => (true, true),
-                When::Sometimes => (true, false),
-                When::OnStop => (self.is_stop, true),
-                When::WithConfig => (self.config.is_some(), true),
-                When::SometimesWithConfig => (self.config.is_some(), false),
-            };
-            if !may_have {
+            if (own.needs_stop && !self.is_stop) || (own.needs_config && self.config.is_none()) {
                 continue;
             }
+            let name = own.key.name;
             if is_object && self.cursor.eat(&own.opening[usize::from(last.is_none())..]) {
                 let start = self.cursor.at;
                 let number = match self.scalar(own) {
@@ -186,7 +180,7 @@ impl Walk<'_> {
                 self.is_stop |=
                     name == "kind" && self.cursor.text(start..self.cursor.at) == r#""stop""#;
                 last = Some(name);
-            } else if must_have {
+            } else if own.is_required {
                 return Err(Fault::undeclared(format!(
                     "`{name}` is missing, or an undeclared key sorts before it"
                 )));
@@ -225,16 +219,16 @@ impl Walk<'_> {
         })
     }
 
-    /// Any other key's. `None` if the value is not of the key's form.
+    /// Steps over a value that `scalar` does not handle. `None` if it is not of the key's form.
     fn value(&mut self, own: &OwnKey) -> Result<Option<u128>, Fault> {
         let (cursor, rules) = (&mut self.cursor, self.rules);
         let is_config = matches!(own.key.form, Form::Config);
         if let Some(earlier) = self.earlier
-            && (is_config || matches!(own.key.when, When::WithConfig | When::SometimesWithConfig))
+            && (is_config || own.needs_config)
         {
             let text = earlier.text(&earlier.spans[own.position]);
             if !text.is_empty() && cursor.eat(text) {
-                // Its cells are those of `earlier`. An empty one lets a config's keys follow.
+                // The cells are in `earlier`. An empty config lets the keys follow that come with one.
                 self.config.get_or_insert_default();
                 return Ok(Some(0));
             } else if !is_config {

@@ -45,7 +45,7 @@ impl Kept {
 
 /// All that is read of a report while its manifest is unknown.
 #[derive(Deserialize)]
-pub(super) struct Claim {
+pub(super) struct UncheckedReport {
     #[serde(alias = "survey_digest")]
     manifest_digest: String,
     pub(super) time: u32,
@@ -62,7 +62,9 @@ pub(crate) fn check(checker: &Checker, report: &[u8]) -> Result<Kept, Fault> {
 /// `None` if no manifest could ever make the report valid.
 fn waiting(report: &[u8]) -> Option<Kept> {
     let json = str::from_utf8(report).ok()?.trim_start_matches('\u{feff}');
-    let digest = serde_json::from_str::<Claim>(json).ok()?.manifest_digest;
+    let digest = serde_json::from_str::<UncheckedReport>(json)
+        .ok()?
+        .manifest_digest;
     let is_hex = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
     (digest.len() == 64 && digest.bytes().all(is_hex)).then(|| Kept::Waiting {
         // In JSON, a line break can stand only between values.

@@ -1,6 +1,6 @@
 //! Writes to files so that a crash leaves whole lines.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
@@ -8,6 +8,20 @@ use serde::de::IgnoredAny;
 use telemetry_format::limits::MAX_REPORT_BYTES;
 
 use crate::fleet::log::log;
+
+/// Every folder that `receive`, `pull` or `publish` has opened has this file.
+pub(crate) const LOCK: &str = ".lock";
+
+/// `None` if another process has the folder. The system releases it however a process ends.
+pub(crate) fn lock(folder: &Path) -> io::Result<Option<File>> {
+    // Windows cannot lock a file that is open only for appending.
+    let file = File::create(folder.join(LOCK))?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(error)) => Err(error),
+    }
+}
 
 pub(super) fn open(path: &Path) -> io::Result<File> {
     File::options().append(true).create(true).open(path)
@@ -39,7 +53,7 @@ pub(super) fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
-pub(super) fn sync_parent(path: &Path) -> io::Result<()> {
+pub(crate) fn sync_parent(path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), sync_folder)
 }
 
@@ -66,7 +80,7 @@ pub(super) fn mend(path: &Path) -> io::Result<()> {
     let mut file = File::open(path)?;
     let length = file.metadata()?.len();
     let (mut start, mut tail) = (length, Vec::new());
-    // One byte nearly always settles it.
+    // The last byte is nearly always a line break, so the first step reads only that.
     let mut step = 1;
     while start > 0 {
         let from = start.saturating_sub(step);

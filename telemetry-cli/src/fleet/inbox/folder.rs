@@ -1,18 +1,16 @@
 //! The folder of reports: one file of whole lines for each day, and one writer.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
 use super::disk;
 use crate::fleet::day::Day;
 
-/// Every folder that `receive` or `pull` has opened has this file.
-pub(crate) const LOCK: &str = ".lock";
-/// It is hidden, so that no reader of reports opens the unchecked ones.
+/// This subfolder is hidden, so that no reader of reports opens the unchecked ones.
 pub(super) const WAITING: &str = ".waiting";
 /// The new content of the file that a step replaces. The step is done once this is renamed.
 const DRAFT: &str = ".draft";
@@ -34,7 +32,7 @@ impl Shelf {
         })
     }
 
-    /// Its path within the folder.
+    /// The path of a day's file within the folder.
     pub(super) fn file(self, day: Day) -> PathBuf {
         self.subfolder().join(format!("{day}.jsonl"))
     }
@@ -49,7 +47,9 @@ impl Shelf {
         for entry in entries {
             let name = entry?.file_name();
             let day = name.to_str().and_then(|name| name.strip_suffix(".jsonl"));
-            days.extend(day.and_then(Day::parse));
+            days.extend(
+                day.and_then(|name| Day::parse(name).filter(|day| day.to_string() == name)),
+            );
         }
         days.sort();
         Ok(days)
@@ -74,7 +74,6 @@ type Lengths = BTreeMap<PathBuf, u64>;
 
 pub(crate) struct Folder {
     path: PathBuf,
-    /// The system releases it however the process ends.
     _lock: File,
 }
 
@@ -83,16 +82,12 @@ impl Folder {
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let cannot = || format!("cannot keep reports in {}", path.display());
         disk::create(path).with_context(cannot)?;
-        // Windows cannot lock a file that is open only for appending.
-        let lock = File::create(path.join(LOCK)).with_context(cannot)?;
-        match lock.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => bail!(
+        let lock = disk::lock(path).with_context(cannot)?.with_context(|| {
+            format!(
                 "another receiver or pull is writing to {}; let it end, or give each its own --out",
                 path.display()
-            ),
-            Err(TryLockError::Error(error)) => return Err(error).with_context(cannot),
-        }
+            )
+        })?;
         let folder = Self {
             path: path.to_owned(),
             _lock: lock,

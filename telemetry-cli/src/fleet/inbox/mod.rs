@@ -1,7 +1,7 @@
 //! What `receive` and `pull` share: the check of a request's body, and the folder that they fill.
 
 pub(super) mod body;
-mod disk;
+pub(super) mod disk;
 pub(super) mod folder;
 pub(super) mod waiting;
 

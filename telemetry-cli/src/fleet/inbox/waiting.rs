@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use telemetry_format::check::Checker;
-use walkdir::WalkDir;
 
-use super::body::{self, Claim, Kept};
+use super::body::{self, Kept, UncheckedReport};
 use super::folder::{Additions, Folder, Shelf, WAITING};
 use crate::fleet::day::Day;
+use crate::fleet::walk;
 
 const MAX_DAYS: u32 = 100;
 /// Anyone can make up digests, and must not fill the log with them.
@@ -22,16 +22,15 @@ pub(crate) fn count(paths: &[PathBuf]) -> Result<BTreeMap<Day, u64>> {
     let mut days = BTreeMap::new();
     for path in paths.iter().filter(|path| path.is_dir()) {
         let cannot = || format!("cannot read the waiting reports in {}", path.display());
-        let is_shown = |entry: &walkdir::DirEntry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-        };
-        let walk = WalkDir::new(path).follow_links(true).into_iter();
-        for entry in walk.filter_entry(|entry| entry.file_type().is_dir() && is_shown(entry)) {
+        for entry in walk::visible(path) {
             let folder = entry.with_context(cannot)?.into_path();
+            if !folder.is_dir() {
+                continue;
+            }
             for day in Shelf::Waiting.days(&folder).with_context(cannot)? {
                 for line in lines(&read(&folder, day).with_context(cannot)?) {
                     // The last line may be only half written.
-                    if let Ok(Claim { time, .. }) = serde_json::from_slice(line) {
+                    if let Ok(UncheckedReport { time, .. }) = serde_json::from_slice(line) {
                         *days.entry(Day::of(time)).or_default() += 1;
                     }
                 }

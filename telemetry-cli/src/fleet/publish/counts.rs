@@ -8,10 +8,10 @@ use telemetry_format::check::{Capture, Checked, Checker, Marked, Report};
 use telemetry_format::json::Json;
 use telemetry_format::report::{EXCLUDED, Section};
 
-use super::keys::{Place, PublicKey};
+use super::keys::{KeyPlace, PublicKey};
 use super::week::Week;
 use crate::fleet::day::Day;
-use crate::fleet::stored::{Cause, Files};
+use crate::fleet::stored::{Files, LineFault};
 
 /// The values of one key that count for one install in one week.
 pub(super) const MOST_VALUES: u32 = 4;
@@ -19,9 +19,9 @@ pub(super) const MOST_VALUES: u32 = 4;
 /// A position among the published keys, and the JSON of a value.
 type KeyValue = (usize, String);
 
-/// They are private: only `noise` may read them.
+/// These counts are private: only `noise` may read them.
 #[derive(Default)]
-pub(super) struct Counts {
+pub(super) struct ExactCounts {
     pub(super) installs: i64,
     pub(super) values: BTreeMap<KeyValue, i64>,
 }
@@ -30,11 +30,11 @@ pub(super) struct Counts {
 #[derive(Default)]
 struct Clipped(Vec<KeyValue>);
 
-struct Counter<'a> {
+struct WeekCounter<'a> {
     checker: &'a Checker,
     /// The position of each published key.
-    keys: HashMap<Place, usize>,
-    weeks: BTreeMap<Week, Counts>,
+    keys: HashMap<KeyPlace, usize>,
+    weeks: BTreeMap<Week, ExactCounts>,
     /// The session and `seq` of each report that has counted, since a report may arrive again.
     counted: HashSet<(Week, u128, u32)>,
     /// In version 2, only the reports of a session in which its config is new have the config.
@@ -49,15 +49,15 @@ pub(super) fn read(
     checker: &Checker,
     keys: &[PublicKey],
     weeks: &[Week],
-) -> Result<(BTreeMap<Week, Counts>, Vec<Cause>)> {
+) -> Result<(BTreeMap<Week, ExactCounts>, Vec<LineFault>)> {
     let places = keys.iter().enumerate();
     let places = places.flat_map(|(at, key)| key.places.iter().map(move |place| (*place, at)));
-    let mut counter = Counter {
+    let mut counter = WeekCounter {
         checker,
         keys: places.collect(),
         weeks: weeks
             .iter()
-            .map(|week| (*week, Counts::default()))
+            .map(|week| (*week, ExactCounts::default()))
             .collect(),
         counted: HashSet::default(),
         old_configs: HashMap::default(),
@@ -73,13 +73,13 @@ pub(super) fn read(
         }
     })?;
     // Files in another form, such as a JSON array, would give weeks of zeros for good.
-    if !is_any_valid && causes == [Cause::Invalid] {
-        causes = vec![Cause::Unreadable];
+    if !is_any_valid && causes == [LineFault::Invalid] {
+        causes = vec![LineFault::Unreadable];
     }
     Ok((counter.finish(), causes))
 }
 
-impl Counter<'_> {
+impl WeekCounter<'_> {
     fn add(&mut self, report: &Report) {
         let parts = &report.parts;
         let week = Week::of(Day::of(parts.time));
@@ -182,7 +182,7 @@ impl Counter<'_> {
         }
     }
 
-    fn finish(mut self) -> BTreeMap<Week, Counts> {
+    fn finish(mut self) -> BTreeMap<Week, ExactCounts> {
         for (report @ (_, session, seq), mut values) in std::mem::take(&mut self.old_marks) {
             let configs = self.old_configs.get(&session);
             if let Some((_, config)) = configs.and_then(|all| all.range(..=seq).next_back()) {

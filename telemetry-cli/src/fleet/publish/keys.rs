@@ -9,7 +9,7 @@ use telemetry_format::manifest::Field;
 use telemetry_format::report::{EXCLUDED, Section};
 use telemetry_format::{Scalar, text};
 
-use crate::fleet::renames::Renames;
+use crate::fleet::renames::{Renames, loose_spelling};
 
 const RUN_KEYS: [(&str, &str); 3] = [
     ("version", "The release of the program."),
@@ -21,7 +21,7 @@ const RUN_KEYS: [(&str, &str); 3] = [
 ];
 
 /// Where reports have a key: positions among the manifests and in that manifest's section.
-pub(super) type Place = (usize, Section, usize);
+pub(super) type KeyPlace = (usize, Section, usize);
 
 /// One key, through all releases.
 #[derive(Clone, Default)]
@@ -30,9 +30,9 @@ pub(super) struct PublicKey<'a> {
     /// What else `--key` may call it.
     other_names: Vec<String>,
     pub(super) description: &'a str,
-    /// Its last declaration, if it has one.
+    /// The key's last declaration. The version, the role and the entry have none.
     pub(super) field: Option<&'a Field>,
-    pub(super) places: Vec<Place>,
+    pub(super) places: Vec<KeyPlace>,
     /// The JSON of the values that are published however few installs have them.
     pub(super) listed: BTreeSet<String>,
     /// The names under which a reporter may have marked its values. A renamed key has several.
@@ -107,9 +107,12 @@ impl<'a> Catalogue<'a> {
             names.map(move |name| (key, name))
         });
         let names = Vec::from_iter(own.chain(others));
-        let plain = |name: &str| name.trim().to_ascii_lowercase().replace(['-', '.'], "_");
         let exact = names.iter().find(|(_, name)| *name == wanted);
-        let alike = || names.iter().find(|(_, name)| plain(name) == plain(wanted));
+        let alike = || {
+            names
+                .iter()
+                .find(|(_, name)| loose_spelling(name) == loose_spelling(wanted))
+        };
         exact.or_else(alike).copied()
     }
 
@@ -137,7 +140,7 @@ impl<'a> Catalogue<'a> {
 }
 
 impl<'a> PublicKey<'a> {
-    fn declare(&mut self, place: Place, key: &'a Key) {
+    fn declare(&mut self, place: KeyPlace, key: &'a Key) {
         let (field, layers) = (&key.field, &key.kind.layers);
         self.places.push(place);
         (self.field, self.description) = (Some(field), &field.description);

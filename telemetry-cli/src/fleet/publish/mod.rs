@@ -24,12 +24,12 @@ use self::site::Site;
 pub(crate) use self::week::PublishedWeek;
 use self::week::{STRONG_EPSILON, Week};
 use crate::fleet::day::Day;
-use crate::fleet::manifests::Manifests;
+use crate::fleet::manifests::{LATE_DAYS, Manifests, is_daily};
 use crate::fleet::report::day;
-use crate::fleet::stored::{Cause, Paths};
+use crate::fleet::stored::{LineFault, Paths};
 use crate::output;
 
-/// A week is drawn so many days after its end.
+/// A week is drawn so many days after its end, unless the app is a daily one.
 const USUAL_WAIT_DAYS: u32 = 7;
 /// While reports of a week may yet become readable, the week waits up to so many days.
 const LONGEST_WAIT_DAYS: u32 = 30;
@@ -98,14 +98,19 @@ pub(crate) fn publish(args: &Args) -> Result<String> {
     let mut site = Site::open(&args.out, args.start)?;
 
     let today = args.today.unwrap_or_else(Day::today);
+    let mut manifests = checker.manifests.iter();
+    let wait_days = match manifests.any(|rules| is_daily(&rules.manifest)) {
+        true => LATE_DAYS,
+        false => USUAL_WAIT_DAYS,
+    };
     let has_waited = |week: Week, days| week.end().0 + days <= today.0;
     let first = match site.weeks.last() {
         Some(last) => last.week.next(),
-        None => first_week(args.since, today)?,
+        None => first_week(args.since, today, wait_days)?,
     };
     let is_due = |week: &Week| match waiting.keys().any(|day| Week::of(*day) == *week) {
         true => has_waited(*week, LONGEST_WAIT_DAYS),
-        false => has_waited(*week, USUAL_WAIT_DAYS),
+        false => has_waited(*week, wait_days),
     };
     // Weeks are drawn in order, so that a file that is missing among them is never drawn again.
     let due = Vec::from_iter(first.and_later().take_while(is_due));
@@ -128,7 +133,7 @@ pub(crate) fn publish(args: &Args) -> Result<String> {
             weeks.retain(|week, _| has_waited(*week, LONGEST_WAIT_DAYS));
             awaited = "reports that cannot be read";
         }
-        if causes.contains(&Cause::Invalid) {
+        if causes.contains(&LineFault::Invalid) {
             output::warn(&format!(
                 "lines that are no valid reports are left out; {hint}"
             ));
@@ -143,38 +148,35 @@ pub(crate) fn publish(args: &Args) -> Result<String> {
         Some(last) if last > first => format!("Drew {first} to {last}.\n"),
         _ => String::new(),
     };
-    said += &match has_waited(next, USUAL_WAIT_DAYS) {
+    said += &match has_waited(next, wait_days) {
         true => format!(
             "{next} waits for {awaited}, until {} at the latest.\n",
             Day(next.end().0 + LONGEST_WAIT_DAYS)
         ),
-        false => format!(
-            "{next} is due on {}.\n",
-            Day(next.end().0 + USUAL_WAIT_DAYS)
-        ),
+        false => format!("{next} is due on {}.\n", Day(next.end().0 + wait_days)),
     };
     let page = page::render(&site.weeks, &catalogue, &checker, args.note.as_deref());
     Ok(said + &format!("Open {}\n", site.write_page(&page)?.display()))
 }
 
 /// Why reports were left out that could still be read, and the fix. Their week is not known.
-fn mendable(causes: &[Cause]) -> Option<&'static str> {
+fn mendable(causes: &[LineFault]) -> Option<&'static str> {
     causes.iter().find_map(|cause| match cause {
-        Cause::UnknownManifest => {
+        LineFault::UnknownManifest => {
             Some("stored reports name a manifest that is missing; add it with --manifest")
         }
-        Cause::Unreadable => {
+        LineFault::Unreadable => {
             Some("a file breaks off or holds no valid report; mend it or move it away")
         }
-        Cause::Invalid => None,
+        LineFault::Invalid => None,
     })
 }
 
 /// The first week of a new site. It must not depend on the reports.
-fn first_week(since: Option<Day>, today: Day) -> Result<Week> {
+fn first_week(since: Option<Day>, today: Day, wait_days: u32) -> Result<Week> {
     let days_before = |days: u32| Week::of(Day(today.0.saturating_sub(days)));
-    let latest = days_before(7 + USUAL_WAIT_DAYS);
-    let first = since.map_or(days_before(7 * FIRST_WEEKS + USUAL_WAIT_DAYS), Week::of);
+    let latest = days_before(7 + wait_days);
+    let first = since.map_or(days_before(7 * FIRST_WEEKS + wait_days), Week::of);
     ensure!(
         first <= latest,
         "--since names a week that is not due yet; name {} or an earlier day",

@@ -17,7 +17,7 @@ use opendp::measures::{Approximate, ZeroConcentratedDivergence};
 use opendp::metrics::{AbsoluteDistance, L02InfDistance};
 use opendp::utilities::binary_search;
 
-use super::counts::{Counts, MOST_VALUES};
+use super::counts::{ExactCounts, MOST_VALUES};
 use super::keys::PublicKey;
 use super::week::{Figure, PublishedWeek, ValueFigure, Week};
 
@@ -67,12 +67,12 @@ impl<'a> Noise<'a> {
             epsilon,
             // OpenDP bounds the chance to pass a threshold, but also keeps a count that only meets it.
             mechanism: mechanism(scale, threshold + 1)?,
-            // It gives the least error that is too large.
+            // The library gives the least error that is too large.
             margin: discrete_gaussian_scale_to_accuracy(scale, 0.05)? as u64 - 1,
         })
     }
 
-    pub(super) fn draw(&self, week: Week, counts: &Counts) -> Result<PublishedWeek> {
+    pub(super) fn draw(&self, week: Week, counts: &ExactCounts) -> Result<PublishedWeek> {
         let lift =
             |key: usize, json: &String| LIFT * i64::from(self.keys[key].listed.contains(json));
         // In the order of their JSON, which tells nothing of who came first.

@@ -1,13 +1,14 @@
 //! The folder of `--out`. A week's file appears whole, once, and never changes.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::page::BODY_ID;
 use super::week::{PublishedWeek, Week};
+use crate::fleet::inbox::disk;
 use crate::fleet::report::write_whole;
 use crate::output;
 
@@ -42,14 +43,12 @@ impl Site {
         );
         let cannot = || format!("cannot write to {}", out.display());
         fs::create_dir_all(&folder).with_context(cannot)?;
-        let lock = File::create(out.join(".lock")).with_context(cannot)?;
-        match lock.try_lock() {
-            Err(TryLockError::WouldBlock) => bail!(
+        let lock = disk::lock(out).with_context(cannot)?.with_context(|| {
+            format!(
                 "another `telemetry publish` is writing to {}; wait for it to end",
                 out.display()
-            ),
-            locked => locked.with_context(cannot)?,
-        }
+            )
+        })?;
         let mut this = Self {
             weeks: Vec::new(),
             folder,
@@ -97,9 +96,7 @@ impl Site {
         let draft = self.folder.join(DRAFT);
         File::options().write(true).open(&draft)?.sync_all()?;
         fs::rename(draft, self.path(week))?;
-        #[cfg(unix)]
-        File::open(&self.folder)?.sync_all()?;
-        Ok(())
+        disk::sync_parent(&self.path(week))
     }
 
     fn read_weeks(&mut self) -> Result<()> {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::{fmt, iter};
 
+use jiff::civil::{ISOWeekDate, Weekday};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -61,10 +62,9 @@ impl Week {
 
     pub(super) fn parse(name: &str) -> Option<Self> {
         let (year, number) = name.split_once("-W")?;
-        // The fourth of January is always in the first week.
-        let first = Day::parse(&format!("{year}-01-04"))?;
-        let weeks = number.parse::<u8>().ok()?.checked_sub(1)?;
-        Some(Self::of(Day(first.0 + 7 * u32::from(weeks)))).filter(|week| week.to_string() == name)
+        let week = ISOWeekDate::new(year.parse().ok()?, number.parse().ok()?, Weekday::Thursday);
+        let thursday = Day::of_date(week.ok()?.date())?;
+        Some(Self { thursday }).filter(|week| week.to_string() == name)
     }
 
     pub(super) fn monday(self) -> Day {

@@ -6,14 +6,14 @@ use std::thread;
 use anyhow::{Context, Result};
 use tokio::sync::{mpsc, oneshot};
 
-use super::metrics::Outcome;
+use super::metrics::Fate;
 use crate::fleet::day::Day;
 use crate::fleet::inbox::body::Kept;
 use crate::fleet::inbox::folder::{Additions, Folder, Shelf};
 use crate::fleet::log::log;
 
 /// A request's reports, and who waits to hear whether they are on disk.
-type Entry = (Vec<Kept>, oneshot::Sender<Outcome>);
+type PendingRequest = (Vec<Kept>, oneshot::Sender<Fate>);
 
 const MAX_GROUP: usize = 1024;
 
@@ -25,7 +25,7 @@ pub(super) struct Quotas {
 }
 
 pub(super) struct Committer {
-    entries: mpsc::Sender<Entry>,
+    entries: mpsc::Sender<PendingRequest>,
     pub(super) quotas: Quotas,
 }
 
@@ -40,18 +40,18 @@ impl Committer {
     }
 
     /// `Stored` once all the reports are on disk, else `OverQuota` or `NotStored`.
-    pub(super) async fn commit(&self, reports: Vec<Kept>) -> Outcome {
+    pub(super) async fn commit(&self, reports: Vec<Kept>) -> Fate {
         let (sender, outcome) = oneshot::channel();
         // An entry that cannot be sent is dropped, which ends the wait.
         let _ = self.entries.send((reports, sender)).await;
-        outcome.await.unwrap_or(Outcome::NotStored)
+        outcome.await.unwrap_or(Fate::NotStored)
     }
 }
 
 fn write_groups(
     folder: &Mutex<Folder>,
     quotas: Quotas,
-    mut entries: mpsc::Receiver<Entry>,
+    mut entries: mpsc::Receiver<PendingRequest>,
     today: impl Fn() -> Day,
 ) {
     let (mut group, mut was_failing) = (Vec::new(), false);
@@ -89,8 +89,8 @@ fn write_groups(
         for (waiter, full) in admitted {
             let _ = waiter.send(match (&written, full) {
                 // The room that a failed write left unused is no reason for a 429.
-                (Err(_), _) => Outcome::NotStored,
-                (Ok(()), None) => Outcome::Stored,
+                (Err(_), _) => Fate::NotStored,
+                (Ok(()), None) => Fate::Stored,
                 (Ok(()), Some(full)) => {
                     if logged[full].replace(day) != Some(day) {
                         let (.., flag) = rooms[full];
@@ -98,7 +98,7 @@ fn write_groups(
                             "{day} has reached {flag}, answering 429 until midnight UTC"
                         ));
                     }
-                    Outcome::OverQuota
+                    Fate::OverQuota
                 }
             });
         }
@@ -110,7 +110,7 @@ mod tests {
     use super::*;
 
     /// Opens the folder anew, and commits one group of reports that take 10 bytes each.
-    fn commit(path: &std::path::Path, quota: u64, day: u32, reports: usize) -> Vec<Outcome> {
+    fn commit(path: &std::path::Path, quota: u64, day: u32, reports: usize) -> Vec<Fate> {
         let (sender, entries) = mpsc::channel(MAX_GROUP);
         let send = move |_| {
             let (waiter, outcome) = oneshot::channel();
@@ -134,7 +134,7 @@ mod tests {
 
     #[test]
     fn the_quota_holds_within_a_group_and_until_the_next_day() {
-        use Outcome::{OverQuota, Stored};
+        use Fate::{OverQuota, Stored};
         let root = tempfile::tempdir().unwrap();
         let path = root.path();
         assert_eq!(commit(path, 20, 0, 3), [Stored, Stored, OverQuota]);

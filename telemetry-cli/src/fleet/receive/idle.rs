@@ -10,9 +10,9 @@ use tokio::time::{Instant, sleep_until};
 const GRACE: Duration = Duration::from_millis(500);
 
 /// Since when a connection has waited for its client. `None` while the client waits for us.
-pub(super) struct Activity(Mutex<Option<Instant>>);
+pub(super) struct Idleness(Mutex<Option<Instant>>);
 
-impl Activity {
+impl Idleness {
     pub(super) fn new() -> Self {
         Self(Mutex::new(Some(Instant::now())))
     }

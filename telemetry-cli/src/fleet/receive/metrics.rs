@@ -9,7 +9,7 @@ use super::releases::Releases;
 use telemetry_format::check::Reason;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Outcome {
+pub(super) enum Fate {
     Stored,
     Malformed,
     TooSlow,
@@ -21,8 +21,8 @@ pub(super) enum Outcome {
     Compressed,
 }
 
-/// In the order of [`Outcome`].
-const OUTCOMES: [(&str, StatusCode); 9] = [
+/// In the order of [`Fate`].
+const FATES: [(&str, StatusCode); 9] = [
     ("stored", StatusCode::NO_CONTENT),
     ("malformed", StatusCode::BAD_REQUEST),
     ("too_slow", StatusCode::REQUEST_TIMEOUT),
@@ -34,13 +34,13 @@ const OUTCOMES: [(&str, StatusCode); 9] = [
     ("compressed", StatusCode::UNSUPPORTED_MEDIA_TYPE),
 ];
 
-impl Outcome {
+impl Fate {
     pub(super) fn status(self) -> StatusCode {
-        OUTCOMES[self as usize].1
+        FATES[self as usize].1
     }
 }
 
-impl From<Reason> for Outcome {
+impl From<Reason> for Fate {
     fn from(reason: Reason) -> Self {
         match reason {
             Reason::TooLarge => Self::TooLarge,
@@ -52,21 +52,21 @@ impl From<Reason> for Outcome {
 
 #[derive(Default)]
 pub(super) struct Metrics {
-    outcomes: [AtomicU64; OUTCOMES.len()],
+    outcomes: [AtomicU64; FATES.len()],
     pub(super) stored_bytes: AtomicU64,
     pub(super) connections: AtomicU64,
     pub(super) displaced: AtomicU64,
 }
 
 impl Metrics {
-    pub(super) fn count(&self, outcome: Outcome, reports: usize) {
+    pub(super) fn count(&self, outcome: Fate, reports: usize) {
         self.outcomes[outcome as usize].fetch_add(reports as u64, Relaxed);
     }
 
     /// Prometheus's text format.
     pub(super) fn text(&self, releases: &Releases, daily_quota: u64) -> String {
         let mut text = heading("reports_total", "Reports, by what became of them.");
-        for ((outcome, _), count) in OUTCOMES.iter().zip(&self.outcomes) {
+        for ((outcome, _), count) in FATES.iter().zip(&self.outcomes) {
             let count = count.load(Relaxed);
             text += &format!("{PREFIX}reports_total{{outcome=\"{outcome}\"}} {count}\n");
         }

@@ -11,7 +11,7 @@ use tokio::task::block_in_place;
 
 use crate::fleet::inbox::body::{self, Kept};
 use crate::fleet::log::log;
-use crate::fleet::manifests::{Manifests, Reading};
+use crate::fleet::manifests::{FoundManifests, Manifests};
 
 /// Anyone can send an unknown digest, so after a reading the next waits at least this long,
 const MIN_PAUSE: Duration = Duration::from_secs(1);
@@ -29,7 +29,7 @@ pub(super) struct Releases {
 
 #[derive(Default)]
 struct Known {
-    /// It is replaced only if its manifests change.
+    /// The checker is replaced only if its manifests change.
     checker: Arc<Checker>,
     /// What the last reading said of files that it could not use.
     passed_over: Vec<String>,
@@ -86,7 +86,7 @@ impl Releases {
         self.log_count();
     }
 
-    /// It only adds. A stranger chooses the moment, at which the folder may be half replaced.
+    /// Never forgets a manifest: any sender can cause this reading, while the folder is half replaced.
     pub(super) async fn add_new_if_due(&self, now: Instant) {
         let mut next_reading = self.next_reading.lock().await;
         if now < *next_reading {
@@ -100,12 +100,12 @@ impl Releases {
         }
     }
 
-    fn take_up(&self, reading: Reading, may_forget: bool) {
+    fn take_up(&self, reading: FoundManifests, may_forget: bool) {
         let (passed_over, is_stale) = (reading.passed_over(), !reading.errors.is_empty());
         let (mut checker, before) = (reading.checker, self.checker());
         if !may_forget || is_stale || checker.manifests.is_empty() {
             for rules in &before.manifests {
-                // It was accepted before.
+                // This cannot fail, since the manifest was accepted before.
                 let _ = checker.add(rules.manifest.clone());
             }
         }

@@ -10,8 +10,8 @@ use hyper::header::{ALLOW, CONTENT_ENCODING, CONTENT_TYPE, HeaderName, HeaderVal
 use hyper::{Method, Request, Response, StatusCode};
 
 use super::commit::Committer;
-use super::idle::Activity;
-use super::metrics::{Metrics, Outcome};
+use super::idle::Idleness;
+use super::metrics::{Fate, Metrics};
 use super::releases::Releases;
 use crate::fleet::inbox::body::{Kept, split};
 use crate::fleet::inbox::waiting::NamedDigests;
@@ -30,10 +30,10 @@ pub(super) struct Routes {
 }
 
 /// Why nothing of a request is kept, and what the client is told.
-struct Refusal(Outcome, String);
+struct Refusal(Fate, String);
 
 impl Refusal {
-    fn new(outcome: Outcome, message: &str) -> Self {
+    fn new(outcome: Fate, message: &str) -> Self {
         Self(outcome, message.to_owned())
     }
 }
@@ -58,7 +58,7 @@ impl Routes {
     pub(super) async fn answer(
         &self,
         request: Request<Incoming>,
-        activity: &Activity,
+        idleness: &Idleness,
     ) -> Response<String> {
         const TEXT: &str = "text/plain; charset=utf-8";
         const PROMETHEUS: &str = "text/plain; version=0.0.4; charset=utf-8";
@@ -75,7 +75,7 @@ impl Routes {
         match request.uri().path() {
             "/v1/reports" if request.method() == Method::POST => {
                 let checker = self.releases.checker();
-                let (outcome, message) = match self.check(request, activity).await {
+                let (outcome, message) = match self.check(request, idleness).await {
                     Ok(reports) => self.store(reports).await,
                     Err(Refusal(outcome, message)) => {
                         self.metrics.count(outcome, 1);
@@ -83,14 +83,14 @@ impl Routes {
                     }
                 };
                 // The manifest may have come while its report was on the way to the disk.
-                if outcome == Outcome::Waiting && self.releases.has_changed_since(&checker) {
+                if outcome == Fate::Waiting && self.releases.has_changed_since(&checker) {
                     self.releases.arrival.notify_one();
                 }
                 let mut answer = match outcome {
-                    Outcome::Stored => response(outcome.status(), None, message),
+                    Fate::Stored => response(outcome.status(), None, message),
                     _ => text(outcome.status(), &message),
                 };
-                if outcome == Outcome::OverQuota {
+                if outcome == Fate::OverQuota {
                     answer
                         .headers_mut()
                         .insert(RETRY_AFTER, seconds_until_midnight().into());
@@ -114,15 +114,15 @@ impl Routes {
     async fn check(
         &self,
         request: Request<Incoming>,
-        activity: &Activity,
+        idleness: &Idleness,
     ) -> Result<Vec<Kept>, Refusal> {
         let encoding = request.headers().get(CONTENT_ENCODING);
         let is_encoded =
             encoding.is_some_and(|name| !name.as_bytes().eq_ignore_ascii_case(b"identity"));
-        let bytes = tokio::time::timeout(self.timeout, read(request.into_body(), activity))
+        let bytes = tokio::time::timeout(self.timeout, read(request.into_body(), idleness))
             .await
-            .map_err(|_| Refusal::new(Outcome::TooSlow, "the body took too long"))??;
-        activity.work();
+            .map_err(|_| Refusal::new(Fate::TooSlow, "the body took too long"))??;
+        idleness.work();
         let mut reports = Vec::new();
         for (line, report) in split(&bytes) {
             let Refusal(outcome, message) = match self.releases.check(report).await {
@@ -133,14 +133,13 @@ impl Routes {
                 Err(fault) => fault.into(),
             };
             // A header alone refuses nothing, since some clients put a charset there.
-            let is_compressed = outcome == Outcome::Malformed
+            let is_compressed = outcome == Fate::Malformed
                 && reports.is_empty()
                 && (is_encoded || bytes.starts_with(GZIP_MAGIC));
             return Err(match line {
-                _ if is_compressed => Refusal::new(
-                    Outcome::Compressed,
-                    "the body is compressed; send plain JSON",
-                ),
+                _ if is_compressed => {
+                    Refusal::new(Fate::Compressed, "the body is compressed; send plain JSON")
+                }
                 Some(line) => Refusal(
                     outcome,
                     format!("line {line}: {message}; no report of this request was stored"),
@@ -152,7 +151,7 @@ impl Routes {
     }
 
     /// Stores all or none. It gives the request's outcome, and what the client is told.
-    async fn store(&self, reports: Vec<Kept>) -> (Outcome, String) {
+    async fn store(&self, reports: Vec<Kept>) -> (Fate, String) {
         let (count, mut bytes, mut digests) = (reports.len(), 0, Vec::new());
         for report in &reports {
             match report {
@@ -161,25 +160,25 @@ impl Routes {
             }
         }
         let outcome = self.committer.commit(reports).await;
-        if outcome != Outcome::Stored {
+        if outcome != Fate::Stored {
             self.metrics.count(outcome, count);
             let message = match outcome {
-                Outcome::OverQuota => "the day's quota is used up; try again after midnight UTC",
+                Fate::OverQuota => "the day's quota is used up; try again after midnight UTC",
                 _ => "the reports could not be written to disk; try again later",
             };
             return (outcome, message.to_owned());
         }
         self.metrics.stored_bytes.fetch_add(bytes, Relaxed);
-        self.metrics.count(Outcome::Stored, count - digests.len());
+        self.metrics.count(Fate::Stored, count - digests.len());
         if digests.is_empty() {
-            return (Outcome::Stored, String::new());
+            return (Fate::Stored, String::new());
         }
-        self.metrics.count(Outcome::Waiting, digests.len());
+        self.metrics.count(Fate::Waiting, digests.len());
         let mut named = self.named.lock().unwrap_or_else(PoisonError::into_inner);
         let news = digests.iter().filter_map(|digest| named.news(digest));
         news.for_each(|line| log(&line));
         let message = "kept until the receiver has this release's manifest";
-        (Outcome::Waiting, message.to_owned())
+        (Fate::Waiting, message.to_owned())
     }
 }
 
@@ -193,10 +192,10 @@ fn seconds_until_midnight() -> u64 {
 }
 
 /// Each chunk is copied and let go: keeping one costs far more than a byte, however short it is.
-async fn read(mut body: Incoming, activity: &Activity) -> Result<Vec<u8>, Refusal> {
+async fn read(mut body: Incoming, idleness: &Idleness) -> Result<Vec<u8>, Refusal> {
     let too_large = || {
         Refusal::new(
-            Outcome::TooLarge,
+            Fate::TooLarge,
             "larger than 256 KiB, the limit for a request",
         )
     };
@@ -205,8 +204,8 @@ async fn read(mut body: Incoming, activity: &Activity) -> Result<Vec<u8>, Refusa
     }
     let mut bytes = Vec::new();
     while let Some(frame) = body.frame().await {
-        activity.wait_for_client();
-        let frame = frame.map_err(|_| Refusal::new(Outcome::Malformed, "the body is broken"))?;
+        idleness.wait_for_client();
+        let frame = frame.map_err(|_| Refusal::new(Fate::Malformed, "the body is broken"))?;
         let chunk = frame.into_data().unwrap_or_default();
         if bytes.len() + chunk.len() > MAX_REPORT_BYTES {
             return Err(too_large());

@@ -15,7 +15,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Semaphore, watch};
 use tokio::time::timeout;
 
-use super::idle::Activity;
+use super::idle::Idleness;
 use super::routes::Routes;
 use super::signals::{Request, Signals};
 use crate::fleet::log::log;
@@ -77,13 +77,13 @@ async fn admit(
         let (routes, draining, crowded) =
             (Arc::clone(routes), drain.subscribe(), crowded.subscribe());
         tokio::spawn(async move {
-            let (metrics, activity) = (&routes.metrics, Activity::new());
+            let (metrics, idleness) = (&routes.metrics, Idleness::new());
             metrics.connections.fetch_add(1, Relaxed);
             tokio::select! {
                 // Bytes that have arrived are read before the connection is judged idle.
                 biased;
-                () = converse(stream, &routes, &activity, draining) => {}
-                () = activity.displaced(crowded) => {
+                () = converse(stream, &routes, &idleness, draining) => {}
+                () = idleness.displaced(crowded) => {
                     metrics.displaced.fetch_add(1, Relaxed);
                 }
             }
@@ -96,15 +96,15 @@ async fn admit(
 async fn converse(
     mut stream: TcpStream,
     routes: &Routes,
-    activity: &Activity,
+    idleness: &Idleness,
     mut draining: watch::Receiver<()>,
 ) {
     let _ = stream.set_nodelay(true);
     {
         let service = service_fn(async |request| {
-            activity.wait_for_client();
-            let answer = routes.answer(request, activity).await;
-            activity.wait_for_client();
+            idleness.wait_for_client();
+            let answer = routes.answer(request, idleness).await;
+            idleness.wait_for_client();
             Ok::<_, Infallible>(answer)
         });
         let mut connection = pin!(

@@ -1,7 +1,8 @@
 //! `telemetry report`: how do people configure this engine?
 //!
-//! `reader` folds reports into `sessions` and `marks`, which `filter` selects and `split` groups.
-//! `counts` counts a group, and `figures` makes the `answer` from which every format is drawn.
+//! `read` folds reports into sessions and marks, with the numbers that `keys` gives their values.
+//! A `query` has `select` pick a group of them, `count` count it and `findings` search it. The
+//! result is the `answer`, which `show` draws in each format.
 //!
 //! `docs/answers.md` explains the units. These finer rules hold too:
 //!
@@ -16,48 +17,15 @@
 //!   of version 2 is outside any install if it could not keep its folder.
 
 mod answer;
-mod builtins;
-mod captures;
-mod columns;
-mod companions;
-mod counting;
-mod counts;
-mod crashes;
-mod csv;
-mod declared;
-mod destination;
-mod distributions;
-mod failures;
-mod figures;
-mod filter;
-mod fingerprints;
-mod group;
-mod holders;
-mod installs;
-mod intervals;
-mod layout;
-mod marks;
+mod count;
+mod findings;
+mod keys;
 mod outline;
-mod page;
-mod panel;
-mod quantiles;
 mod query;
-mod reader;
+mod read;
 mod remarks;
-mod removal;
-mod scale;
-mod seqs;
-mod serve;
-mod sessions;
-mod split;
-mod sums;
-mod survey;
-mod tallies;
-mod text;
-mod traits;
-mod trends;
-mod varint;
-mod view;
+mod select;
+mod show;
 mod words;
 
 use std::io::{Write, stderr};
@@ -65,31 +33,31 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use telemetry_format::check::{Checked, Checker, Rules};
-use telemetry_format::report::ReportKey;
+use telemetry_format::check::{Checked, Checker};
 
 pub(crate) use self::answer::Answer;
 pub(crate) use self::answer::Unit;
-pub(crate) use self::columns::Basis;
-use self::columns::Columns;
-use self::crashes::{Source, Sources};
-pub(crate) use self::destination::write as write_whole;
-pub(crate) use self::filter::Condition;
-pub(crate) use self::group::Cut;
+pub(crate) use self::count::quantiles::{PERCENTS, TALLY_PERCENTS};
+use self::findings::crashes::{Checkout, Checkouts};
+use self::findings::survey::SurveyAnswers;
+use self::findings::trends::Trends;
+pub(crate) use self::keys::columns::Basis;
+use self::keys::columns::Columns;
 pub(crate) use self::outline::{Comparison, Outline, OutlinedKey, OutlinedTest};
-pub(crate) use self::page::labels::{description, readable_edges};
-use self::page::{Controls, Selectors};
-pub(crate) use self::quantiles::{PERCENTS, TALLY_PERCENTS};
 use self::query::{Fleet, Query, Question};
-use self::reader::Reader;
-use self::serve::Server;
-use self::survey::Answers;
-use self::trends::Trends;
-use self::view::View;
+use self::read::reader::SessionReader;
+pub(crate) use self::select::filter::Condition;
+pub(crate) use self::select::group::Cut;
+pub(crate) use self::show::destination::write as write_whole;
+pub(crate) use self::show::page::labels::{description, readable_edges};
+use self::show::page::{Controls, Selectors};
+use self::show::serve::Server;
+use self::show::view::View;
+use self::show::{csv, destination, page, text};
 pub(crate) use self::words::grouped;
 use crate::fleet::day::{Day, Days};
 use crate::fleet::manifests::Manifests;
-use crate::fleet::stored::{Cause, Files, Paths, Unknown};
+use crate::fleet::stored::{Files, LineFault, Paths, UnknownManifests};
 use crate::output;
 
 /// Say how people configure and run the app; exit 1 if a line is bad or a file breaks off
@@ -125,17 +93,13 @@ pub(crate) struct Args {
     out: Option<PathBuf>,
     /// The app's checkout, to show the line of each panic; repeat it as VERSION=DIR for each release
     #[arg(long, value_name = "[VERSION=]DIR")]
-    source: Vec<Source>,
+    source: Vec<Checkout>,
     /// Show the page at a private address on this machine, where a click filters it
     #[arg(long, conflicts_with_all = ["format", "out", "fingerprints"])]
     serve: bool,
     /// The port for --serve [default: any free one]
     #[arg(long, value_name = "N", requires = "serve")]
     port: Option<u16>,
-}
-
-fn remembers(rules: &Rules) -> bool {
-    rules.manifest.has_key(ReportKey::remembered.key())
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -160,7 +124,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     if let Some(path) = &args.out {
         destination::refuse_input(path, &files.0)?;
     }
-    let sources = Sources::of(&args.source)?;
+    let sources = Checkouts::of(&args.source)?;
     let view = View {
         conditions: Vec::from_iter(args.question.conditions.iter().map(Condition::to_string)),
         by: args.question.by.clone(),
@@ -203,7 +167,7 @@ fn days_between(since: Option<Day>, until: Option<Day>) -> Result<Days> {
 }
 
 /// Adds what does not come from the reports.
-fn annotate(answer: &mut Answer, args: &Args, view: &View, sources: &Sources) -> Result<()> {
+fn annotate(answer: &mut Answer, args: &Args, view: &View, sources: &Checkouts) -> Result<()> {
     let waiting: u64 = args.paths.waiting()?.values().sum();
     if waiting > 0 {
         answer.remarks.insert(0, remarks::waiting(waiting));
@@ -218,7 +182,7 @@ fn annotate(answer: &mut Answer, args: &Args, view: &View, sources: &Sources) ->
 
 /// Keeps the fleet of the latest dates in memory. What counts depends on the dates from the first
 /// report on, so other dates read the files again.
-fn serve(args: &Args, first: &View, checker: &Checker, sources: &Sources) -> Result<ExitCode> {
+fn serve(args: &Args, first: &View, checker: &Checker, sources: &Checkouts) -> Result<ExitCode> {
     let server = Server::start(args.port.unwrap_or(0))?;
     let (mut kept, columns) = (None::<Fleet>, Columns::of(checker));
     let selectors = Selectors::of(&columns);
@@ -255,8 +219,8 @@ fn serve(args: &Args, first: &View, checker: &Checker, sources: &Sources) -> Res
 }
 
 fn load<'a>(files: &Files, days: Days, mut columns: Columns<'a>) -> Result<Fleet<'a>> {
-    let mut answers = Answers::new(days.clone());
-    let mut reader = Reader::new(days);
+    let mut answers = SurveyAnswers::new(days.clone());
+    let mut reader = SessionReader::new(days);
     let (bad_lines, unread_files) = read(files, &mut reader, &mut answers, &mut columns)?;
     let sessions = reader.finish(&mut columns);
     columns.settle(&sessions.manifests_by_release(&columns));
@@ -272,11 +236,11 @@ fn load<'a>(files: &Files, days: Days, mut columns: Columns<'a>) -> Result<Fleet
 /// Says on stderr what it leaves out, and returns how many lines and how many files that is.
 fn read(
     files: &Files,
-    reader: &mut Reader,
-    answers: &mut Answers,
+    reader: &mut SessionReader,
+    answers: &mut SurveyAnswers,
     columns: &mut Columns,
 ) -> Result<(u64, u64)> {
-    let (mut bad_lines, mut unread_files, mut unknown) = (0, 0, Unknown::default());
+    let (mut bad_lines, mut unread_files, mut unknown) = (0, 0, UnknownManifests::default());
     files.read(columns.checker, |line| {
         let line = match line {
             Ok(Checked::Report(report)) => return reader.add(report, columns),
@@ -284,8 +248,8 @@ fn read(
             Err(line) => line,
         };
         match line.cause {
-            Cause::Unreadable => unread_files += 1,
-            Cause::Invalid | Cause::UnknownManifest => bad_lines += 1,
+            LineFault::Unreadable => unread_files += 1,
+            LineFault::Invalid | LineFault::UnknownManifest => bad_lines += 1,
         }
         if let Some(line) = unknown.hold_back(line) {
             let _ = writeln!(stderr(), "{line}");

@@ -5,13 +5,13 @@ use semver::Version;
 use telemetry_format::check::Checker;
 
 use super::answer::Measure;
-use super::builtins::Builtin;
-use super::columns::{Basis, Columns};
-use super::filter::{Condition, Filter, Operand, Test};
-use super::group::Cut;
+use super::keys::builtins::Builtin;
+use super::keys::columns::{Basis, Columns};
+use super::select::filter::{Condition, Criterion, Filter, Operand};
+use super::select::group::Cut;
 
 pub(crate) struct Outline {
-    /// Those that are counted by value, but for the groups of tallies.
+    /// The keys that are counted by value, except the groups of tallies.
     pub(crate) keys: Vec<OutlinedKey>,
     pub(crate) tests: Vec<OutlinedTest>,
     /// How finely the tests cut the fleet.
@@ -22,7 +22,7 @@ pub(crate) struct Outline {
 }
 
 pub(crate) struct OutlinedKey {
-    /// Its section, a slash and its name.
+    /// The key's section, a slash and its name.
     pub(crate) place: String,
     pub(crate) basis: Basis,
     pub(crate) is_list: bool,
@@ -41,11 +41,11 @@ pub(crate) struct OutlinedTest {
 }
 
 pub(crate) enum Comparison {
-    /// With a whole value, as canonical JSON.
+    /// Compares with a whole value, which is given as canonical JSON.
     Value(String),
-    /// With each item of a list.
+    /// Compares with each item of a list.
     Item(String),
-    /// The buckets are the labels that meet it.
+    /// Compares with a number. `buckets` has the labels whose numbers all pass.
     Bound {
         number: f64,
         buckets: Vec<String>,
@@ -86,7 +86,7 @@ impl Outline {
     }
 }
 
-fn outlined(test: Test, columns: &Columns) -> OutlinedTest {
+fn outlined(test: Criterion, columns: &Columns) -> OutlinedTest {
     let (column, operator) = (&columns.all[test.column], test.operator);
     let comparison = match test.operand {
         Operand::Value(json) => Comparison::Value(json),

@@ -1,19 +1,23 @@
 //! One question to a fleet that has been read. Asking changes nothing, so many can follow.
 
 use anyhow::{Result, ensure};
+use telemetry_format::check::Rules;
+use telemetry_format::report::ReportKey;
 
 use super::answer::{Answer, Survey, Unit, ValueUsage};
-use super::columns::Columns;
-use super::counting::Counting;
-use super::filter::{Condition, Filter};
-use super::group::{Cut, Group};
-use super::sessions::Sessions;
-use super::split::{self, Split};
-use super::trends::Trends;
-use super::{companions, crashes, failures, figures, fingerprints, remarks};
+use super::count::figures;
+use super::findings::trends::Trends;
+use super::findings::{companions, crashes, failures, fingerprints};
+use super::keys::columns::Columns;
+use super::read::sessions::Sessions;
+use super::remarks;
+use super::select::counting::Counting;
+use super::select::filter::{Condition, Filter};
+use super::select::group::Cut;
+use super::select::split::{self, Split};
 
 #[derive(Clone, clap::Args)]
-pub(super) struct Question {
+pub(crate) struct Question {
     /// Count only the runs with this value; also with !=, <, <=, > or >=, and repeatedly
     ///
     /// Type the key and the value as the page shows them. The key is one of the config's, a
@@ -22,10 +26,10 @@ pub(super) struct Question {
     /// `panicked`, `site`, `remembered`, `age`, `event` or `overridden`. On a list, any item may
     /// match.
     #[arg(long = "where", value_name = "KEY=VALUE")]
-    pub(super) conditions: Vec<Condition>,
+    pub(crate) conditions: Vec<Condition>,
     /// Give every figure for each value of a key such as `version`, or for each `day` or `week`
     #[arg(long, value_name = "KEY")]
-    pub(super) by: Option<String>,
+    pub(crate) by: Option<String>,
     /// What counts once in a share [default: the unit that gives the true answer]
     ///
     /// The default is installs, also for an app, a version or a week. Under --where or --by on a
@@ -33,38 +37,42 @@ pub(super) struct Question {
     /// is setups. For any other key, for days, and where no run is in an install, it is sessions. A
     /// day's short runs with one setup are one session.
     #[arg(long, value_enum, ignore_case = true)]
-    pub(super) unit: Option<Unit>,
+    pub(crate) unit: Option<Unit>,
     /// Fold the plain numbers and lists that fewer have, and hide a smaller --where or --by
     ///
     /// N counts installs or setups together with the deployments outside them, or else deployments.
     #[arg(long, value_name = "N", default_value_t = 5)]
-    pub(super) min_count: u64,
+    pub(crate) min_count: u64,
     /// Say only how many have a config that no other has, and which keys cause that
     #[arg(long, conflicts_with = "by")]
-    pub(super) fingerprints: bool,
+    pub(crate) fingerprints: bool,
 }
 
 /// All that was read.
-pub(super) struct Fleet<'a> {
-    pub(super) sessions: Sessions,
-    pub(super) columns: Columns<'a>,
-    pub(super) survey: Option<Survey>,
-    pub(super) bad_lines: u64,
-    pub(super) unread_files: u64,
+pub(crate) struct Fleet<'a> {
+    pub(crate) sessions: Sessions,
+    pub(crate) columns: Columns<'a>,
+    pub(crate) survey: Option<Survey>,
+    pub(crate) bad_lines: u64,
+    pub(crate) unread_files: u64,
 }
 
 /// A question that fits the manifests.
-pub(super) struct Query<'a> {
+pub(crate) struct Query<'a> {
     question: &'a Question,
     filter: Filter,
     split: Option<Split>,
 }
 
+fn remembers(rules: &Rules) -> bool {
+    rules.manifest.has_key(ReportKey::remembered.key())
+}
+
 impl<'a> Query<'a> {
-    pub(super) fn of(question: &'a Question, columns: &Columns) -> Result<Self> {
+    pub(crate) fn of(question: &'a Question, columns: &Columns) -> Result<Self> {
         let unit = question.unit.unwrap_or_default();
         ensure!(
-            !unit.is_marked() || columns.checker.manifests.iter().any(super::remembers),
+            !unit.is_marked() || columns.checker.manifests.iter().any(remembers),
             "--unit {} needs an app that keeps a state folder; leave --unit out",
             unit.name()
         );
@@ -77,7 +85,7 @@ impl<'a> Query<'a> {
     }
 
     /// The trends come only if they are wanted, and the answer is not split.
-    pub(super) fn answer(
+    pub(crate) fn answer(
         &self,
         fleet: &Fleet,
         wants_trends: bool,
@@ -86,10 +94,11 @@ impl<'a> Query<'a> {
         let selected = self.filter.select(&fleet.sessions, columns);
         let cut = self.split.map_or(Cut::Whole, |split| split.cut(columns));
         let cut = cut.max(selected.cut);
+        cut.ensure_countable(question.unit, selected.has_marked_values())?;
         let counting = Counting {
             sessions: &fleet.sessions,
             columns,
-            unit: self.unit(&selected, cut)?,
+            unit: question.unit.unwrap_or_else(|| selected.default_unit(cut)),
             min_count: question.min_count.max(1),
         };
         let is_filtered = !question.conditions.is_empty();
@@ -148,15 +157,5 @@ impl<'a> Query<'a> {
         }
         answer.remarks = remarks::of(&answer, &selected, cut, fleet.survey.is_some());
         Ok((answer, trends))
-    }
-
-    fn unit(&self, selected: &Group, cut: Cut) -> Result<Unit> {
-        let asked = self.question.unit;
-        ensure!(
-            asked != Some(Unit::Installs) || cut <= Cut::Version || !selected.has_marked_values(),
-            "--unit installs can be narrowed only by version and by week, since an install marks \
-             each value on its own; leave --unit out"
-        );
-        Ok(asked.unwrap_or_else(|| selected.default_unit(cut)))
     }
 }

@@ -3,14 +3,14 @@
 use telemetry_format::text::line;
 
 use super::answer::{Answer, Distribution, Section, Unit, Usage};
-use super::group::{Cut, Group};
+use super::select::group::{Cut, Group};
 use super::words::{counted, grouped, percent};
 
-pub(super) const NO_SURVEY: &str = "The survey is left out: an answer holds only one setting and \
+pub(crate) const NO_SURVEY: &str = "The survey is left out: an answer holds only one setting and \
     its day, so --where and --by cannot apply to it. --since and --until can.";
 
 /// With `usage`, the last one says what the unit is.
-pub(super) fn of(answer: &Answer, selected: &Group, cut: Cut, has_answers: bool) -> Vec<String> {
+pub(crate) fn of(answer: &Answer, selected: &Group, cut: Cut, has_answers: bool) -> Vec<String> {
     let mut remarks = Vec::new();
     let mut say = |applies: bool, remark: &str| remarks.extend(applies.then(|| remark.to_owned()));
     let (lines, files) = (answer.bad_lines, answer.unread_files);
@@ -43,9 +43,14 @@ pub(super) fn of(answer: &Answer, selected: &Group, cut: Cut, has_answers: bool)
         has_marks && monday < since,
         &format!("Installs and setups are counted by whole weeks, so here from {monday} on."),
     );
-    let versions = answer.usage.as_ref();
-    let versions =
-        versions.and_then(|all| Distribution::find(&all.keys, Section::Session, "version"));
+    let find = |section, key| Distribution::find(&answer.usage.as_ref()?.keys, section, key);
+    let was_cut =
+        |flag| find(Section::Meta, flag).is_some_and(|key| key.share_of(&true.into()).is_some());
+    say(
+        was_cut("payload_truncated") || was_cut("sequence_truncated"),
+        "Some configs were too large to be sent whole, so a value that is in no report may still be in use.",
+    );
+    let versions = find(Section::Session, "version");
     say(
         has_marks && cut == Cut::Version && versions.is_some_and(|key| key.values.len() > 1),
         "An install that ran two of these versions in one week counts once for each.",
@@ -78,7 +83,7 @@ pub(super) fn of(answer: &Answer, selected: &Group, cut: Cut, has_answers: bool)
     remarks
 }
 
-pub(super) fn waiting(reports: u64) -> String {
+pub(crate) fn waiting(reports: u64) -> String {
     format!(
         "Reports that wait for their manifest, and are not counted: {}. Give that manifest to \
          `receive` or `pull`.",

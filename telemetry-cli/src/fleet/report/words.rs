@@ -10,16 +10,16 @@ use super::answer::{
     Section, Share, SourceLine, Summed, Totals, Unit,
 };
 
-pub(super) const MAX_ROWS: usize = 12;
-pub(super) const EXCLUDED: &str = "(excluded)";
-pub(super) const DOMINATED: &str = "over half from one session";
-pub(super) const CAUSES: &str = "A value is named if it is far more common in the failed runs \
+pub(crate) const MAX_ROWS: usize = 12;
+pub(crate) const EXCLUDED: &str = "(excluded)";
+pub(crate) const DOMINATED: &str = "over half from one session";
+pub(crate) const CAUSES: &str = "A value is named if it is far more common in the failed runs \
     than in the others, and chance cannot explain that. One user's restarts count once. A value \
     may only come with the real cause.";
 
 impl Distribution {
-    /// So many of the most used values, in their order, and the rest from the most used on.
-    pub(super) fn most_used(&self, rows: usize) -> (Vec<&Named>, Vec<&Named>) {
+    /// The `rows` most used values in the key's own order, and then the rest from the most used on.
+    pub(crate) fn most_used(&self, rows: usize) -> (Vec<&Named>, Vec<&Named>) {
         let mut top = Vec::from_iter(0..self.values.len());
         top.sort_by_key(|at| {
             // Nearly every session has each value of a tally, so their rates tell them apart.
@@ -33,14 +33,14 @@ impl Distribution {
     }
 
     /// The rows that stand for no one value.
-    pub(super) fn unnamed_rows(&self) -> impl Iterator<Item = (&'static str, Share)> {
+    pub(crate) fn unnamed_rows(&self) -> impl Iterator<Item = (&'static str, Share)> {
         let rows = [("(other, rare)", self.other), (EXCLUDED, self.excluded)];
         rows.into_iter()
             .filter_map(|(label, share)| Some((label, share?)))
     }
 
-    /// What its rates are of.
-    pub(super) fn occurrences(&self) -> &'static str {
+    /// The name of what the key's rates are taken of.
+    pub(crate) fn occurrences(&self) -> &'static str {
         match self.section {
             Section::Session => "runs",
             Section::Items => "items",
@@ -51,12 +51,13 @@ impl Distribution {
 
 impl Share {
     /// The occurrences or runs behind its rate.
-    pub(super) fn times(&self) -> Option<u64> {
+    pub(crate) fn times(&self) -> Option<u64> {
         self.rate.and(self.runs).or(self.count)
     }
 
-    /// The runs that its units do not cover. With these, a value in any report never reads as unused.
-    pub(super) fn further_runs(&self) -> Option<String> {
+    /// The runs that the units do not cover. They are shown, so that a value which is in any report
+    /// never reads as unused.
+    pub(crate) fn further_runs(&self) -> Option<String> {
         match (self.runs_outside, self.runs.unwrap_or(self.sessions)) {
             (Some(outside @ 1..), _) => Some(format!("+ {} outside", counted(outside, "run"))),
             (_, runs @ 1..) if self.amount() == 0 => {
@@ -69,7 +70,7 @@ impl Share {
 
 impl Ratio {
     /// As in `29.3% (12 of 41)`.
-    pub(super) fn in_words(&self) -> String {
+    pub(crate) fn in_words(&self) -> String {
         format!(
             "{} ({} of {})",
             rate(self.share),
@@ -80,13 +81,13 @@ impl Ratio {
 }
 
 impl Failure {
-    pub(super) fn flag(&self) -> Option<&'static str> {
+    pub(crate) fn flag(&self) -> Option<&'static str> {
         self.rose.then_some("more often")
     }
 }
 
 impl LastRelease {
-    pub(super) fn method(&self) -> String {
+    pub(crate) fn method(&self) -> String {
         match self.unit.is_marked() {
             true => format!(
                 "A rise is tested on the {} that had the failure, so that one crash loop decides nothing.",
@@ -102,7 +103,7 @@ impl LastRelease {
 }
 
 impl Affected {
-    pub(super) fn in_words(&self) -> String {
+    pub(crate) fn in_words(&self) -> String {
         let Ratio { count, of, share } = self.runs;
         let mut text = format!(
             "{} of {} ({})",
@@ -132,8 +133,8 @@ impl Affected {
 }
 
 impl Cause {
-    /// What comes before its value in a sentence.
-    pub(super) fn scope(&self) -> String {
+    /// The words before the cause's value in a sentence.
+    pub(crate) fn scope(&self) -> String {
         let parts = [("with", &self.with), ("without", &self.without)].into_iter();
         let parts = parts.flat_map(|(word, all)| {
             all.iter()
@@ -145,36 +146,29 @@ impl Cause {
         }
     }
 
-    /// What comes after it.
-    pub(super) fn rates(&self) -> String {
+    /// The words after the cause's value.
+    pub(crate) fn rates(&self) -> String {
         let [failed, others] = [self.failed, self.others].map(|ratio| ratio.in_words());
         format!(" in {failed} of the failed runs, against {others} of the others.")
     }
 }
 
 impl Chosen {
-    pub(super) fn verb(&self) -> &'static str {
-        match self.section {
-            Section::Items | Section::Meta => "has",
-            _ => "=",
-        }
-    }
-
-    pub(super) fn in_words(&self) -> String {
-        format!("{} {} {}", line(&self.key), self.verb(), self.label)
+    pub(crate) fn in_words(&self) -> String {
+        format!("{} {} {}", line(&self.key), self.section.verb(), self.label)
     }
 }
 
 impl PanicSite {
-    /// Its file and line, if only one fits.
-    pub(super) fn place(&self) -> String {
+    /// The site's file and line if only one file fits, and else the site as reports spell it.
+    pub(crate) fn place(&self) -> String {
         match self.source.as_deref() {
             Some([only]) => only.place(),
             _ => self.site.clone(),
         }
     }
 
-    pub(super) fn doubt(&self) -> Option<&'static str> {
+    pub(crate) fn doubt(&self) -> Option<&'static str> {
         match self.source.as_deref()? {
             [] => Some(
                 "fits no file. Is --source this release, have you run `cargo fetch` in it, and is \
@@ -188,14 +182,14 @@ impl PanicSite {
 }
 
 impl SourceLine {
-    pub(super) fn place(&self) -> String {
+    pub(crate) fn place(&self) -> String {
         format!("{}:{}", line(&self.path), self.line)
     }
 }
 
 impl Unit {
-    /// What its figures count.
-    pub(super) fn counted(self) -> &'static str {
+    /// The name of what this unit's figures count.
+    pub(crate) fn counted(self) -> &'static str {
         match self {
             Self::Installs => "install-weeks",
             Self::Setups => "setup-weeks",
@@ -205,8 +199,8 @@ impl Unit {
 }
 
 impl Summed {
-    /// What follows the figure.
-    pub(super) fn remark(&self) -> String {
+    /// The words after the sum's figure.
+    pub(crate) fn remark(&self) -> String {
         let week = self.week.iter().map(|week| format!(" in {week}"));
         week.chain(self.incomplete.then(|| ", which is incomplete".to_owned()))
             .chain(self.dominated.then(|| format!(", {DOMINATED}")))
@@ -214,14 +208,14 @@ impl Summed {
     }
 }
 
-pub(super) fn bare(value: &Value) -> String {
+pub(crate) fn bare(value: &Value) -> String {
     value
         .as_str()
         .map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// Text is bare, unless it could be taken for the fold or for another type's value.
-pub(super) fn label(value: &Value) -> String {
+pub(crate) fn label(value: &Value) -> String {
     let is_plain = |text: &str| {
         text.starts_with(|first: char| first != '(' && !first.is_whitespace())
             && text != "other"
@@ -234,7 +228,15 @@ pub(super) fn label(value: &Value) -> String {
 }
 
 impl Section {
-    pub(super) fn title(self) -> &'static str {
+    /// What stands between a key of this section and its value.
+    pub(crate) fn verb(self) -> &'static str {
+        match self {
+            Self::Items | Self::Meta => "has",
+            _ => "=",
+        }
+    }
+
+    pub(crate) fn title(self) -> &'static str {
         match self {
             Self::Features => "Features",
             Self::Session => "Versions, roles, outcomes and uptime",
@@ -249,7 +251,7 @@ impl Section {
 }
 
 impl Totals {
-    pub(super) fn named(&self) -> impl Iterator<Item = (&'static str, u64)> {
+    pub(crate) fn named(&self) -> impl Iterator<Item = (&'static str, u64)> {
         let all = [
             ("install_weeks", self.install_weeks),
             ("setup_weeks", self.setup_weeks),
@@ -270,7 +272,7 @@ impl Totals {
 
 impl Answer {
     /// `--where`, `--since` and `--until`, as in `where role=decode, since 2026-03-01`.
-    pub(super) fn selection(&self) -> Option<String> {
+    pub(crate) fn selection(&self) -> Option<String> {
         let conditions = Some(self.conditions.join(" and ")).filter(|all| !all.is_empty());
         let parts = [
             ("where", &conditions),
@@ -282,7 +284,7 @@ impl Answer {
         (!parts.is_empty()).then(|| parts.join(", "))
     }
 
-    pub(super) fn method(&self) -> String {
+    pub(crate) fn method(&self) -> String {
         let folds = match self.min_count {
             1 => String::new(),
             count => format!(
@@ -300,7 +302,7 @@ impl Answer {
 }
 
 /// As in `1 run` and `1,200 runs`.
-pub(super) fn counted(count: u64, noun: &str) -> String {
+pub(crate) fn counted(count: u64, noun: &str) -> String {
     format!(
         "{} {noun}{}",
         grouped(count),
@@ -316,20 +318,20 @@ pub(crate) fn grouped(number: u64) -> String {
     }
 }
 
-/// What a few have never reads as none.
-pub(super) fn percent(share: f64) -> String {
+/// A percentage in which a small share is never rounded to zero.
+pub(crate) fn percent(share: f64) -> String {
     match share {
         ..0.001 => rate(share),
         _ => format!("{:.1}%", share * 100.0),
     }
 }
 
-/// As a percentage, with two digits even if it is small, as that of failures is.
-pub(super) fn rate(rate: f64) -> String {
+/// A percentage with two significant digits, since rates of failures can be very small.
+pub(crate) fn rate(rate: f64) -> String {
     let places = (1.0 - (rate * 100.0).log10().floor()).clamp(1.0, 6.0) as usize;
     format!("{:.*}%", if rate > 0.0 { places } else { 1 }, rate * 100.0)
 }
 
-pub(super) fn number(number: f64) -> String {
+pub(crate) fn number(number: f64) -> String {
     ryu_js::Buffer::new().format(number).to_owned()
 }

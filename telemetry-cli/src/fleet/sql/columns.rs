@@ -7,21 +7,21 @@ use super::literal::literal;
 use telemetry_format::check::Checker;
 use telemetry_format::check::Key;
 
-pub(super) struct Column<'a> {
+pub(super) struct SqlColumn<'a> {
     /// `config`, `features` or `system`.
     pub(super) section: &'static str,
     pub(super) key: &'a Key,
-    /// It needs backticks, and holds nothing that would need an escape.
+    /// The name needs backticks, and holds nothing that would need an escape.
     pub(super) name: String,
     /// `None` where ClickHouse has no such type, and the column holds JSON.
     value_type: Option<String>,
-    /// Of the manifests in which the key has this type.
+    /// The digests of the manifests in which the key has this type.
     digests: Vec<&'a str>,
 }
 
 /// A key whose type changed has a column for each; all but the first end in `:` and the kind.
-pub(super) fn of(checker: &Checker) -> Vec<Column<'_>> {
-    let mut columns: Vec<Column> = Vec::new();
+pub(super) fn of(checker: &Checker) -> Vec<SqlColumn<'_>> {
+    let mut columns: Vec<SqlColumn> = Vec::new();
     let mut positions: HashMap<String, usize> = HashMap::default();
     for rules in &checker.manifests {
         let tables = [
@@ -41,7 +41,7 @@ pub(super) fn of(checker: &Checker) -> Vec<Column<'_>> {
                 let position = *positions.entry(name.clone()).or_insert(columns.len());
                 match columns.get_mut(position) {
                     Some(old) => old.digests.push(digest),
-                    None => columns.push(Column {
+                    None => columns.push(SqlColumn {
                         section,
                         key,
                         name,
@@ -90,7 +90,7 @@ fn value_type(key: &Key) -> Option<String> {
     has_type.then(|| key.kind.layers.iter().fold(item, wrap))
 }
 
-impl Column<'_> {
+impl SqlColumn<'_> {
     pub(super) fn definition(&self) -> String {
         let column_type = match self.value_type.as_deref() {
             Some("Nullable(String)") => "LowCardinality(Nullable(String))",
@@ -100,7 +100,7 @@ impl Column<'_> {
         format!("`{}` {column_type} COMMENT {comment}", self.name)
     }
 
-    /// In the load: the key's JSON, or the empty string.
+    /// The expression by which the load gets the key's JSON, or the empty string if a report lacks it.
     pub(super) fn source(&self, manifests: usize) -> String {
         let json = format!("{}_json[{}]", self.section, literal(&self.key.field.key));
         if self.digests.len() == manifests {

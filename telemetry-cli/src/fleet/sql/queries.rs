@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use telemetry_format::check::Checker;
 use telemetry_format::report::EXCLUDED;
 
@@ -33,11 +33,7 @@ pub(super) fn text(
         Some(Split::Week) => ("week", "week", Cut::Whole),
     };
     let cut = cut.max(outline.cut);
-    ensure!(
-        unit != Some(Unit::Installs) || cut <= Cut::Version || !outline.has_marks,
-        "--unit installs can be narrowed only by version and by week, since an install marks \
-         each value on its own; leave --unit out"
-    );
+    cut.ensure_countable(unit, outline.has_marks)?;
     let (rank, rank_position) = match cut {
         Cut::Version => ("version_rank", 3),
         _ => ("week_rank", 2),

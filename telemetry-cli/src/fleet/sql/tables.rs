@@ -2,13 +2,13 @@
 
 use telemetry_format::report::{Form, Key, MetaKey, Report};
 
-use super::columns::Column;
+use super::columns::SqlColumn;
 use super::literal::{literal, strings};
 use telemetry_format::check::Checker;
 
 /// How one of a report's own keys is stored.
 struct Stored {
-    /// Its type in the file.
+    /// The key's type in the file.
     source: &'static str,
     /// The name, type and value in the load of each of its columns.
     columns: Vec<[String; 3]>,
@@ -128,7 +128,7 @@ fn surveys(checker: &Checker) -> Vec<&String> {
         .collect()
 }
 
-/// It reads the files once more, as a statement fills only one table.
+/// This statement reads the files once more, since a statement fills only one table.
 fn load_answers(surveys: &[&String], files: &str) -> String {
     format!(
         "
@@ -158,7 +158,7 @@ pub(super) fn fresh(cluster: Option<&str>) -> &'static str {
     cluster.map_or("", |_| "\n    SETTINGS max_replica_delay_for_distributed_queries = 1, fallback_to_stale_replicas_for_distributed_queries = 0")
 }
 
-pub(super) fn create(columns: &[Column], checker: &Checker, cluster: Option<&str>) -> String {
+pub(super) fn create(columns: &[SqlColumn], checker: &Checker, cluster: Option<&str>) -> String {
     let (on, cluster) = (on(cluster), cluster.map(literal));
     let table = |name: &str, columns: &str, keys: &str| {
         match &cluster {
@@ -199,7 +199,7 @@ ENGINE = Distributed({cluster}, currentDatabase(), {name}_local, cityHash64(sess
     let additions = own_columns(Report::KEYS.iter().filter(|key| key.is_addition));
     let definitions = additions
         .map(|[name, kind, _]| format!("{name} {kind}"))
-        .chain(columns.iter().map(Column::definition));
+        .chain(columns.iter().map(SqlColumn::definition));
     let added =
         list(definitions.map(|definition| format!("ADD COLUMN IF NOT EXISTS {definition}")));
     for (position, table) in tables.enumerate() {
@@ -220,13 +220,13 @@ ALTER TABLE {table}{on}
 }
 
 pub(super) fn load(
-    columns: &[Column],
+    columns: &[SqlColumn],
     checker: &Checker,
     files: &str,
     cluster: Option<&str>,
 ) -> String {
     let manifests = &checker.manifests;
-    let source = |column: &Column| column.source(manifests.len());
+    let source = |column: &SqlColumn| column.source(manifests.len());
     let names = own_columns(Report::KEYS.iter())
         .map(|[name, ..]| name)
         .chain(["is_lost", "present", "nulls"].map(str::to_owned))

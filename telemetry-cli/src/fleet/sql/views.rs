@@ -3,14 +3,14 @@
 use telemetry_format::check::{Checker, Key, Rules};
 use telemetry_format::report::{EXCLUDED, PRESENT, ReportKey};
 
-use super::columns::Column;
+use super::columns::SqlColumn;
 use super::literal::{leaves, literal, places, respelled, strings, unquoted};
 use super::tables;
 use crate::fleet::renames::Renames;
 use crate::fleet::report::Outline;
 
 pub(super) fn create(
-    columns: &[Column],
+    columns: &[SqlColumn],
     checker: &Checker,
     outline: &Outline,
     cluster: Option<&str>,

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use telemetry_format::text;
-use walkdir::{DirEntry, WalkDir};
 
-use crate::fleet::inbox::folder::LOCK;
+use crate::fleet::inbox::disk::LOCK;
+use crate::fleet::walk;
 
 /// Each file itself, and each folder's files of reports at any depth, by name.
 pub(super) fn list(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
@@ -21,11 +21,9 @@ pub(super) fn list(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
             continue;
         }
         let before = files.len();
-        let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
-        let is_shown = |entry: &DirEntry| entry.depth() == 0 || !name(entry).starts_with('.');
-        for entry in walk.into_iter().filter_entry(is_shown) {
+        for entry in walk::visible(path) {
             let entry = entry.with_context(|| format!("cannot read {}", path.display()))?;
-            let name = name(&entry);
+            let name = entry.file_name().to_string_lossy().to_ascii_lowercase();
             if entry.file_type().is_dir() {
                 continue;
             } else if [".jsonl", ".ndjson", ".gz"]
@@ -49,8 +47,4 @@ pub(super) fn list(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         );
     }
     Ok(files)
-}
-
-fn name(entry: &DirEntry) -> String {
-    entry.file_name().to_string_lossy().to_ascii_lowercase()
 }

@@ -45,11 +45,11 @@ pub(crate) struct BadLine {
     /// What is wrong. It quotes nothing from the line.
     fault: String,
     #[serde(skip)]
-    pub(crate) cause: Cause,
+    pub(crate) cause: LineFault,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Cause {
+pub(crate) enum LineFault {
     Invalid,
     UnknownManifest,
     /// The file is gone, or cannot be read from this line on.
@@ -57,7 +57,7 @@ pub(crate) enum Cause {
 }
 
 impl BadLine {
-    fn new(path: &Path, line: u64, cause: Cause, fault: String) -> Self {
+    fn new(path: &Path, line: u64, cause: LineFault, fault: String) -> Self {
         let file = path.display().to_string();
         Self {
             file,
@@ -70,11 +70,11 @@ impl BadLine {
     fn of_fault(path: &Path, line: u64, fault: &Fault) -> Self {
         let (cause, hint) = match fault.reason {
             Reason::NotJson => (
-                Cause::Invalid,
+                LineFault::Invalid,
                 "; a file holds one whole report on each line",
             ),
-            Reason::UnknownManifest => (Cause::UnknownManifest, ""),
-            _ => (Cause::Invalid, ""),
+            Reason::UnknownManifest => (LineFault::UnknownManifest, ""),
+            _ => (LineFault::Invalid, ""),
         };
         Self::new(path, line, cause, format!("{fault}{hint}"))
     }
@@ -82,7 +82,7 @@ impl BadLine {
     fn of_error(path: &Path, line: u64, error: &anyhow::Error) -> Self {
         let cause = error.root_cause();
         let fault = format!("cannot read the file from here on: {cause}");
-        Self::new(path, line, Cause::Unreadable, fault)
+        Self::new(path, line, LineFault::Unreadable, fault)
     }
 }
 
@@ -97,12 +97,12 @@ impl std::fmt::Display for BadLine {
 
 /// The lines of unknown manifests. They show as the first one and their number, or not at all.
 #[derive(Default)]
-pub(crate) struct Unknown(Option<(BadLine, u64)>);
+pub(crate) struct UnknownManifests(Option<(BadLine, u64)>);
 
-impl Unknown {
+impl UnknownManifests {
     /// Gives back a line that is bad for another reason.
     pub(crate) fn hold_back(&mut self, line: BadLine) -> Option<BadLine> {
-        if line.cause != Cause::UnknownManifest {
+        if line.cause != LineFault::UnknownManifest {
             return Some(line);
         }
         self.0.get_or_insert((line, 0)).1 += 1;
@@ -110,7 +110,7 @@ impl Unknown {
     }
 }
 
-impl std::fmt::Display for Unknown {
+impl std::fmt::Display for UnknownManifests {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         let mut found = self.0.iter();
         found.try_for_each(|(first, lines)| writeln!(formatter, "{first} (such lines: {lines})"))
@@ -151,7 +151,7 @@ impl Files {
         self.read_with(Progress::new(self.0.len()), checker, take)
     }
 
-    /// The same with no word of progress, which would tell a public log how many lines there are.
+    /// Like `read`, but shows no progress, which would tell a public log how many lines there are.
     pub(crate) fn read_in_silence(
         &self,
         checker: &Checker,
@@ -167,7 +167,7 @@ impl Files {
         take: impl FnMut(Result<&Checked, BadLine>) + Send,
     ) -> Result<()> {
         let Self(files) = self;
-        let source = Mutex::new(Source {
+        let source = Mutex::new(BatchReader {
             files: files.iter(),
             open: None,
             batches: 0,
@@ -223,7 +223,7 @@ impl Files {
 #[derive(Default)]
 struct Batch {
     bytes: Vec<u8>,
-    /// Each one's number and, unless it is too long, its place in `bytes`.
+    /// Each line's number and, unless the line is too long, its place in `bytes`.
     lines: Vec<(u64, Option<Range<usize>>)>,
     /// Where the file breaks off, after these lines.
     unread: Option<BadLine>,
@@ -250,14 +250,14 @@ impl Batch {
     }
 }
 
-struct Source<'a> {
+struct BatchReader<'a> {
     files: slice::Iter<'a, PathBuf>,
-    /// With the number of the last line that was read.
+    /// The file that is being read, with the number of its last line so far.
     open: Option<(&'a Path, Lines, u64)>,
     batches: u64,
 }
 
-impl<'a> Source<'a> {
+impl<'a> BatchReader<'a> {
     /// The batch's turn, its file, and how many files follow. After an error, nothing is left.
     fn fill(&mut self, batch: &mut Batch) -> Result<Option<(u64, &'a Path, usize)>> {
         let path = self.read(batch).inspect_err(|_| self.files = [].iter())?;

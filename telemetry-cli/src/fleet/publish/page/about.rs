@@ -12,7 +12,7 @@ use crate::fleet::publish::keys::Catalogue;
 use crate::fleet::publish::week::PublishedWeek;
 use crate::fleet::report::description;
 
-/// It lists what any release collects.
+/// Lists what any release collects.
 pub(super) fn collected(newest: &Manifest, catalogue: &Catalogue, checker: &Checker) -> Markup {
     let manifests = || checker.manifests.iter().map(|rules| &rules.manifest);
     let events = manifests().flat_map(|manifest| &manifest.events);
