@@ -9,6 +9,14 @@ interface Env {
   TELEMETRY_PULL_TOKEN?: string;
 }
 
+/** A body, with the lowest and the highest id in the table. */
+interface StoredBody {
+  id: number;
+  gzip: string;
+  oldest: number;
+  newest: number;
+}
+
 const MAX_BODY_BYTES = 256 * 1024;
 const MIN_TOKEN_LENGTH = 32;
 const DAY_MS = 86_400_000;
@@ -77,9 +85,10 @@ async function store(request: Request, env: Env): Promise<Response> {
 async function handOut(request: Request, env: Env): Promise<Response> {
   if (!(await hasToken(request, env))) return answer(401, "wrong token");
   const [pulledFrom, after] = (await request.text()).split(":");
-  const { database, rows } = await query<{ id: number; gzip: string; newest: number }>(
+  const { database, rows } = await query<StoredBody>(
     env,
-    `SELECT id, hex(gzip) AS gzip, (SELECT max(id) FROM bodies) AS newest FROM bodies
+    `SELECT id, hex(gzip) AS gzip,
+       (SELECT min(id) FROM bodies) AS oldest, (SELECT max(id) FROM bodies) AS newest FROM bodies
      WHERE id > ?1 AND id < (SELECT min(id) FROM bodies WHERE id > ?1) + ?2 ORDER BY id`,
     Number(after) || 0,
     PAGE_BYTES,
@@ -92,6 +101,8 @@ async function handOut(request: Request, env: Env): Promise<Response> {
     bodies: rows.map((row) => row.gzip),
     cursor: `${database}:${last.id}`,
     is_last: last.id === last.newest,
+    // The last body that was pulled is deleted, so later ones may be too.
+    has_gap: Number(after) < last.oldest,
   });
 }
 

@@ -53,6 +53,7 @@ fn page(bodies: &[String], cursor: &str) -> (u16, String) {
         "bodies": [const_hex::encode_upper(gzip)],
         "cursor": (at + 1).to_string(),
         "is_last": at + 1 == bodies.len(),
+        "has_gap": false,
     });
     (200, page.to_string())
 }

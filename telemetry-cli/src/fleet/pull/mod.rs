@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use telemetry_format::check::Checker;
 
-use self::worker::{Page, Worker};
+use self::worker::{BodyPage, Worker};
 use crate::fleet::day::Day;
 use crate::fleet::inbox::WaitingQuota;
 use crate::fleet::inbox::body::{self, Kept};
@@ -66,7 +66,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     }
     settled.news().for_each(tell);
 
-    let (mut counts, mut shown) = (Counts::default(), Instant::now());
+    let (mut counts, mut shown) = (Fetched::default(), Instant::now());
     let mut cursor = cursor(&args.out)?;
     while let Some(page) = worker.page_after(&cursor)? {
         let (day, additions) = (page.day(), counts.check(&page, &checker, &tell));
@@ -81,6 +81,12 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
             let out = args.out.display();
             format!("cannot write to {out}; nothing is lost, so mend the cause and pull again")
         })?;
+        if page.has_gap {
+            output::warn(
+                "the last pull is older than the Worker's KEEP_DAYS, so it may have deleted reports \
+                 that were never pulled; pull more often, or raise KEEP_DAYS",
+            );
+        }
         if page.is_last {
             break;
         } else if shown.elapsed() >= PROGRESS_EVERY {
@@ -95,7 +101,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// It is empty before the first pull.
+/// The cursor is empty before the first pull.
 fn cursor(folder: &Path) -> Result<String> {
     let path = folder.join(CURSOR);
     match fs::read_to_string(&path) {
@@ -106,16 +112,16 @@ fn cursor(folder: &Path) -> Result<String> {
 
 /// What became of the reports that this run has fetched.
 #[derive(Default)]
-struct Counts {
+struct Fetched {
     stored: u64,
     waiting: u64,
     invalid: u64,
     named: NamedDigests,
 }
 
-impl Counts {
+impl Fetched {
     /// An invalid report does not take the rest of its body along, as nobody will send that again.
-    fn check(&mut self, page: &Page, checker: &Checker, tell: &dyn Fn(String)) -> Additions {
+    fn check(&mut self, page: &BodyPage, checker: &Checker, tell: &dyn Fn(String)) -> Additions {
         let mut additions = Additions::default();
         for body in page.bodies() {
             for (_, report) in body::split(&body) {
@@ -137,7 +143,7 @@ impl Counts {
     }
 }
 
-impl std::fmt::Display for Counts {
+impl std::fmt::Display for Fetched {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         let (stored, waiting, invalid) = (self.stored, self.waiting, self.invalid);
         write!(

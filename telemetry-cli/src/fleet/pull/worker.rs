@@ -26,21 +26,23 @@ pub(super) struct Worker {
 
 /// Bodies that arrived on one day, in their order.
 #[derive(Deserialize)]
-pub(super) struct Page {
+pub(super) struct BodyPage {
     day: u16,
-    /// Each is gzipped, and then spelled in hex.
+    /// Each body is gzipped, and then spelled in hex.
     bodies: Vec<String>,
     /// Asks for what follows this page.
     pub(super) cursor: String,
     pub(super) is_last: bool,
+    /// Whether the Worker may have deleted bodies between the last pull and this page.
+    pub(super) has_gap: bool,
 }
 
-impl Page {
+impl BodyPage {
     pub(super) fn day(&self) -> Day {
         Day(self.day.into())
     }
 
-    /// A damaged one is empty, and an overlong one is cut. Both then count as an invalid report.
+    /// A damaged body comes out empty, and an overlong one cut. Both then count as an invalid report.
     pub(super) fn bodies(&self) -> impl Iterator<Item = Vec<u8>> {
         let unpack = |hex: &String| {
             let (gzip, mut body) = (const_hex::decode(hex).ok()?, Vec::new());
@@ -91,7 +93,7 @@ impl Worker {
     }
 
     /// `None` if nothing follows. No error quotes the answer or the cursor, as the log may be public.
-    pub(super) fn page_after(&mut self, cursor: &str) -> Result<Option<Page>> {
+    pub(super) fn page_after(&mut self, cursor: &str) -> Result<Option<BodyPage>> {
         let host = &self.host;
         let answer = self.client.post(&self.headers, cursor.trim().as_bytes());
         let mut answer = answer.map_err(|failure| anyhow!("cannot reach {host}: {failure}"))?;
@@ -113,7 +115,7 @@ impl Worker {
         }
         let json = answer.body_mut().read_to_vec();
         let json = json.with_context(|| format!("the answer of {host} broke off; pull again"))?;
-        let page = serde_json::from_slice::<Page>(&json).ok();
+        let page = serde_json::from_slice::<BodyPage>(&json).ok();
         let page = page.filter(|page| !page.cursor.is_empty() && page.cursor != cursor);
         let not_ours = || {
             format!("{host} sent no page of reports; check that the address is that of your Worker")

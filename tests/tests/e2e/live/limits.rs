@@ -131,16 +131,20 @@ fn it_forgets_after_its_days_and_a_pull_goes_on() {
     worker.post(numbered_report(2));
     worker.pass_days(59);
     forget(&worker);
-    assert!(pull(&worker).0);
+    let (succeeded, printed) = pull(&worker);
+    assert!(succeeded && !printed.contains("KEEP_DAYS"), "{printed}");
 
     worker.pass_days(2);
     forget(&worker);
     assert_eq!(worker.sql("SELECT * FROM bodies"), json!([]));
     worker.post(numbered_report(3));
-    assert!(pull(&worker).0);
+    let (succeeded, printed) = pull(&worker);
+    assert!(succeeded && printed.contains("KEEP_DAYS"), "{printed}");
+    worker.post(numbered_report(4));
+    assert!(!pull(&worker).1.contains("KEEP_DAYS"));
     assert_eq!(
         stored(&folder.path().join("pulled")),
-        [2, 3].map(numbered_report)
+        [2, 3, 4].map(numbered_report)
     );
 
     let (succeeded, printed) = pull(&Worker::start());
