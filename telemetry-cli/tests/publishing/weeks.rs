@@ -121,6 +121,18 @@ fn a_folder_that_lost_its_weeks_needs_start() {
 }
 
 #[test]
+fn a_folder_that_lost_its_newest_weeks_does_not_draw_them_again() {
+    let place = Place::with("");
+    place.draw(2, "");
+    for (lost, left) in [("2026-W11", "2026-W10"), ("2026-W10", "")] {
+        fs::remove_file(place.path(&format!("site/weeks/{lost}.json"))).unwrap();
+        let said = place.refuse(&start(2));
+        assert!(said.contains("2026-W11.json is missing"), "{said}");
+        assert_eq!(names(&place), left);
+    }
+}
+
+#[test]
 fn another_page_a_damaged_week_and_a_second_writer_stop_the_run() {
     let place = Place::with("");
     place.write("site/index.html", "mine");
@@ -220,6 +232,7 @@ fn a_whole_draft_is_kept_and_a_torn_one_is_not() {
         ("{\"week\"", false),
     ] {
         fs::remove_file(place.path("site/weeks/2026-W11.json")).unwrap();
+        fs::remove_file(place.path("site/index.html")).unwrap();
         place.write("site/weeks/.draft", draft);
         place.publish(&start(2));
         assert_eq!(place.files() == before, is_kept);

@@ -2,7 +2,7 @@
 
 #![allow(missing_docs, reason = "each field is the report's key of that name")]
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::cursor::Span;
 use crate::report::{Report, Section};
@@ -99,6 +99,8 @@ pub struct Capture {
     pub meta: Meta,
     /// Positions in the config's table. `None` if the report does not say.
     pub overridden: Option<Vec<usize>>,
+    /// The check leaves this empty. A reader may note here what it calls the capture.
+    pub number: OnceLock<u32>,
     pub(super) manifest: usize,
     /// The report in which it was first found, and where each of that report's keys is.
     pub(super) json: Box<str>,

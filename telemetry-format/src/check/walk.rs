@@ -1,6 +1,6 @@
 //! Steps through a report's own keys, in their canonical order.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use sha2::{Digest, Sha256};
 
@@ -150,6 +150,7 @@ pub(super) fn report(
                 system: walk.system,
                 meta,
                 overridden,
+                number: OnceLock::new(),
                 manifest,
                 json: json.into(),
                 spans: found.map(|found| found.span),

@@ -118,7 +118,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         report::run(&Report::try_parse_from(words)?.args)
     };
     let code = report(&["--format=html".as_ref(), "--out".as_ref(), page.as_ref()])?;
-    let public_page = write_public_page(&out, &manifests, &reports)?;
+    let public_page = write_public_page(&out, &manifests, &reports, args.daily)?;
     output::print(&format!(
         "Simulated {runs} runs and {} answers to the survey, in {}.\nOpen {}\nThe public page is {}\n",
         args.surveyed,
@@ -133,7 +133,12 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
 }
 
 /// Draws the whole weeks anew, in a folder whose name no real site has. Gives the page's path.
-fn write_public_page(out: &Path, manifests: &Path, reports: &Path) -> Result<PathBuf> {
+fn write_public_page(
+    out: &Path,
+    manifests: &Path,
+    reports: &Path,
+    is_daily: bool,
+) -> Result<PathBuf> {
     let site = out.join("simulated-site");
     if site.exists() {
         fs::remove_dir_all(&site).with_context(|| format!("cannot delete {}", site.display()))?;
@@ -144,7 +149,10 @@ fn write_public_page(out: &Path, manifests: &Path, reports: &Path) -> Result<Pat
         "--start".to_owned(),
         "--epsilon=10".to_owned(),
         format!("--since={}", day(habits::START + habits::DAY)),
-        format!("--today={}", day(habits::END + 7 * habits::DAY)),
+        format!(
+            "--today={}",
+            Day(day(habits::END).0 + publish::wait_days(is_daily))
+        ),
         format!("--note={NOTE} The fleet is small, so it gets less noise than the default."),
     ];
     let paths = [("--manifest", manifests), ("--out", &site), ("--", reports)];

@@ -29,8 +29,6 @@ use crate::fleet::report::day;
 use crate::fleet::stored::{LineFault, Paths};
 use crate::output;
 
-/// A week is drawn so many days after its end, unless the app is a daily one.
-const USUAL_WAIT_DAYS: u32 = 7;
 /// While reports of a week may yet become readable, the week waits up to so many days.
 const LONGEST_WAIT_DAYS: u32 = 30;
 /// A new site has so many weeks. To start at the first report would give that report away.
@@ -70,6 +68,11 @@ pub(crate) struct Args {
     today: Option<Day>,
 }
 
+/// A week is drawn so many days after its end.
+pub(crate) fn wait_days(is_daily: bool) -> u32 {
+    if is_daily { LATE_DAYS } else { 7 }
+}
+
 fn epsilon(text: &str) -> Result<f64> {
     let number = text.trim().parse().ok();
     let number = number.filter(|number| (0.01..=1000.0).contains(number));
@@ -99,10 +102,7 @@ pub(crate) fn publish(args: &Args) -> Result<String> {
 
     let today = args.today.unwrap_or_else(Day::today);
     let mut manifests = checker.manifests.iter();
-    let wait_days = match manifests.any(|rules| is_daily(&rules.manifest)) {
-        true => LATE_DAYS,
-        false => USUAL_WAIT_DAYS,
-    };
+    let wait_days = wait_days(manifests.any(|rules| is_daily(&rules.manifest)));
     let has_waited = |week: Week, days| week.end().0 + days <= today.0;
     let first = match site.weeks.last() {
         Some(last) => last.week.next(),

@@ -4,9 +4,9 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-use super::page::BODY_ID;
+use super::page::{BODY_ID, newest_week};
 use super::week::{PublishedWeek, Week};
 use crate::fleet::inbox::disk;
 use crate::fleet::report::write_whole;
@@ -34,10 +34,9 @@ impl Site {
             )
         };
         ensure!(may_start || folder.is_dir(), no_weeks());
+        let old_page = fs::read_to_string(&page).unwrap_or_default();
         ensure!(
-            folder.is_dir()
-                || !page.exists()
-                || fs::read_to_string(&page).is_ok_and(|page| page.contains(BODY_ID)),
+            folder.is_dir() || !page.exists() || old_page.contains(BODY_ID),
             "{} is another page, and would be overwritten; name another folder with --out",
             page.display()
         );
@@ -58,6 +57,15 @@ impl Site {
         this.finish_draft().with_context(cannot)?;
         this.read_weeks()?;
         ensure!(may_start || !this.weeks.is_empty(), no_weeks());
+        if let Some(shown) = newest_week(&old_page)
+            && this.weeks.last().is_none_or(|last| last.week < shown)
+        {
+            bail!(
+                "{} is missing, but the page has shown that week. Restore the file: a week that \
+                 is drawn twice gives more away",
+                this.path(shown).display()
+            );
+        }
         Ok(this)
     }
 

@@ -2,21 +2,23 @@
 
 mod files;
 mod progress;
+mod recent;
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{slice, thread};
 
 use anyhow::Result;
-use telemetry_format::check::{Capture, Checked, Checker, Fault, Reason};
+use telemetry_format::check::{Checked, Checker, Fault, Reason};
 use telemetry_format::limits::MAX_REPORT_BYTES;
 use telemetry_format::text;
 
 use self::progress::Progress;
+use self::recent::RecentCaptures;
 use crate::fleet::day::Day;
 use crate::fleet::inbox::waiting;
 use crate::lines::Lines;
@@ -177,7 +179,7 @@ impl Files {
             changed: Condvar::new(),
         };
         let work = || -> Result<()> {
-            let (mut batch, mut last) = (Batch::default(), None);
+            let (mut batch, mut recent) = (Batch::default(), RecentCaptures::new(checker));
             loop {
                 let filled = source
                     .lock()
@@ -187,7 +189,7 @@ impl Files {
                     return Ok(());
                 };
                 let unread = batch.unread.take();
-                let checked = batch.check(checker, &mut last);
+                let checked = batch.check(&mut recent);
                 turns.take(turn, |(take, progress)| {
                     for ((line, _), result) in batch.lines.iter().zip(&checked) {
                         take(result.as_ref().map_err(|fault| {
@@ -230,21 +232,9 @@ struct Batch {
 }
 
 impl Batch {
-    /// Most captures repeat the `last` one, as a deployment's processes start together.
-    fn check(
-        &self,
-        checker: &Checker,
-        last: &mut Option<Arc<Capture>>,
-    ) -> Vec<Result<Checked<'_>, Fault>> {
+    fn check(&self, recent: &mut RecentCaptures) -> Vec<Result<Checked<'_>, Fault>> {
         let check = |(_, place): &(u64, Option<Range<usize>>)| {
-            let bytes = &self.bytes[place.clone().ok_or_else(Fault::too_large)?];
-            let checked = checker.check_after(bytes, last.as_ref())?;
-            if let Checked::Report(report) = &checked
-                && let Some(capture) = &report.parts.capture
-            {
-                *last = Some(capture.clone());
-            }
-            Ok(checked)
+            recent.check(&self.bytes[place.clone().ok_or_else(Fault::too_large)?])
         };
         self.lines.iter().map(check).collect()
     }

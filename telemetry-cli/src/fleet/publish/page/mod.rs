@@ -10,11 +10,17 @@ use telemetry_format::check::Checker;
 use telemetry_format::text::line;
 
 use super::keys::Catalogue;
-use super::week::{PublishedWeek, STRONG_EPSILON};
+use super::week::{PublishedWeek, STRONG_EPSILON, Week};
 use crate::page::Page;
 
 /// Tells this page from any other `index.html`.
 pub(super) const BODY_ID: &str = "published-usage";
+
+/// The newest week that a page from [`render`] shows.
+pub(super) fn newest_week(page: &str) -> Option<Week> {
+    let (_, rest) = page.split_once(r#" data-newest-week=""#)?;
+    Week::parse(rest.split('"').next()?)
+}
 
 pub(super) fn render(
     weeks: &[PublishedWeek],
@@ -30,7 +36,7 @@ pub(super) fn render(
     let title = format!("How {app} is used");
     let is_hidden = weeks.iter().all(|week| week.epsilon <= STRONG_EPSILON);
     let body = html! {
-        body id=(BODY_ID) {
+        body id=(BODY_ID) data-newest-week=[weeks.last().map(|last| last.week)] {
             main {
                 h1 { (title) }
                 @if let Some(note) = note { p.notice { (line(note)) } }

@@ -1,7 +1,6 @@
 //! The values that come with a config. Sessions that have the same ones share them.
 
 use std::num::NonZero;
-use std::sync::Arc;
 
 use telemetry_format::check::{Capture, Cells};
 
@@ -15,37 +14,27 @@ use crate::fleet::report::keys::layout::Layout;
 pub(crate) struct CaptureId(NonZero<u32>);
 
 #[derive(Default)]
-pub(crate) struct Captures {
-    all: SharedLists,
-    /// The last capture that was seen, which the next report often shares.
-    last: Option<(Arc<Capture>, CaptureId)>,
-}
+pub(crate) struct Captures(SharedLists);
 
 impl Captures {
     pub(crate) fn id(
         &mut self,
         manifest: usize,
-        capture: &Arc<Capture>,
+        capture: &Capture,
         columns: &mut Columns,
     ) -> CaptureId {
-        if let Some((last, id)) = &self.last
-            && Arc::ptr_eq(last, capture)
-        {
-            return *id;
-        }
-        let number = self.all.share(|bytes| {
+        let write = |bytes: &mut Vec<u8>| {
             values(manifest, capture, columns, |id| {
                 varint::push(bytes, id.into())
             });
-        });
-        let id = CaptureId(NonZero::<u32>::MIN.saturating_add(number));
-        self.last = Some((capture.clone(), id));
-        id
+        };
+        let number = capture.number.get_or_init(|| self.0.share(write));
+        CaptureId(NonZero::<u32>::MIN.saturating_add(*number))
     }
 
     #[inline]
     pub(crate) fn values(&self, id: Option<CaptureId>) -> impl Iterator<Item = ValueId> {
-        let list = id.map_or(Varints(&[]), |CaptureId(id)| self.all.get(id.get() - 1));
+        let list = id.map_or(Varints(&[]), |CaptureId(id)| self.0.get(id.get() - 1));
         list.map(|id| id as ValueId)
     }
 }
