@@ -41,7 +41,7 @@ impl Choice {
         let start = earlier.iter().find(shares_id).map_or(0, |_| run.start);
         Self {
             own: Some((run.ids.clone(), start..end(later.iter().find(shares_id)))),
-            other_ids: runs.iter().flat_map(|it| it.ids.clone()).collect(),
+            other_ids: runs.iter().flat_map(|run| run.ids.clone()).collect(),
             times: run.start..end(later.first()),
             is_first: earlier.is_empty(),
             earlier_ids: BTreeSet::new(),
@@ -52,7 +52,7 @@ impl Choice {
     pub(super) fn without(runs: Vec<Found>, id: &str) -> Self {
         Self {
             own: Some(([id.to_owned()].into(), 0..u64::MAX)),
-            other_ids: runs.into_iter().flat_map(|it| it.ids).collect(),
+            other_ids: runs.into_iter().flat_map(|run| run.ids).collect(),
             times: 0..u64::MAX,
             ..Self::default()
         }

@@ -15,34 +15,34 @@ pub(super) const BUCKETS: [&str; 4] = ["productive", "overhead", "idle", "wasted
 
 /// One process's wall time. The buckets and `unaccounted_s` add up to `wall_s`.
 #[derive(Serialize, JsonSchema)]
-pub(in crate::jobs) struct OfRank {
+pub(crate) struct OfRank {
     /// `job.rank`: a number where it reads as one, and null where there is none.
-    pub(in crate::jobs) rank: Rank,
+    pub(crate) rank: Rank,
     /// Such as `rank 2`. A process that has no rank is named after its resource.
-    pub(in crate::jobs) process: String,
+    pub(crate) process: String,
     /// Seconds from the first start to the last end, of spans with a bucket or without.
-    pub(in crate::jobs) wall_s: f64,
+    pub(crate) wall_s: f64,
     /// Seconds by name. `productive`, `overhead`, `idle` and `wasted` are always there.
-    pub(in crate::jobs) buckets: BTreeMap<String, f64>,
+    pub(crate) buckets: BTreeMap<String, f64>,
     /// Seconds in which no span with a bucket was open.
-    pub(in crate::jobs) unaccounted_s: f64,
+    pub(crate) unaccounted_s: f64,
     /// The same time by span, the largest first.
-    pub(in crate::jobs) spans: Vec<OfSpan>,
+    pub(crate) spans: Vec<OfSpan>,
 }
 
 /// The spans of one name in one bucket.
 #[derive(Serialize, JsonSchema)]
-pub(in crate::jobs) struct OfSpan {
-    pub(in crate::jobs) name: String,
-    pub(in crate::jobs) bucket: String,
+pub(crate) struct OfSpan {
+    pub(crate) name: String,
+    pub(crate) bucket: String,
     /// How many there were. A span that was exported twice counts once.
-    pub(in crate::jobs) count: u64,
+    pub(crate) count: u64,
     /// Their seconds, less those that went to other spans.
-    pub(in crate::jobs) time_s: f64,
+    pub(crate) time_s: f64,
 }
 
 /// Calls `each` with every stretch of time that goes to a bucket: its bucket, start and end.
-pub(in crate::jobs) fn account(
+pub(crate) fn account(
     spans: &Spans,
     process: &Process,
     each: impl FnMut(&str, u64, u64),
@@ -82,7 +82,7 @@ pub(in crate::jobs) fn account(
 fn label<'a>(spans: &'a Spans, span: &Span) -> (&'a str, &'a str) {
     (
         spans.text(span.name),
-        span.bucket.map_or("", |it| spans.text(it)),
+        span.bucket.map_or("", |bucket| spans.text(bucket)),
     )
 }
 

@@ -10,7 +10,7 @@ use crate::jobs::words::{duration, list, name, seconds};
 /// However long a job is, no rank ends over five minutes before the others unless something is wrong.
 const LONGEST_TAIL: u64 = 300_000_000_000;
 
-pub(in crate::jobs) fn of_spans(spans: &Spans) -> impl Iterator<Item = String> {
+pub(crate) fn of_spans(spans: &Spans) -> impl Iterator<Item = String> {
     let skipped = spans.skipped;
     let skipped =
         (skipped > 0).then(|| format!("{skipped} span(s) lack a time or end before they start"));
@@ -18,22 +18,22 @@ pub(in crate::jobs) fn of_spans(spans: &Spans) -> impl Iterator<Item = String> {
 }
 
 /// This also catches the sampling that left too few traces to be told by their ids.
-pub(in crate::jobs) fn of_ranks(ranks: &[OfRank]) -> Option<String> {
-    let unknown = ranks.iter().filter(|it| it.unaccounted_s > it.wall_s / 2.0);
-    let ranks = list(unknown.map(|it| it.process.clone()))?;
+pub(crate) fn of_ranks(ranks: &[OfRank]) -> Option<String> {
+    let unknown = ranks.iter().filter(|rank| rank.unaccounted_s > rank.wall_s / 2.0);
+    let ranks = list(unknown.map(|rank| rank.process.clone()))?;
     Some(format!(
         "most time is unaccounted in {ranks}; do its spans lack `goodput.bucket`, were span groups off, or traces sampled?"
     ))
 }
 
 /// A process may end `early` nanoseconds before the others, or a tenth of the job if that is more.
-pub(in crate::jobs) fn deaths(spans: &Spans, early: u64, has_failed: bool) -> Vec<String> {
+pub(crate) fn deaths(spans: &Spans, early: u64, has_failed: bool) -> Vec<String> {
     let deaths = [missing_ranks(spans), early_ends(spans, early, has_failed)];
     deaths.into_iter().flatten().collect()
 }
 
 fn missing_ranks(spans: &Spans) -> Option<String> {
-    let numbers = BTreeSet::from_iter(spans.processes.values().filter_map(|it| match it.rank {
+    let numbers = BTreeSet::from_iter(spans.processes.values().filter_map(|process| match process.rank {
         Rank::Number(number) => Some(number),
         _ => None,
     }));
@@ -52,7 +52,7 @@ fn missing_ranks(spans: &Spans) -> Option<String> {
 /// A process that dies late has exported spans.
 fn early_ends(spans: &Spans, early: u64, has_failed: bool) -> Option<String> {
     let first = spans.all.first()?.start;
-    let survivor = spans.processes.values().max_by_key(|it| it.last)?;
+    let survivor = spans.processes.values().max_by_key(|process| process.last)?;
     // The others may sit out a time-out of minutes at the end of a job of days.
     let allowed = match has_failed {
         true => early,
@@ -60,16 +60,16 @@ fn early_ends(spans: &Spans, early: u64, has_failed: bool) -> Option<String> {
     };
     // A helper may end when it likes. A process that began like the survivor is no helper.
     let names = BTreeSet::from_iter(spans.of(survivor).map(|span| span.name));
-    let is_peer = |it: &Process| {
-        it.first.abs_diff(survivor.first) <= allowed
-            && spans.of(it).all(|span| names.contains(&span.name))
+    let is_peer = |process: &Process| {
+        process.first.abs_diff(survivor.first) <= allowed
+            && spans.of(process).all(|span| names.contains(&span.name))
     };
     let mut ended = spans.in_order();
-    ended.retain(|it| survivor.last - it.last > allowed && (it.rank != Rank::None || is_peer(it)));
-    let earliest = ended.iter().min_by_key(|it| it.last)?;
+    ended.retain(|process| survivor.last - process.last > allowed && (process.rank != Rank::None || is_peer(process)));
+    let earliest = ended.iter().min_by_key(|process| process.last)?;
     Some(format!(
         "the spans of {} end long before the job does; did a process die or hang? The last span of {} is {}, {} before the job's last",
-        list(ended.iter().map(|it| it.name.clone()))?,
+        list(ended.iter().map(|process| process.name.clone()))?,
         earliest.name,
         name(spans.last_name(earliest)),
         duration(seconds(survivor.last - earliest.last)),

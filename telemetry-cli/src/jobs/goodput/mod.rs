@@ -82,13 +82,13 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     run.read_metrics();
     spans.index();
     let ranks = spans.in_order().into_iter();
-    let ranks = Vec::from_iter(ranks.map(|it| account(&spans, it, |_, _, _| ())));
+    let ranks = Vec::from_iter(ranks.map(|process| account(&spans, process, |_, _, _| ())));
 
-    let unfinished = run.record.as_ref().filter(|it| !ending::is_clean(it));
-    let unfinished = unfinished.map(|it| {
+    let unfinished = run.record.as_ref().filter(|record| !ending::is_clean(record));
+    let unfinished = unfinished.map(|record| {
         format!(
             "the job {}; the time after its last span is not counted",
-            ending::how(it)
+            ending::how(record)
         )
     });
     let warnings = Vec::from_iter(
@@ -124,7 +124,7 @@ fn text(rank: &OfRank) -> String {
     for bucket in bucket_order(&rank.buckets) {
         rows.push(row(name(bucket), rank.buckets[bucket]));
         let spans = rank.spans.iter().filter(|span| span.bucket == bucket);
-        rows.extend(spans.map(|it| row(format!("  {} ×{}", name(&it.name), it.count), it.time_s)));
+        rows.extend(spans.map(|span| row(format!("  {} ×{}", name(&span.name), span.count), span.time_s)));
     }
     rows.push(row("unaccounted".to_owned(), rank.unaccounted_s));
     let title = format!("{}: {}", rank.process, duration(rank.wall_s));

@@ -113,9 +113,9 @@ impl Answer {
         let (record, (start, end)) = (run.record.as_ref(), run.lasted());
         let (clock, by_name) = (Clock(start.unwrap_or(axis.0)), spans.by_name());
         let is_clean = record.is_some_and(ending::is_clean);
-        let has_failed = record.is_some_and(|it| it.ended_ms.is_some() && it.exit_code != Some(0));
+        let has_failed = record.is_some_and(|record| record.ended_ms.is_some() && record.exit_code != Some(0));
         let errors = trouble::errors(spans, has_failed, clock);
-        let has_a_reason = is_clean || errors.as_ref().is_some_and(|it| it.fatal.is_some());
+        let has_a_reason = is_clean || errors.as_ref().is_some_and(|errors| errors.fatal.is_some());
         let silence = trouble::silence(data, has_a_reason);
 
         let processes = spans.in_order();
@@ -123,7 +123,7 @@ impl Answer {
             Goodput::of(
                 processes
                     .iter()
-                    .map(|it| account(spans, it, |_, _, _| ()))
+                    .map(|process| account(spans, process, |_, _, _| ()))
                     .collect(),
             )
         });
@@ -132,7 +132,7 @@ impl Answer {
         warnings.extend(data.warnings.iter().cloned().chain(doubts::of_spans(spans)));
         // A server is idle between requests, and need not have a span for that.
         let of_trainer = goodput.as_ref().filter(|_| requests.is_empty());
-        warnings.extend(of_trainer.and_then(|it| doubts::of_ranks(&it.ranks)));
+        warnings.extend(of_trainer.and_then(|goodput| doubts::of_ranks(&goodput.ranks)));
         let (stragglers, why_none) = stragglers::find(spans, &by_name);
         let no_spans = spans.all.is_empty() && !record.is_some_and(ending::did_not_start);
         let notes = why_none
@@ -159,7 +159,7 @@ impl Answer {
             stragglers,
             processes: processes
                 .iter()
-                .map(|it| OfProcess::of(spans, it, clock))
+                .map(|process| OfProcess::of(spans, process, clock))
                 .collect(),
             spans: by_name
                 .iter()

@@ -82,11 +82,11 @@ impl Name {
     fn of(spans: &Spans, list: &[&Span]) -> Self {
         let mut open = Cover::default();
         list.iter().for_each(|span| open.add(span.start, span.end));
-        let mut times = Vec::from_iter(list.iter().map(|it| (it.process, it.alone)));
+        let mut times = Vec::from_iter(list.iter().map(|span| (span.process, span.alone)));
         times.sort_unstable();
         let medians = times
             .chunk_by(|one, next| one.0 == next.0)
-            .map(|it| it[(it.len() - 1) / 2]);
+            .map(|times| times[(times.len() - 1) / 2]);
         Self {
             waits: spans.is_idle(list[0]),
             usual: medians.collect(),
@@ -148,13 +148,13 @@ pub(super) fn slowest(requests: &[Request], spans: &Spans, by_name: &[Vec<&Span>
     let mut requests = Vec::from_iter(requests);
     requests.sort_unstable_by(|one, other| other.total_s.total_cmp(&one.total_s));
     // A request that was turned away at once shows nothing of what is usual.
-    let ok = requests.iter().filter(|it| it.is_ok());
-    let mut tokens = Vec::from_iter(ok.clone().map(|it| it.tokens_out));
+    let ok = requests.iter().filter(|request| request.is_ok());
+    let mut tokens = Vec::from_iter(ok.clone().map(|request| request.tokens_out));
     tokens.sort_unstable();
     let tokens = tokens
         .get(tokens.len().saturating_sub(1) / 2)
-        .filter(|it| **it > 0);
-    let mut served = Vec::from_iter(ok.map(|it| it.window()));
+        .filter(|tokens| **tokens > 0);
+    let mut served = Vec::from_iter(ok.map(|request| request.window()));
     let mut windows = served.split_off(served.len().div_ceil(2));
     let length = windows.first().map_or(0, |(from, to)| to - from);
     windows.sort_unstable();
@@ -219,14 +219,14 @@ fn causes(request: &Request, tokens_ratio: f64, usual: &mut Usual) -> Vec<Cause>
     let during =
         during.filter(|(at, span)| span.start.max(from) < span.end.min(to) && Some(*at) != root);
     let is_own = |at: usize| match root {
-        Some(root) => spans.ancestors(at).any(|it| it == root),
+        Some(root) => spans.ancestors(at).any(|ancestor| ancestor == root),
         None => spans.all[at].trace == trace,
     };
     let during = Vec::from_iter(during.map(|(at, span)| (at, span, is_own(at))));
-    let own = Vec::from_iter(during.iter().filter(|it| it.2).map(|it| it.1));
+    let own = Vec::from_iter(during.iter().filter(|&&(..,is_own)| is_own).map(|&(_,span,_)| span));
     // The request moves on while one of its own spans does no more than its usual work.
     let mut moving = Cover::default();
-    for span in own.iter().filter(|it| it.alone > it.length() / 2) {
+    for span in own.iter().filter(|span| span.alone > span.length() / 2) {
         let name = &usual.names[&span.name];
         if !name.waits && span.alone / 3 <= name.usual[&span.process] {
             moving.add(span.start, span.end);
@@ -235,7 +235,7 @@ fn causes(request: &Request, tokens_ratio: f64, usual: &mut Usual) -> Vec<Cause>
     // A wait in another process matters only if the request's work goes on there when it ends.
     let is_waited_for = |wait: &Span| {
         let follows =
-            |it: &&Span| it.process == wait.process && it.start.abs_diff(wait.end) <= CLOCK_SLACK;
+            |span: &&Span| span.process == wait.process && span.start.abs_diff(wait.end) <= CLOCK_SLACK;
         root.is_none_or(|root| spans.all[root].process == wait.process) || own.iter().any(follows)
     };
 
@@ -254,7 +254,7 @@ fn causes(request: &Request, tokens_ratio: f64, usual: &mut Usual) -> Vec<Cause>
         suspects.count += 1;
         suspects.in_request |= spans
             .ancestors(at)
-            .any(|it| Some(spans.all[it].name) == request_name);
+            .any(|ancestor| Some(spans.all[ancestor].name) == request_name);
         suspects.open.add(start, end);
         suspects.overlap += overlap;
         suspects.alone += span.alone as f64 * overlap / duration as f64;
@@ -266,11 +266,11 @@ fn causes(request: &Request, tokens_ratio: f64, usual: &mut Usual) -> Vec<Cause>
     }
 
     let length = (to - from) as f64;
-    let scored = found.iter().map(|(&(name, own), it)| {
+    let scored = found.iter().map(|(&(name, own), suspects)| {
         let (share, kind) = (usual.share(name), &usual.names[&name]);
-        let time = it.open.within(window) as f64;
+        let time = suspects.open.within(window) as f64;
         // A request that makes more tokens meets more of the other requests, and is not their victim.
-        let is_of_request = it.in_request && !own || Some(name) == request_name;
+        let is_of_request = suspects.in_request && !own || Some(name) == request_name;
         let expected = usual.length as f64
             * if is_of_request {
                 tokens_ratio.max(1.0)
@@ -278,13 +278,13 @@ fn causes(request: &Request, tokens_ratio: f64, usual: &mut Usual) -> Vec<Cause>
                 1.0
             };
         // What a parent's children took is theirs.
-        let more_often = (time - share * length).max(0.0) * it.alone / it.overlap;
+        let more_often = (time - share * length).max(0.0) * suspects.alone / suspects.overlap;
         let extra = more_often
-            .max(it.late)
+            .max(suspects.late)
             .min(time)
             .min((length - expected).max(0.0));
         // A stall that every request meets is usual, but the request stands still just while it lasts.
-        let moved: u64 = it
+        let moved: u64 = suspects
             .open
             .0
             .iter()
@@ -293,26 +293,26 @@ fn causes(request: &Request, tokens_ratio: f64, usual: &mut Usual) -> Vec<Cause>
         let is_stall = !own
             && !is_of_request
             && !kind.waits
-            && it.count <= 2
+            && suspects.count <= 2
             && !moving.0.is_empty()
             && (moved as f64) < time / 5.0;
         let extra = if is_stall {
-            extra.max((time - moved as f64) * it.alone / it.overlap)
+            extra.max((time - moved as f64) * suspects.alone / suspects.overlap)
         } else {
             extra
         };
-        let (_, longest, process) = it.worst;
+        let (_, longest, process) = suspects.worst;
         // A stall stretches the work that it interrupts, and the waits and requests behind that.
         let weight = match (share == 0.0, kind.waits) {
             _ if Some(name) == request_name => 0.3,
             _ if is_stall => 1.0,
             (true, true) if own => 0.5,
-            (true, true) if it.in_request => 0.3,
+            (true, true) if suspects.in_request => 0.3,
             (true, _) if longest > to - from => 0.8,
             (true, _) => 1.0,
             // Of two that were stretched alike, the one that is usually shorter is nearer the cause.
             (false, false) => 0.7 - 0.2 * (kind.usual[&process] as f64 / longest as f64).min(1.0),
-            (false, true) if own || it.in_request => 0.3,
+            (false, true) if own || suspects.in_request => 0.3,
             // The request waited for another process to wake up.
             (false, true) => 0.4,
         };
@@ -320,16 +320,16 @@ fn causes(request: &Request, tokens_ratio: f64, usual: &mut Usual) -> Vec<Cause>
             name: spans.text(name).to_owned(),
             own,
             process: (spans.processes.len() > 1).then(|| spans.process(process).name.clone()),
-            count: it.count,
+            count: suspects.count,
             time_s: time / 1e9,
             extra_s: extra / 1e9,
         };
         (extra * weight, cause)
     });
-    let matters = |(_, it): &(f64, Cause)| {
-        (if it.own { it.time_s } else { it.extra_s }) * 1e9 >= length / 20.0
+    let matters = |(_, cause): &(f64, Cause)| {
+        (if cause.own { cause.time_s } else { cause.extra_s }) * 1e9 >= length / 20.0
     };
     let mut scored = Vec::from_iter(scored.filter(matters));
     scored.sort_by(|(one, a), (other, b)| other.total_cmp(one).then(b.time_s.total_cmp(&a.time_s)));
-    scored.into_iter().take(CAUSES).map(|(_, it)| it).collect()
+    scored.into_iter().take(CAUSES).map(|(_, cause)| cause).collect()
 }

@@ -42,7 +42,7 @@ impl Data {
         let metrics = run.read_metrics();
         for folder in runs::entries(&run.root.join("devices"))
             .iter()
-            .filter(|it| it.is_dir())
+            .filter(|path| path.is_dir())
         {
             let read = gpus::read(folder, &mut run.choice, &mut gpus);
             warnings.extend(read.err().map(|error| format!("{error:#}")));
@@ -56,7 +56,7 @@ impl Data {
         let warnings = run
             .warnings()
             .into_iter()
-            .chain(warnings.iter().map(|it| text::line(it)))
+            .chain(warnings.iter().map(|warning| text::line(warning)))
             .collect();
         let mut this = Self {
             run,
@@ -104,7 +104,7 @@ fn rows(run: &mut Run) -> (Vec<Request>, Vec<String>) {
             Ok(totals) if totals.files == 0 => {
                 let has_meta = runs::entries(folder)
                     .iter()
-                    .any(|it| it.to_string_lossy().ends_with(".meta.json"));
+                    .any(|path| path.to_string_lossy().ends_with(".meta.json"));
                 Vec::from_iter(has_meta.then(|| {
                     "requests/ has a .meta.json, but this run's rows are missing".to_owned()
                 }))

@@ -21,13 +21,13 @@ pub(super) fn all(answer: &Answer) -> Vec<(bool, String)> {
     let bad = |sentence| (true, sentence);
     findings.extend(answer.against.as_ref().map(verdict));
     findings.extend(answer.errors.as_ref().map(errors).map(bad));
-    let long_silence = answer.silence.as_ref().filter(|it| it.is_long);
-    findings.extend(long_silence.map(|it| bad(hang(answer, it))));
+    let long_silence = answer.silence.as_ref().filter(|silence| silence.is_long);
+    findings.extend(long_silence.map(|silence| bad(hang(answer, silence))));
     findings.extend(answer.outages.iter().take(10).map(outage).map(bad));
     let (failed, all) = answer
         .requests
         .as_ref()
-        .map_or((0, 0), |it| it.summary.failed_and_all());
+        .map_or((0, 0), |requests| requests.summary.failed_and_all());
     findings
         .extend((failed > 0).then(|| bad(format!("{failed} of {all} requests did not end ok."))));
     findings.extend(
@@ -39,17 +39,17 @@ pub(super) fn all(answer: &Answer) -> Vec<(bool, String)> {
         answer
             .warnings
             .iter()
-            .map(|it| bad(format!("Warning: {it}"))),
+            .map(|warning| bad(format!("Warning: {warning}"))),
     );
     findings.extend(stragglers(&answer.stragglers).map(bad));
-    findings.extend(answer.requests.as_ref().map(|it| (false, slowest(it))));
-    findings.extend(answer.silence.as_ref().map(|it| {
+    findings.extend(answer.requests.as_ref().map(|requests| (false, slowest(requests))));
+    findings.extend(answer.silence.as_ref().map(|silence| {
         let (what, before, after) = (
             activity(answer),
-            duration(it.before_s),
-            duration(it.after_s),
+            duration(silence.before_s),
+            duration(silence.after_s),
         );
-        let idle = if it.is_idle {
+        let idle = if silence.is_idle {
             ", in which the server seems idle"
         } else {
             ""
@@ -59,7 +59,7 @@ pub(super) fn all(answer: &Answer) -> Vec<(bool, String)> {
             format!("Time before the first {what}: {before}. Time after the last: {after}{idle}."),
         )
     }));
-    findings.extend(answer.notes.iter().map(|it| (false, format!("Note: {it}"))));
+    findings.extend(answer.notes.iter().map(|note| (false, format!("Note: {note}"))));
     findings
 }
 
@@ -72,23 +72,23 @@ fn activity(answer: &Answer) -> &'static str {
 }
 
 fn errors(errors: &Errors) -> String {
-    let told = |it: &FailedSpan| {
-        let error = if it.error.is_empty() {
+    let told = |failed: &FailedSpan| {
+        let error = if failed.error.is_empty() {
             "no message"
         } else {
-            it.error.trim_end_matches('.')
+            failed.error.trim_end_matches('.')
         };
         format!(
             "{} on {}, at {}: {error}.",
-            name(&it.span),
-            it.process,
-            duration(it.at_s)
+            name(&failed.span),
+            failed.process,
+            duration(failed.at_s)
         )
     };
     let (first, count) = (&errors.first, errors.count);
     let mut sentence = format!("{count} span(s) failed. The first is {}", told(first));
     // An exception ends the spans around it too.
-    let is_another = |it: &&FailedSpan| (&it.process, &it.error) != (&first.process, &first.error);
+    let is_another = |failed: &&FailedSpan| (&failed.process, &failed.error) != (&first.process, &first.error);
     if let Some(fatal) = errors.fatal.as_ref().filter(is_another) {
         sentence += &format!(" The first that ended a process is {}", told(fatal));
     }
@@ -102,9 +102,9 @@ fn errors(errors: &Errors) -> String {
 
 /// A server counts a request in several metrics, so only the one with the most failures is told.
 fn failures_in(metrics: &[OfMetric]) -> Option<String> {
-    let failing = metrics.iter().filter_map(|it| match it.figures {
+    let failing = metrics.iter().filter_map(|metric| match metric.figures {
         Figures::Counter { total: all } | Figures::Histogram { count: all, .. } => {
-            (it.failed > 0.0).then_some((it, all))
+            (metric.failed > 0.0).then_some((metric, all))
         }
         Figures::Gauge { .. } => None,
     });
@@ -116,19 +116,19 @@ fn failures_in(metrics: &[OfMetric]) -> Option<String> {
 fn hang(answer: &Answer, silence: &Silence) -> String {
     let mut processes = Vec::from_iter(&answer.processes);
     processes.sort_by(|one, other| one.last_s.total_cmp(&other.last_s));
-    let last = processes.iter().map(|it| {
+    let last = processes.iter().map(|process| {
         format!(
             "{} on {} at {}",
-            name(&it.last_span),
-            it.process,
-            duration(it.last_s)
+            name(&process.last_span),
+            process.process,
+            duration(process.last_s)
         )
     });
     format!(
         "No {} ended in the last {}: the job hung, or lost its data. Spans and requests that were still open are missing.{}",
         activity(answer),
         duration(silence.after_s),
-        list(last).map_or(String::new(), |it| format!(" The last spans: {it}.")),
+        list(last).map_or(String::new(), |spans| format!(" The last spans: {spans}.")),
     )
 }
 
@@ -137,26 +137,26 @@ fn outage(outage: &Outage) -> String {
     let Some(last) = outage.last_answer_s.map(duration) else {
         return format!("The scrape target {target} never answered.");
     };
-    let back = outage.back_s.map_or("did not come back".to_owned(), |it| {
-        format!("was back at {}", duration(it))
+    let back = outage.back_s.map_or("did not come back".to_owned(), |back| {
+        format!("was back at {}", duration(back))
     });
     format!("The scrape target {target} stopped answering between {last} and {from}, and {back}.")
 }
 
 fn stragglers(stragglers: &[Straggler]) -> impl Iterator<Item = String> {
     let mut stragglers = Vec::from_iter(stragglers);
-    stragglers.sort_by_key(|it| &it.span);
+    stragglers.sort_by_key(|straggler| &straggler.span);
     let sentences = stragglers
         .chunk_by(|one, next| one.span == next.span)
         .map(|group| {
-            let lost = duration(group.iter().map(|it| it.lost_s).sum::<f64>() / group.len() as f64);
+            let lost = duration(group.iter().map(|straggler| straggler.lost_s).sum::<f64>() / group.len() as f64);
             let place = group[0]
                 .span
                 .as_ref()
-                .map_or("outside its spans".to_owned(), |it| {
-                    format!("in {}", name(it))
+                .map_or("outside its spans".to_owned(), |span| {
+                    format!("in {}", name(span))
                 });
-            let who = list(group.iter().map(|it| it.process.clone())).unwrap_or_default();
+            let who = list(group.iter().map(|straggler| straggler.process.clone())).unwrap_or_default();
             match group.len() {
                 1 => format!("The others wait for {who}, which loses {lost} {place}."),
                 count => format!(
@@ -178,7 +178,7 @@ fn slowest(Requests { summary, slowest }: &Requests) -> String {
         .iter()
         .max_by(|one, other| one.time_s.total_cmp(&other.time_s));
     let cause = match (
-        causes.first().filter(|it| it.extra_s >= total / 5.0),
+        causes.first().filter(|cause| cause.extra_s >= total / 5.0),
         tokens_ratio,
         longest,
     ) {
@@ -201,8 +201,8 @@ fn slowest(Requests { summary, slowest }: &Requests) -> String {
         _ => "No other span explains its time.".to_owned(),
     };
     let median = summary.latency.total_s.as_ref();
-    let median = median.map_or(String::new(), |it| {
-        format!(", and the median {}", duration(it.p50))
+    let median = median.map_or(String::new(), |total| {
+        format!(", and the median {}", duration(total.p50))
     });
     format!(
         "The slowest request took {}{median}. {cause}",
@@ -214,8 +214,8 @@ fn verdict(against: &Against) -> (bool, String) {
     let worse = against
         .checks
         .iter()
-        .filter(|it| it.verdict == Verdict::Worse);
-    let worse = list(worse.map(|it| format!("{} ({}; before, {})", it.name, it.this, it.base)));
+        .filter(|check| check.verdict == Verdict::Worse);
+    let worse = list(worse.map(|check| format!("{} ({}; before, {})", check.name, check.this, check.base)));
     let base = title(&against.base);
     let sentence = match against.verdict {
         Verdict::Worse => format!("Worse than {base}: {}.", worse.unwrap_or_default()),

@@ -118,7 +118,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         Format::Html => output::print(&page::render(&answer, &data))?,
         Format::Perfetto => perfetto::print(&data)?,
     }
-    let verdict = answer.against.map(|it| it.verdict);
+    let verdict = answer.against.map(|against| against.verdict);
     ensure!(
         verdict != Some(Verdict::Unclear),
         "the runs cannot be compared; give both the same load, with more requests, steps or scrapes"
@@ -137,6 +137,6 @@ fn text(answer: &Answer) -> String {
     }
     let sections = sections::all(answer)
         .into_iter()
-        .map(|it| format!("\n{}", it.text()));
+        .map(|section| format!("\n{}", section.text()));
     lines.join("\n") + "\n" + &String::from_iter(sections)
 }

@@ -18,7 +18,7 @@ impl Tracks {
             open.truncate(open.partition_point(|&(until, _)| until > start));
         }
         let holds =
-            |open: &Vec<(u64, u64)>| open.last().is_some_and(|it| it.0 >= end && it.1 == trace);
+            |open: &Vec<(u64, u64)>| open.last().is_some_and(|&(until,open_trace)| until >= end && open_trace == trace);
         let track = self
             .0
             .iter()
@@ -44,7 +44,7 @@ pub(super) fn print(Data { spans, axis, .. }: &Data) -> Result<()> {
         for span in spans.of(process) {
             let event = json!({
                 "ph": "X", "pid": pid, "tid": thread + 1 + tracks.place(span.start, span.end, span.trace),
-                "name": spans.text(span.name), "cat": span.bucket.map_or("span", |it| spans.text(it)),
+                "name": spans.text(span.name), "cat": span.bucket.map_or("span", |bucket| spans.text(bucket)),
                 "ts": microseconds(span.start - axis.0), "dur": microseconds(span.length()),
                 "args": {"failed": span.has_failed},
             });

@@ -26,7 +26,7 @@ pub(super) fn title(answer: &Answer) -> String {
 pub(super) fn whose(cause: &Cause) -> String {
     let whose = if cause.own { "its own" } else { "meanwhile" };
     let place = if cause.count > 1 { "worst on" } else { "on" };
-    let process = cause.process.as_ref().map(|it| format!(", {place} {it}"));
+    let process = cause.process.as_ref().map(|process| format!(", {place} {process}"));
     format!(
         "{} ({whose}{})",
         name(&cause.name),
@@ -37,19 +37,19 @@ pub(super) fn whose(cause: &Cause) -> String {
 pub(super) fn all(answer: &Answer) -> Vec<Section> {
     let sections = [
         answer.against.as_ref().map(against),
-        answer.goodput.as_ref().map(|it| goodput(answer, it)),
-        answer.requests.as_ref().map(|it| it.summary.section()),
+        answer.goodput.as_ref().map(|figures| goodput(answer, figures)),
+        answer.requests.as_ref().map(|requests| requests.summary.section()),
         Some(spans(&answer.spans, answer.processes.len() > 1)),
         (answer.processes.len() > 1).then(|| processes(answer)),
         Some(metrics(&answer.metrics)),
         Some(gpus(&answer.gpus)),
-        answer.requests.as_ref().map(|it| slowest(&it.slowest)),
+        answer.requests.as_ref().map(|requests| slowest(&requests.slowest)),
     ];
     let mut sections = Vec::from_iter(sections.into_iter().flatten());
     sections
-        .retain(|it| it.id == "slowest" || it.tables.iter().any(|table| !table.rows.is_empty()));
+        .retain(|section| section.id == "slowest" || section.tables.iter().any(|table| !table.rows.is_empty()));
     for Section { tables, note, .. } in &mut sections {
-        for table in tables.iter_mut().filter(|it| it.rows.len() > MAX_ROWS) {
+        for table in tables.iter_mut().filter(|table| table.rows.len() > MAX_ROWS) {
             *note += &format!(
                 " Only {MAX_ROWS} of {} rows are listed; the JSON has them all.",
                 table.rows.len()
@@ -67,31 +67,31 @@ pub(super) fn all(answer: &Answer) -> Vec<Section> {
 }
 
 fn label(answer: &Answer, process: &str) -> String {
-    let is_slow = answer.stragglers.iter().any(|it| it.process == process);
+    let is_slow = answer.stragglers.iter().any(|straggler| straggler.process == process);
     process.to_owned() + if is_slow { " (slow)" } else { "" }
 }
 
 fn goodput(answer: &Answer, Goodput { ranks, total }: &Goodput) -> Section {
-    let buckets = bucket_order(&total.buckets).filter(|it| total.buckets[*it] > 0.0);
+    let buckets = bucket_order(&total.buckets).filter(|bucket| total.buckets[*bucket] > 0.0);
     let buckets = Vec::from_iter(buckets.take(MAX_ROWS));
     let row = |label: String, wall: f64, times: &BTreeMap<String, f64>| {
         let rest = (wall - times.values().sum::<f64>()).max(0.0);
         let times = buckets
             .iter()
-            .map(|it| times.get(*it).copied().unwrap_or(0.0));
+            .map(|bucket| times.get(*bucket).copied().unwrap_or(0.0));
         let shares = times.chain([rest]).map(|time| percent(time, wall));
         Vec::from_iter([label, duration(wall)].into_iter().chain(shares))
     };
     let rows = ranks
         .iter()
-        .map(|it| row(label(answer, &it.process), it.wall_s, &it.buckets));
+        .map(|rank| row(label(answer, &rank.process), rank.wall_s, &rank.buckets));
     let whole = (answer.wall_s * ranks.len() as f64).max(total.wall_s);
     let totals = [("total", total.wall_s), ("whole run", whole)];
     let totals = totals.map(|(label, wall)| row(label.to_owned(), wall, &total.buckets));
     let mut table = Table::new(&["process", "wall"], rows.chain(totals));
     table
         .columns
-        .extend(buckets.iter().chain(&["unaccounted"]).map(|it| name(it)));
+        .extend(buckets.iter().chain(&["unaccounted"]).map(|bucket| name(bucket)));
     let note =
         "The last row includes the time before each process's first span and after its last.";
     Section::new("goodput", "Goodput", vec![table]).with_note(note)
@@ -102,16 +102,16 @@ fn spans(names: &[OfName], has_processes: bool) -> Section {
         "span", "count", "failed", "total", "median", "max", "max on",
     ];
     let columns = &columns[..6 + usize::from(has_processes)];
-    let rows = names.iter().map(|it| {
-        let [total, median, max] = [it.total_s, it.median_s, it.max_s].map(duration);
+    let rows = names.iter().map(|spans| {
+        let [total, median, max] = [spans.total_s, spans.median_s, spans.max_s].map(duration);
         let row = [
-            name(&it.name),
-            it.count.to_string(),
-            it.failed.to_string(),
+            name(&spans.name),
+            spans.count.to_string(),
+            spans.failed.to_string(),
             total,
             median,
             max,
-            it.max_in.clone(),
+            spans.max_in.clone(),
         ];
         row[..columns.len()].to_vec()
     });
@@ -119,13 +119,13 @@ fn spans(names: &[OfName], has_processes: bool) -> Section {
 }
 
 fn processes(answer: &Answer) -> Section {
-    let rows = answer.processes.iter().map(|it| {
+    let rows = answer.processes.iter().map(|process| {
         [
-            label(answer, &it.process),
-            it.spans.to_string(),
-            duration(it.first_s),
-            duration(it.last_s),
-            name(&it.last_span),
+            label(answer, &process.process),
+            process.spans.to_string(),
+            duration(process.first_s),
+            duration(process.last_s),
+            name(&process.last_span),
         ]
     });
     let table = Table::new(&["process", "spans", "from", "to", "last span"], rows);
@@ -133,19 +133,19 @@ fn processes(answer: &Answer) -> Section {
 }
 
 fn metrics(metrics: &[OfMetric]) -> Section {
-    let rows = metrics.iter().map(|it| {
-        let figures = match it.figures {
+    let rows = metrics.iter().map(|metric| {
+        let figures = match metric.figures {
             Figures::Counter { total } => [Some(total), None, None],
             Figures::Gauge { mean, max } => [None, Some(mean), Some(max)],
             Figures::Histogram { count, mean } => [Some(count), mean, None],
         };
-        let [count, mean, max] = figures.map(|it| it.map_or("-".to_owned(), figure));
-        let unit = if it.unit.is_empty() {
+        let [count, mean, max] = figures.map(|value| value.map_or("-".to_owned(), figure));
+        let unit = if metric.unit.is_empty() {
             String::new()
         } else {
-            format!(", {}", name(&it.unit))
+            format!(", {}", name(&metric.unit))
         };
-        [name(&it.name) + &unit, count, mean, max]
+        [name(&metric.name) + &unit, count, mean, max]
     });
     Section::new(
         "metrics",
@@ -161,12 +161,12 @@ fn slowest(slowest: &[Slow]) -> Section {
              causes,
              tokens_ratio,
          }| {
-            let rows = causes.iter().map(|it| {
+            let rows = causes.iter().map(|cause| {
                 [
-                    whose(it),
-                    it.count.to_string(),
-                    duration(it.time_s),
-                    duration(it.extra_s),
+                    whose(cause),
+                    cause.count.to_string(),
+                    duration(cause.time_s),
+                    duration(cause.extra_s),
                 ]
             });
             let trace = request
@@ -175,14 +175,14 @@ fn slowest(slowest: &[Slow]) -> Section {
                 .filter(|id| **id != request.trace_id);
             let details = [
                 tokens_ratio
-                    .filter(|it| *it >= 2.0)
-                    .map(|it| format!(" ({it:.0} times the tokens of the median request)")),
+                    .filter(|ratio| *ratio >= 2.0)
+                    .map(|ratio| format!(" ({ratio:.0} times the tokens of the median request)")),
                 request
                     .queue_wait_s
-                    .map(|it| format!(", queued {}", duration(it))),
+                    .map(|wait| format!(", queued {}", duration(wait))),
                 request
                     .ttft_s
-                    .map(|it| format!(", first token at {}", duration(it))),
+                    .map(|ttft| format!(", first token at {}", duration(ttft))),
                 trace.map(|id| format!("; trace {}", name(id))),
             ];
             let (arrival, end) = request.window();
@@ -209,14 +209,14 @@ fn slowest(slowest: &[Slow]) -> Section {
 
 fn gpus(gpus: &[Gpu]) -> Section {
     let figure =
-        |value: Option<f64>, unit| value.map_or("-".to_owned(), |it| format!("{it:.0}{unit}"));
-    let rows = gpus.iter().map(|it| {
-        let reasons = Vec::from_iter(it.throttle_reasons.iter().cloned()).join(", ");
+        |value: Option<f64>, unit| value.map_or("-".to_owned(), |value| format!("{value:.0}{unit}"));
+    let rows = gpus.iter().map(|gpu| {
+        let reasons = Vec::from_iter(gpu.throttle_reasons.iter().cloned()).join(", ");
         [
-            format!("{} GPU {}", name(&it.node), it.gpu),
-            figure(it.mean_util_pct, "%"),
-            figure(it.peak_memory_mib, " MiB"),
-            figure(it.mean_power_w, " W"),
+            format!("{} GPU {}", name(&gpu.node), gpu.gpu),
+            figure(gpu.mean_util_pct, "%"),
+            figure(gpu.peak_memory_mib, " MiB"),
+            figure(gpu.mean_power_w, " W"),
             name(if reasons.is_empty() { "-" } else { &reasons }),
         ]
     });
@@ -232,21 +232,21 @@ fn gpus(gpus: &[Gpu]) -> Section {
 
 fn against(against: &Against) -> Section {
     let signed = |share: f64| format!("{:+.0}%", share * 100.0);
-    let rows = against.checks.iter().map(|it| {
-        let verdict = match it.verdict {
+    let rows = against.checks.iter().map(|check| {
+        let verdict = match check.verdict {
             Verdict::Held => "",
             Verdict::Worse => " (worse)",
             Verdict::Unclear => " (unclear)",
         };
-        let interval = it
+        let interval = check
             .interval
             .map(|[low, high]| format!("{} to {}", signed(low), signed(high)));
-        let interval = interval.or(it.change.map(|_| "too few".to_owned()));
+        let interval = interval.or(check.change.map(|_| "too few".to_owned()));
         [
-            it.name.clone() + verdict,
-            it.base.clone(),
-            it.this.clone(),
-            it.change.map(signed).unwrap_or_default(),
+            check.name.clone() + verdict,
+            check.base.clone(),
+            check.this.clone(),
+            check.change.map(signed).unwrap_or_default(),
             interval.unwrap_or_default(),
         ]
     });

@@ -69,7 +69,7 @@ pub(super) fn errors(spans: &Spans, has_failed: bool, clock: Clock) -> Option<Er
         let failures = spans
             .processes
             .values()
-            .filter_map(|it| Some((it, failure(it)?)));
+            .filter_map(|process| Some((process, failure(process)?)));
         let (process, failure) = failures.min_by_key(|(_, failure)| failure.end)?;
         Some(FailedSpan {
             process: process.name.clone(),
@@ -82,23 +82,23 @@ pub(super) fn errors(spans: &Spans, has_failed: bool, clock: Clock) -> Option<Er
         let error = process.last_error.as_ref().filter(|_| has_failed);
         error.is_some_and(|error| spans.of(process).all(|span| span.start <= error.end))
     };
-    let fatal = earliest(&|it| it.last_error.as_ref().filter(|_| died_of_error(it)));
+    let fatal = earliest(&|process| process.last_error.as_ref().filter(|_| died_of_error(process)));
     let (died, mut others): (Vec<_>, Vec<_>) = spans
         .in_order()
         .into_iter()
-        .partition(|it| died_of_error(it));
+        .partition(|process| died_of_error(process));
     let is_most = died.len() > others.len();
-    others.retain(|it| {
+    others.retain(|process| {
         is_most
             && fatal
                 .as_ref()
-                .is_some_and(|fatal| clock.at(it.last) < fatal.at_s)
+                .is_some_and(|fatal| clock.at(process.last) < fatal.at_s)
     });
     Some(Errors {
         count: spans.all.iter().filter(|span| span.has_failed).count(),
-        first: earliest(&|it| it.first_error.as_ref())?,
+        first: earliest(&|process| process.first_error.as_ref())?,
         fatal,
-        stopped_before: others.iter().map(|it| it.name.clone()).collect(),
+        stopped_before: others.iter().map(|process| process.name.clone()).collect(),
     })
 }
 
@@ -183,7 +183,7 @@ pub(super) fn outages(metrics: &Metrics, end: Option<u64>, clock: Clock) -> Vec<
     for target in metrics.targets.values() {
         let scrapes = Vec::from_iter(target.scrapes.range(..=end.unwrap_or(u64::MAX)));
         let spells = Vec::from_iter(scrapes.chunk_by(|one, next| one.1 == next.1));
-        for (at, spell) in spells.iter().enumerate().filter(|(_, it)| !it[0].1) {
+        for (at, spell) in spells.iter().enumerate().filter(|(_, spell)| !spell[0].1) {
             let before = spells[..at].last().and_then(|spell| spell.last());
             let after = spells.get(at + 1).map(|spell| spell[0]);
             let is_outage = match (before, after) {
@@ -193,9 +193,9 @@ pub(super) fn outages(metrics: &Metrics, end: Option<u64>, clock: Clock) -> Vec<
             };
             outages.extend(is_outage.then(|| Outage {
                 target: target.name.clone(),
-                last_answer_s: before.map(|it| clock.at(*it.0)),
+                last_answer_s: before.map(|&(time, _)| clock.at(*time)),
                 from_s: clock.at(*spell[0].0),
-                back_s: after.map(|it| clock.at(*it.0)),
+                back_s: after.map(|(time,_)| clock.at(*time)),
             }));
         }
     }

@@ -17,14 +17,14 @@ const MAX_REQUEST_BYTES: usize = 64 << 20;
 
 /// A reader, which remembers the lines that were cut short.
 #[derive(Default)]
-pub(in crate::jobs) struct Files {
+pub(crate) struct Files {
     fragments: usize,
     /// `file:line` of the first ones.
     places: Vec<String>,
 }
 
 impl Files {
-    pub(in crate::jobs) fn warning(&self) -> Option<String> {
+    pub(crate) fn warning(&self) -> Option<String> {
         let (count, places) = (self.fragments, self.places.join(", "));
         (count > 0).then(|| format!("{count} line(s) are cut short, and left out: {places}"))
     }

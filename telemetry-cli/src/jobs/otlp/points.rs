@@ -10,21 +10,21 @@ use super::files::Files;
 use super::source::Source;
 use super::wire::{Attribute, Json, List, Resource, key, scalar, time};
 
-pub(in crate::jobs) struct Point<'a> {
-    pub(in crate::jobs) name: &'a str,
-    pub(in crate::jobs) unit: &'a str,
+pub(crate) struct Point<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) unit: &'a str,
     /// The same for the points of one metric, process and set of attributes.
-    pub(in crate::jobs) series: u64,
-    pub(in crate::jobs) start: Option<u64>,
-    pub(in crate::jobs) time: u64,
+    pub(crate) series: u64,
+    pub(crate) start: Option<u64>,
+    pub(crate) time: u64,
     /// Whether it counts only since `start`, and the next point starts anew.
-    pub(in crate::jobs) is_delta: bool,
+    pub(crate) is_delta: bool,
     /// The error's type or status, if the attributes say that what the point counts has failed.
-    pub(in crate::jobs) failure: Option<String>,
-    pub(in crate::jobs) reading: Reading,
+    pub(crate) failure: Option<String>,
+    pub(crate) reading: Reading,
 }
 
-pub(in crate::jobs) enum Reading {
+pub(crate) enum Reading {
     Level(f64),
     Total(f64),
     Observed { sum: f64, count: f64 },
@@ -88,7 +88,7 @@ struct DataPoint<'a> {
 }
 
 impl Files {
-    pub(in crate::jobs) fn points(
+    pub(crate) fn points(
         &mut self,
         path: &Path,
         mut take: impl FnMut(&Source, &Point),
@@ -99,7 +99,7 @@ impl Files {
 
 /// Reads one request, and returns whether it has a list of metrics. A point that has no time, or no
 /// finite value, is passed over.
-pub(in crate::jobs) fn points_in(
+pub(crate) fn points_in(
     request: &str,
     mut take: impl FnMut(&Source, &Point),
 ) -> Result<bool> {
@@ -132,7 +132,7 @@ fn points(metric: &Metric, process: u64, mut take: impl FnMut(&Point)) -> Result
         return Ok(());
     };
     let temporality = scalar(data.aggregation_temporality).unwrap_or_default();
-    let number = |json| scalar(json)?.parse().ok().filter(|it: &f64| it.is_finite());
+    let number = |json| scalar(json)?.parse().ok().filter(|number: &f64| number.is_finite());
     each(data.data_points, |point: DataPoint| {
         let reading = match [point.as_double, point.sum, point.count].map(number) {
             [Some(total), ..] if data.is_monotonic == Some(true) => Reading::Total(total),

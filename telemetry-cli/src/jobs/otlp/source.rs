@@ -9,22 +9,22 @@ use crate::jobs::words;
 /// `job.rank`: a number where it reads as one.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 #[serde(untagged)]
-pub(in crate::jobs) enum Rank {
+pub(crate) enum Rank {
     Number(i64),
     Name(String),
     None,
 }
 
-pub(in crate::jobs) struct Source {
-    pub(in crate::jobs) run: Option<String>,
-    pub(in crate::jobs) rank: Rank,
-    pub(in crate::jobs) world_size: Option<i64>,
+pub(crate) struct Source {
+    pub(crate) run: Option<String>,
+    pub(crate) rank: Rank,
+    pub(crate) world_size: Option<i64>,
     /// A hash of the whole resource. A rank that was started again has a new one.
-    pub(in crate::jobs) instance: u64,
+    pub(crate) instance: u64,
     /// A hash of the rank, or of the whole resource if there is no rank.
-    pub(in crate::jobs) process: u64,
+    pub(crate) process: u64,
     /// What an answer calls the process.
-    pub(in crate::jobs) name: String,
+    pub(crate) name: String,
 }
 
 impl Source {
@@ -61,7 +61,7 @@ impl Source {
 
 /// The start of a random id, or a scrape target's `host:port` without the run that follows it.
 fn shortened(id: String) -> String {
-    let is_random = id.len() >= 32 && id.bytes().all(|it| it.is_ascii_hexdigit() || it == b'-');
+    let is_random = id.len() >= 32 && id.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
     match id.split_once('/') {
         Some((target, _)) if target.contains(':') => target.to_owned(),
         _ if is_random => id[..8].to_owned(),

@@ -12,17 +12,17 @@ use super::wire::{self, Attribute, Event, Json, List, Request, Status, key, scal
 use crate::jobs::words;
 
 #[derive(Default)]
-pub(in crate::jobs) struct Span<'a> {
-    pub(in crate::jobs) name: String,
+pub(crate) struct Span<'a> {
+    pub(crate) name: String,
     /// Its start and end in nanoseconds. `None` if it lacks one, or ends before it starts.
-    pub(in crate::jobs) times: Option<(u64, u64)>,
+    pub(crate) times: Option<(u64, u64)>,
     /// In lower case.
-    pub(in crate::jobs) trace: Option<String>,
+    pub(crate) trace: Option<String>,
     /// A hash of its trace's id and its own.
-    pub(in crate::jobs) id: Option<u64>,
-    pub(in crate::jobs) parent: Option<u64>,
+    pub(crate) id: Option<u64>,
+    pub(crate) parent: Option<u64>,
     /// In lower case.
-    pub(in crate::jobs) bucket: Option<String>,
+    pub(crate) bucket: Option<String>,
     kind: Json<'a>,
     attributes: List<Attribute<'a>>,
     status: Json<'a>,
@@ -50,12 +50,12 @@ impl<'a> Span<'a> {
         })
     }
 
-    pub(in crate::jobs) fn attribute(&self, key: &str) -> Option<String> {
+    pub(crate) fn attribute(&self, key: &str) -> Option<String> {
         self.attributes.get(key)
     }
 
     /// Whether the span is a server's work on a request from outside.
-    pub(in crate::jobs) fn serves_a_request(&self) -> bool {
+    pub(crate) fn serves_a_request(&self) -> bool {
         matches!(
             self.kind.map(RawValue::get),
             Some("2" | r#""SPAN_KIND_SERVER""#)
@@ -63,8 +63,8 @@ impl<'a> Span<'a> {
     }
 
     /// `None` unless the span failed. The text is empty if the span does not say why.
-    pub(in crate::jobs) fn error(&self) -> Option<String> {
-        let status = self.status.and_then(|it| Status::deserialize(it).ok());
+    pub(crate) fn error(&self) -> Option<String> {
+        let status = self.status.and_then(|status| Status::deserialize(status).ok());
         let (Status { code, message }, kind) =
             (status.unwrap_or_default(), self.attribute("error.type"));
         if !matches!(scalar(code).as_deref(), Some("2" | "STATUS_CODE_ERROR")) {
@@ -73,7 +73,7 @@ impl<'a> Span<'a> {
         let exception = || {
             let events = List::<Event>::deserialize(self.events?).ok()?;
             let get = |key| events.items.last()?.attributes.get(key);
-            let message = get("exception.message").map(|it| format!(": {it}"));
+            let message = get("exception.message").map(|message| format!(": {message}"));
             Some(get("exception.type")? + &message.unwrap_or_default())
         };
         let error = scalar(message).or_else(exception).or(kind);
@@ -82,7 +82,7 @@ impl<'a> Span<'a> {
 }
 
 impl Files {
-    pub(in crate::jobs) fn spans(
+    pub(crate) fn spans(
         &mut self,
         path: &Path,
         mut take: impl FnMut(&Source, &Span),

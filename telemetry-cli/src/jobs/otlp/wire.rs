@@ -146,7 +146,7 @@ impl List<Attribute<'_>> {
 }
 
 /// Eight bytes that stand for an id.
-pub(in crate::jobs) fn key(id: impl Hash) -> u64 {
+pub(crate) fn key(id: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(id)
 }
 

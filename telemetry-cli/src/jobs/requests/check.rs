@@ -63,7 +63,7 @@ impl fmt::Display for Findings {
 }
 
 /// Fails only if the folder cannot be listed. One without rows has `totals.files == 0`, and a breach.
-pub(in crate::jobs) fn check_folder(dir: &Path, mut runs: Choice) -> Result<Findings> {
+pub(crate) fn check_folder(dir: &Path, mut runs: Choice) -> Result<Findings> {
     let mut breaches = Vec::new();
     let totals = folder::walk(dir, &mut runs, |found| match found {
         Found::Breach(breach) if breaches.len() < 10 => breaches.push(breach),

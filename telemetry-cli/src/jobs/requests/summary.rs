@@ -93,7 +93,7 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
         .then(|| folder::walk(&run.rows, &mut run.choice, each));
     let mut totals = totals
         .transpose()?
-        .filter(|it| it.files > 0)
+        .filter(|totals| totals.files > 0)
         .unwrap_or_default();
     if totals.rows == 0 {
         let mut stand_ins = StandIns::default();
@@ -150,7 +150,7 @@ impl Answer {
     fn text(&self) -> String {
         let client = self.client.as_ref().map(Joined::section);
         let sections = [self.summary.section()].into_iter().chain(client);
-        let sections = String::from_iter(sections.map(|it| format!("\n{}", it.text())));
+        let sections = String::from_iter(sections.map(|section| format!("\n{}", section.text())));
         format!("{}\n{sections}", self.totals)
     }
 }

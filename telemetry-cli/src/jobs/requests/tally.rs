@@ -13,13 +13,13 @@ use crate::jobs::table::{Section, Table};
 use crate::jobs::words::{duration, figure, percent};
 
 #[derive(Serialize, JsonSchema)]
-pub(in crate::jobs) struct Summary {
+pub(crate) struct Summary {
     /// How many rows have each `terminal_state`.
     outcomes: BTreeMap<&'static str, u64>,
     /// Null if no time passed.
     throughput: Option<Throughput>,
     /// Of the requests that are `ok`.
-    pub(in crate::jobs) latency: Latencies,
+    pub(crate) latency: Latencies,
 }
 
 /// Rates from the first arrival to the last end.
@@ -39,12 +39,12 @@ struct Throughput {
 
 impl Summary {
     /// How many requests did not end `ok`, and how many there are.
-    pub(in crate::jobs) fn failed_and_all(&self) -> (u64, u64) {
+    pub(crate) fn failed_and_all(&self) -> (u64, u64) {
         let all = self.outcomes.values().sum();
         (all - self.outcomes[Outcome::Ok.as_str()], all)
     }
 
-    pub(in crate::jobs) fn section(&self) -> Section {
+    pub(crate) fn section(&self) -> Section {
         let all = self.failed_and_all().1 as f64;
         let outcomes = OUTCOMES
             .map(Outcome::as_str)
@@ -59,14 +59,14 @@ impl Summary {
                     ]
                 })
             });
-        let rates = self.throughput.as_ref().map(|it| {
+        let rates = self.throughput.as_ref().map(|rates| {
             format!(
                 "Each second, over {}: {} requests, {} of them ok, with {} prompt tokens and {} output tokens.",
-                duration(it.window_s),
-                figure(it.requests_per_s),
-                figure(it.ok_per_s),
-                figure(it.prompt_tokens_per_s),
-                figure(it.tokens_out_per_s),
+                duration(rates.window_s),
+                figure(rates.requests_per_s),
+                figure(rates.ok_per_s),
+                figure(rates.prompt_tokens_per_s),
+                figure(rates.tokens_out_per_s),
             )
         });
         let tables = vec![
@@ -78,7 +78,7 @@ impl Summary {
 }
 
 #[derive(Default)]
-pub(in crate::jobs) struct Tally {
+pub(crate) struct Tally {
     pub(super) outcomes: [u64; OUTCOMES.len()],
     samples: Samples,
     prompt_tokens: f64,
@@ -88,7 +88,7 @@ pub(in crate::jobs) struct Tally {
 }
 
 impl Tally {
-    pub(in crate::jobs) fn add(&mut self, request: &Request) {
+    pub(crate) fn add(&mut self, request: &Request) {
         for (count, outcome) in self.outcomes.iter_mut().zip(OUTCOMES) {
             *count += u64::from(outcome.as_str() == request.terminal_state);
         }
@@ -102,7 +102,7 @@ impl Tally {
         self.samples.add(request.times().unwrap_or_default());
     }
 
-    pub(in crate::jobs) fn summary(self) -> Summary {
+    pub(crate) fn summary(self) -> Summary {
         let window_s = self.window.map_or(0.0, |(first, last)| last - first);
         Summary {
             outcomes: std::iter::zip(OUTCOMES.map(Outcome::as_str), self.outcomes).collect(),

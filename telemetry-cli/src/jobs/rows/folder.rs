@@ -68,21 +68,21 @@ impl fmt::Display for Totals {
     }
 }
 
-pub(in crate::jobs) enum Found<'a> {
+pub(crate) enum Found<'a> {
     /// One that breaks no rule.
     Row(&'a Row, Origin<'a>),
     Breach(Breach),
 }
 
 /// The file that a row is in, and that file's run.
-pub(in crate::jobs) struct Origin<'a> {
-    pub(in crate::jobs) file: &'a str,
-    pub(in crate::jobs) run: &'a str,
+pub(crate) struct Origin<'a> {
+    pub(crate) file: &'a str,
+    pub(crate) run: &'a str,
 }
 
 /// Passes over the files of the runs that are not chosen. Fails only if the folder cannot be
 /// listed, and then before any call of `each`.
-pub(in crate::jobs) fn walk(
+pub(crate) fn walk(
     folder: &Path,
     runs: &mut Choice,
     mut each: impl FnMut(Found),
@@ -110,7 +110,7 @@ pub(in crate::jobs) fn walk(
 }
 
 /// The rows of the chosen run that break no rule.
-pub(in crate::jobs) fn read(
+pub(crate) fn read(
     folder: &Path,
     runs: &mut Choice,
     mut each: impl FnMut(Request, Origin),
@@ -175,7 +175,7 @@ impl Walk<'_> {
                 Entry::Row(row) => {
                     let broken = rules::of_row(row, now);
                     if broken.is_empty() {
-                        let arrival = row[Column::ArrivalTs].number().map(|it| (it * 1e9) as u64);
+                        let arrival = row[Column::ArrivalTs].number().map(|seconds| (seconds * 1e9) as u64);
                         if !self.runs.admits(Some(meta.run()), arrival) {
                             of_other_runs += 1;
                             return;

@@ -16,9 +16,9 @@ use super::python;
 use super::row::{Entry, Meta, Reader, Row, Value};
 use crate::lines::Lines;
 
-pub(in crate::jobs) const MAX_LINE_BYTES: usize = 4 << 20;
+pub(crate) const MAX_LINE_BYTES: usize = 4 << 20;
 
-pub(in crate::jobs) struct JsonLines<'a>(pub(in crate::jobs) &'a Path);
+pub(crate) struct JsonLines<'a>(pub(in crate::jobs) &'a Path);
 
 impl Reader for JsonLines<'_> {
     fn meta(&mut self) -> Result<Meta, String> {
@@ -68,12 +68,12 @@ impl Reader for JsonLines<'_> {
     }
 }
 
-pub(in crate::jobs) fn too_long() -> String {
+pub(crate) fn too_long() -> String {
     format!("the line is longer than {} MiB", MAX_LINE_BYTES >> 20)
 }
 
 /// An error in one line, without the "line 1" that the parser gives it. It may quote the line.
-pub(in crate::jobs) fn cause(error: &serde_json::Error) -> String {
+pub(crate) fn cause(error: &serde_json::Error) -> String {
     let message = error.to_string().replace(" at line 1 column ", " at byte ");
     text::line(&message.chars().take(200).collect::<String>())
 }

@@ -4,7 +4,7 @@ const NOT_FINITE: [&[u8]; 3] = [b"NaN", b"Infinity", b"-Infinity"];
 
 /// Calls `parse` with the JSON. If that fails, `stand_in` replaces each of those words, and
 /// `parse` is called again.
-pub(in crate::jobs) fn parse<T>(
+pub(crate) fn parse<T>(
     json: &[u8],
     stand_in: &str,
     mut parse: impl FnMut(&[u8]) -> serde_json::Result<T>,

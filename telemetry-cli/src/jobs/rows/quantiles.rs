@@ -7,16 +7,16 @@ use crate::jobs::table::Table;
 use crate::jobs::words::duration;
 
 /// A request's TTFT, TPOT and total time, in seconds.
-pub(in crate::jobs) type Times = [Option<f64>; 3];
+pub(crate) type Times = [Option<f64>; 3];
 
 /// A distribution, in seconds. A quantile between two values is interpolated linearly.
 #[derive(Serialize, JsonSchema)]
-pub(in crate::jobs) struct Quantiles {
+pub(crate) struct Quantiles {
     /// How many values there are.
     count: usize,
     mean: f64,
     min: f64,
-    pub(in crate::jobs) p50: f64,
+    pub(crate) p50: f64,
     p90: f64,
     p95: f64,
     p99: f64,
@@ -24,7 +24,7 @@ pub(in crate::jobs) struct Quantiles {
 }
 
 /// Of sorted values, of which there is at least one.
-pub(in crate::jobs) fn quantile(sorted: &[f64], percent: usize) -> f64 {
+pub(crate) fn quantile(sorted: &[f64], percent: usize) -> f64 {
     // In hundredths, so that a rank that is whole stays whole.
     let rank = (sorted.len() - 1) * percent;
     let (below, above) = (sorted[rank / 100], sorted[rank.div_ceil(100)]);
@@ -32,7 +32,7 @@ pub(in crate::jobs) fn quantile(sorted: &[f64], percent: usize) -> f64 {
 }
 
 impl Quantiles {
-    pub(in crate::jobs) fn of(mut values: Vec<f64>) -> Option<Self> {
+    pub(crate) fn of(mut values: Vec<f64>) -> Option<Self> {
         values.sort_unstable_by(f64::total_cmp);
         let (&min, &max) = values.first().zip(values.last())?;
         let at = |percent| quantile(&values, percent);
@@ -49,7 +49,7 @@ impl Quantiles {
     }
 
     /// A row of [`Latencies::table`].
-    pub(in crate::jobs) fn row(&self, name: &str) -> Vec<String> {
+    pub(crate) fn row(&self, name: &str) -> Vec<String> {
         let times = [self.mean, self.p50, self.p90, self.p99, self.max].map(duration);
         [name.to_owned(), self.count.to_string()]
             .into_iter()
@@ -60,17 +60,17 @@ impl Quantiles {
 
 /// Each is null if no request has it.
 #[derive(Serialize, JsonSchema)]
-pub(in crate::jobs) struct Latencies {
+pub(crate) struct Latencies {
     /// Time to the first token.
     ttft_s: Option<Quantiles>,
     /// Time for each later token.
     tpot_s: Option<Quantiles>,
     /// Time to the end.
-    pub(in crate::jobs) total_s: Option<Quantiles>,
+    pub(crate) total_s: Option<Quantiles>,
 }
 
 impl Latencies {
-    pub(in crate::jobs) fn table(&self, title: &str) -> Table {
+    pub(crate) fn table(&self, title: &str) -> Table {
         let all = [
             ("TTFT", &self.ttft_s),
             ("TPOT", &self.tpot_s),
@@ -78,23 +78,23 @@ impl Latencies {
         ];
         let rows = all
             .into_iter()
-            .filter_map(|(name, it)| Some(it.as_ref()?.row(name)));
+            .filter_map(|(name, quantiles)| Some(quantiles.as_ref()?.row(name)));
         Table::new(&[title, "count", "mean", "p50", "p90", "p99", "max"], rows)
     }
 }
 
 /// The values that [`Latencies`] are made from.
 #[derive(Default)]
-pub(in crate::jobs) struct Samples([Vec<f64>; 3]);
+pub(crate) struct Samples([Vec<f64>; 3]);
 
 impl Samples {
-    pub(in crate::jobs) fn add(&mut self, times: Times) {
+    pub(crate) fn add(&mut self, times: Times) {
         for (values, time) in self.0.iter_mut().zip(times) {
             values.extend(time);
         }
     }
 
-    pub(in crate::jobs) fn latencies(self) -> Latencies {
+    pub(crate) fn latencies(self) -> Latencies {
         let [ttft_s, tpot_s, total_s] = self.0.map(Quantiles::of);
         Latencies {
             ttft_s,

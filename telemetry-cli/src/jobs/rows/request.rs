@@ -13,25 +13,25 @@ use crate::jobs::otlp::{Span, key};
 
 /// One request. The keys are those of a row.
 #[derive(Clone, Serialize, JsonSchema)]
-pub(in crate::jobs) struct Request {
+pub(crate) struct Request {
     /// The id that the client sent.
-    pub(in crate::jobs) trace_id: String,
+    pub(crate) trace_id: String,
     /// The id of its trace, if that is known.
-    pub(in crate::jobs) otel_trace_id: Option<String>,
+    pub(crate) otel_trace_id: Option<String>,
     /// In seconds since 1970.
-    pub(in crate::jobs) arrival_ts: f64,
-    pub(in crate::jobs) terminal_state: &'static str,
-    pub(in crate::jobs) prompt_tokens: u64,
-    pub(in crate::jobs) tokens_out: u64,
-    pub(in crate::jobs) total_s: f64,
-    pub(in crate::jobs) ttft_s: Option<f64>,
+    pub(crate) arrival_ts: f64,
+    pub(crate) terminal_state: &'static str,
+    pub(crate) prompt_tokens: u64,
+    pub(crate) tokens_out: u64,
+    pub(crate) total_s: f64,
+    pub(crate) ttft_s: Option<f64>,
     tpot_s: Option<f64>,
-    pub(in crate::jobs) queue_wait_s: Option<f64>,
+    pub(crate) queue_wait_s: Option<f64>,
 }
 
 impl Request {
     /// The row has passed the rules, so what is required is there.
-    pub(in crate::jobs) fn of(row: &Row) -> Self {
+    pub(crate) fn of(row: &Row) -> Self {
         let number = |column| row[column].number().unwrap_or_default();
         let is_state = |state: &&str| row[Column::TerminalState].text() == Some(state);
         Self {
@@ -52,24 +52,24 @@ impl Request {
         }
     }
 
-    pub(in crate::jobs) fn is_ok(&self) -> bool {
+    pub(crate) fn is_ok(&self) -> bool {
         self.terminal_state == Outcome::Ok.as_str()
     }
 
     /// Its TTFT, TPOT and total time. `None` unless it is `ok`.
-    pub(in crate::jobs) fn times(&self) -> Option<Times> {
+    pub(crate) fn times(&self) -> Option<Times> {
         self.is_ok()
             .then_some([self.ttft_s, self.tpot_s, Some(self.total_s)])
     }
 
     /// Its arrival and its end, in nanoseconds.
-    pub(in crate::jobs) fn window(&self) -> (u64, u64) {
+    pub(crate) fn window(&self) -> (u64, u64) {
         let arrival = (self.arrival_ts * 1e9) as u64;
         (arrival, arrival.saturating_add((self.total_s * 1e9) as u64))
     }
 
     /// The [`key`] of its trace. A client that traces may have sent that id as its own.
-    pub(in crate::jobs) fn trace(&self) -> u64 {
+    pub(crate) fn trace(&self) -> u64 {
         let id = self.otel_trace_id.as_ref().unwrap_or(&self.trace_id);
         key(Some(id.trim().to_ascii_lowercase()))
     }
@@ -77,7 +77,7 @@ impl Request {
 
 /// Requests from the spans that have OpenTelemetry's `gen_ai` attributes.
 #[derive(Default)]
-pub(in crate::jobs) struct StandIns {
+pub(crate) struct StandIns {
     /// Those with vLLM's latencies.
     timed: Vec<Request>,
     /// Those without. Beside timed ones, these are a client's view of the same.
@@ -86,15 +86,15 @@ pub(in crate::jobs) struct StandIns {
 }
 
 impl StandIns {
-    pub(in crate::jobs) const NOTE: &str = "there are no request rows, so spans with `gen_ai` \
+    pub(crate) const NOTE: &str = "there are no request rows, so spans with `gen_ai` \
         attributes stand in for them; a request that has no span is not counted";
 
-    pub(in crate::jobs) fn add(&mut self, span: &Span) {
+    pub(crate) fn add(&mut self, span: &Span) {
         let number = |name| {
             span.attribute(name)?
                 .parse()
                 .ok()
-                .filter(|it: &f64| *it >= 0.0)
+                .filter(|number: &f64| *number >= 0.0)
         };
         let prompt = number("gen_ai.usage.prompt_tokens").or(number("gen_ai.usage.input_tokens"));
         let out = number("gen_ai.usage.completion_tokens").or(number("gen_ai.usage.output_tokens"));
@@ -154,10 +154,10 @@ impl StandIns {
         });
     }
 
-    pub(in crate::jobs) fn requests(mut self) -> Vec<Request> {
+    pub(crate) fn requests(mut self) -> Vec<Request> {
         let traces: HashSet<_> = self.timed.iter().map(Request::trace).collect();
         self.counted
-            .retain(|it| traces.is_empty() || !it.is_ok() && !traces.contains(&it.trace()));
+            .retain(|request| traces.is_empty() || !request.is_ok() && !traces.contains(&request.trace()));
         self.timed.append(&mut self.counted);
         self.timed
     }

@@ -10,7 +10,7 @@ use telemetry_ops::requests::__contract::{
 use crate::jobs::choice::NO_RUN;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(in crate::jobs) enum Value {
+pub(crate) enum Value {
     #[default]
     Missing,
     Null,
@@ -24,7 +24,7 @@ pub(in crate::jobs) enum Value {
 
 impl Value {
     /// Many tools write 64 as `64.0`.
-    pub(in crate::jobs) fn integer(&self) -> Option<i128> {
+    pub(crate) fn integer(&self) -> Option<i128> {
         match *self {
             Self::Integer(value) => Some(value),
             Self::Number(value) if value.fract() == 0.0 => Some(value as i128),
@@ -33,7 +33,7 @@ impl Value {
     }
 
     /// Many tools write 2.0 as `2`.
-    pub(in crate::jobs) fn number(&self) -> Option<f64> {
+    pub(crate) fn number(&self) -> Option<f64> {
         match *self {
             Self::Integer(value) => Some(value as f64),
             Self::Number(value) => Some(value),
@@ -41,7 +41,7 @@ impl Value {
         }
     }
 
-    pub(in crate::jobs) fn text(&self) -> Option<&str> {
+    pub(crate) fn text(&self) -> Option<&str> {
         match self {
             Self::Text(text) => Some(text),
             _ => None,
@@ -68,14 +68,14 @@ impl fmt::Display for Value {
 
 /// The contract's columns, in their order, and then [`OTEL_TRACE_ID`]. Any other column is never kept.
 #[derive(Default)]
-pub(in crate::jobs) struct Row(pub(in crate::jobs) [Value; COLUMNS.len() + 1]);
+pub(crate) struct Row(pub(in crate::jobs) [Value; COLUMNS.len() + 1]);
 
 impl Row {
-    pub(in crate::jobs) fn position(name: &str) -> Option<usize> {
+    pub(crate) fn position(name: &str) -> Option<usize> {
         contract::position(name).or((name == OTEL_TRACE_ID).then_some(COLUMNS.len()))
     }
 
-    pub(in crate::jobs) fn otel_trace_id(&self) -> Option<&str> {
+    pub(crate) fn otel_trace_id(&self) -> Option<&str> {
         self.0[COLUMNS.len()].text()
     }
 }
@@ -90,17 +90,17 @@ impl Index<Column> for Row {
 
 /// The values of [`META_KEYS`], in their order, and then that of [`RUN_KEY`].
 #[derive(Default)]
-pub(in crate::jobs) struct Meta(pub(in crate::jobs) [Value; META_KEYS.len() + 1]);
+pub(crate) struct Meta(pub(in crate::jobs) [Value; META_KEYS.len() + 1]);
 
 impl Meta {
-    pub(in crate::jobs) fn position(key: &str) -> Option<usize> {
+    pub(crate) fn position(key: &str) -> Option<usize> {
         META_KEYS
             .iter()
             .chain([&RUN_KEY])
             .position(|known| *known == key)
     }
 
-    pub(in crate::jobs) fn run(&self) -> &str {
+    pub(crate) fn run(&self) -> &str {
         self.0[META_KEYS.len()].text().unwrap_or(NO_RUN)
     }
 
@@ -108,22 +108,22 @@ impl Meta {
         self.0[Self::position(key)?].integer()?.try_into().ok()
     }
 
-    pub(in crate::jobs) fn written(&self) -> Option<u64> {
+    pub(crate) fn written(&self) -> Option<u64> {
         self.count("rows_written")
     }
 
-    pub(in crate::jobs) fn dropped(&self) -> Option<u64> {
+    pub(crate) fn dropped(&self) -> Option<u64> {
         self.count("rows_dropped")
     }
 
-    pub(in crate::jobs) fn closed(&self) -> Option<bool> {
+    pub(crate) fn closed(&self) -> Option<bool> {
         let closed = self.count("closed")?;
         (closed <= 1).then_some(closed == 1)
     }
 }
 
 /// What a reader finds next in a file.
-pub(in crate::jobs) enum Entry<'a> {
+pub(crate) enum Entry<'a> {
     Row(&'a Row),
     /// A line that is no row, and why.
     Garbled(String),
@@ -132,7 +132,7 @@ pub(in crate::jobs) enum Entry<'a> {
 }
 
 /// A file in either format.
-pub(in crate::jobs) trait Reader {
+pub(crate) trait Reader {
     /// The meta, or why there is none.
     fn meta(&mut self) -> Result<Meta, String>;
 

@@ -15,7 +15,7 @@ use super::row::{Meta, Row, Value};
 /// A rule of the contract.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub(in crate::jobs) enum Rule {
+pub(crate) enum Rule {
     NoFiles,
     Unreadable,
     Meta,
@@ -43,10 +43,10 @@ impl fmt::Display for Rule {
 }
 
 /// The rules that were broken, each with a message.
-pub(in crate::jobs) type Broken = Vec<(Rule, String)>;
+pub(crate) type Broken = Vec<(Rule, String)>;
 
 /// `now` is in epoch seconds.
-pub(in crate::jobs) fn of_row(row: &Row, now: f64) -> Broken {
+pub(crate) fn of_row(row: &Row, now: f64) -> Broken {
     let mut broken = present_and_typed(row);
     // The other rules would only repeat that a value is not there.
     if !broken.is_empty() {
@@ -74,7 +74,7 @@ pub(in crate::jobs) fn of_row(row: &Row, now: f64) -> Broken {
 }
 
 /// Without its meta, a file that lost rows looks like one that did not.
-pub(in crate::jobs) fn of_meta(meta: &Meta) -> Broken {
+pub(crate) fn of_meta(meta: &Meta) -> Broken {
     let mut broken = Broken::new();
     for (key, value) in META_KEYS.into_iter().zip(&meta.0) {
         let (allowed, wanted) = match key {
@@ -82,7 +82,7 @@ pub(in crate::jobs) fn of_meta(meta: &Meta) -> Broken {
             "closed" => (0..=1, "0 or 1"),
             _ => (0..=i128::MAX, "an integer from 0"),
         };
-        if !value.integer().is_some_and(|it| allowed.contains(&it)) {
+        if !value.integer().is_some_and(|number| allowed.contains(&number)) {
             let message = format!("`{key}` is {value}; it must be {wanted}");
             broken.push((Rule::Meta, message));
         }

@@ -14,7 +14,7 @@ use super::row::{Entry, Meta, Reader, Row, Value};
 /// The endings of the files that may hold part of a database.
 const LOGS: [&str; 2] = ["-wal", "-journal"];
 
-pub(in crate::jobs) struct Sqlite {
+pub(crate) struct Sqlite {
     connection: Connection,
     /// After the connection, which must close first.
     _copy: Option<TempDir>,
@@ -23,7 +23,7 @@ pub(in crate::jobs) struct Sqlite {
 impl Sqlite {
     /// Even read-only, SQLite makes and changes files beside a database in WAL mode, and it
     /// refuses one whose journal must be rolled back. Those are recovered in a copy.
-    pub(in crate::jobs) fn open(path: &Path) -> Result<Self> {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
         // A relative path that starts with `file:` would be read as a URI.
         let path = std::path::absolute(path)?;
         let has_log = LOGS.iter().any(|ending| beside(&path, ending).exists());

@@ -176,7 +176,7 @@ fn run_job(
     let before_stop = || {
         observer
             .as_mut()
-            .map_or(Spare::Nobody, |it| it.last_look(true))
+            .map_or(Spare::Nobody, |observer| observer.last_look(true))
     };
     let mut ending = job.wait(signals, &mut sidecars, before_stop)?;
     if let Some(profile) = &plan.profile {

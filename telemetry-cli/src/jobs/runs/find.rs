@@ -21,14 +21,14 @@ pub(super) fn is_record(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let number = name
         .strip_prefix("run.")
-        .and_then(|it| it.strip_suffix(".json"));
-    (name == record::FILE || number.is_some_and(|it| it.parse::<u64>().is_ok())) && path.is_file()
+        .and_then(|rest| rest.strip_suffix(".json"));
+    (name == record::FILE || number.is_some_and(|number| number.parse::<u64>().is_ok())) && path.is_file()
 }
 
 /// Each record that cannot be read gives a warning.
 pub(super) fn by_records(root: &Path, warnings: &mut Vec<String>) -> Vec<Found> {
     let mut runs = Vec::new();
-    for path in entries(root).into_iter().filter(|it| is_record(it)) {
+    for path in entries(root).into_iter().filter(|path| is_record(path)) {
         match read_record(&path) {
             Ok(record) => runs.push(Found {
                 name: record.run_id.clone(),
@@ -47,7 +47,7 @@ pub(super) fn by_records(root: &Path, warnings: &mut Vec<String>) -> Vec<Found> 
 
 /// All data but that of the other runs that have a record in the folder by now.
 #[cfg(unix)]
-pub(in crate::jobs) fn without_other_runs(root: &Path, id: &str) -> Choice {
+pub(crate) fn without_other_runs(root: &Path, id: &str) -> Choice {
     Choice::without(by_records(root, &mut Vec::new()), id)
 }
 
@@ -61,7 +61,7 @@ pub(super) fn read_record(path: &Path) -> Result<Record> {
 }
 
 /// The folder of the newest run, in the working directory or under [`DEFAULT_FOLDER`].
-pub(in crate::jobs) fn newest(id: Option<&str>) -> Result<PathBuf> {
+pub(crate) fn newest(id: Option<&str>) -> Result<PathBuf> {
     let mut folders = entries(Path::new(DEFAULT_FOLDER));
     folders.push(".".into());
     let started = |folder: PathBuf| {
@@ -171,9 +171,9 @@ pub(super) fn by_rows(folder: &Path) -> Vec<Found> {
             .file
             .split('-')
             .next()
-            .and_then(|it| it.parse::<u32>().ok());
-        let second = second.filter(|it| *it > 1_000_000_000);
-        let began = second.map_or(arrival, |it| (u64::from(it) + 1) * 1_000_000_000);
+            .and_then(|second| second.parse::<u32>().ok());
+        let second = second.filter(|second| *second > 1_000_000_000);
+        let began = second.map_or(arrival, |second| (u64::from(second) + 1) * 1_000_000_000);
         writers.add(
             key(origin.file),
             origin.run,
@@ -185,7 +185,7 @@ pub(super) fn by_rows(folder: &Path) -> Vec<Found> {
 }
 
 /// In order. A folder that is missing has none.
-pub(in crate::jobs) fn entries(folder: &Path) -> Vec<PathBuf> {
+pub(crate) fn entries(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths = Vec::from_iter(entries.map(|entry| entry.path()));
     paths.sort();

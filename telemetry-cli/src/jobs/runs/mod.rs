@@ -73,7 +73,7 @@ impl Run {
         }
         this.choose(runs, id, only)?;
         // The latest run's record is `run.json`. That one is lost, and its run left no spans.
-        if let Some(ended_ms) = this.record.as_ref().and_then(|it| it.ended_ms)
+        if let Some(ended_ms) = this.record.as_ref().and_then(|record| record.ended_ms)
             && this.choice.times.end == u64::MAX
             && find::read_record(&root.join(record::FILE)).is_err()
         {
@@ -98,7 +98,7 @@ impl Run {
                 continue;
             }
             let mut copy = tempfile::NamedTempFile::new()?;
-            let copied = fs::File::open(path).and_then(|mut it| std::io::copy(&mut it, &mut copy));
+            let copied = fs::File::open(path).and_then(|mut pipe| std::io::copy(&mut pipe, &mut copy));
             copied.with_context(|| format!("cannot read {}", path.display()))?;
             this.traces.push(copy.path().to_owned());
             scratch.push(copy.into_temp_path());
@@ -166,8 +166,8 @@ impl Run {
         let nanoseconds = |milliseconds: u64| milliseconds.saturating_mul(1_000_000);
         let record = self.record.as_ref();
         (
-            record.map(|it| nanoseconds(it.started_ms)),
-            record.and_then(|it| it.ended_ms).map(nanoseconds),
+            record.map(|record| nanoseconds(record.started_ms)),
+            record.and_then(|record| record.ended_ms).map(nanoseconds),
         )
     }
 
@@ -176,7 +176,7 @@ impl Run {
             let read = self.files.spans(path, |source, span| {
                 if self
                     .choice
-                    .admits(source.run.as_deref(), span.times.map(|it| it.0))
+                    .admits(source.run.as_deref(), span.times.map(|(start,_)| start))
                 {
                     take(source, span);
                 }
@@ -197,8 +197,8 @@ impl Run {
                 .extend(read.err().map(|error| format!("{error:#}")));
         }
         let dropped = metrics.spans_dropped;
-        let mut recorded = self.record.iter().flat_map(|it| &it.dropped);
-        if dropped > 0.0 && !recorded.any(|it| it.contains(&format!("{dropped} span"))) {
+        let mut recorded = self.record.iter().flat_map(|record| &record.dropped);
+        if dropped > 0.0 && !recorded.any(|loss| loss.contains(&format!("{dropped} span"))) {
             self.warnings
                 .push(format!("the job's processes dropped {dropped} span(s)"));
         }
@@ -219,20 +219,20 @@ impl Run {
         let record = self
             .record
             .iter()
-            .filter(|it| !super::ending::did_not_start(it));
-        let dropped = record.flat_map(|it| &it.dropped);
+            .filter(|record| !super::ending::did_not_start(record));
+        let dropped = record.flat_map(|record| &record.dropped);
         let errors = self.errors.iter();
         let earlier = words::list(self.choice.earlier_ids.iter().cloned());
-        (dropped.map(|it| format!("lost data: {it}")))
+        (dropped.map(|loss| format!("lost data: {loss}")))
             .chain(self.files.warning())
-            .chain(errors.map(|it| format!("part of a file of traces is left out: {it:#}")))
+            .chain(errors.map(|error| format!("part of a file of traces is left out: {error:#}")))
             .chain(self.warnings.iter().cloned())
             .chain(
-                earlier.map(|it| {
-                    format!("data of earlier runs is left out; --run-id picks one: {it}")
+                earlier.map(|ids| {
+                    format!("data of earlier runs is left out; --run-id picks one: {ids}")
                 }),
             )
-            .map(|it| text::line(&it))
+            .map(|warning| text::line(&warning))
             .collect()
     }
 }

@@ -22,10 +22,10 @@ pub(super) enum Statistic {
 impl Statistic {
     pub(super) fn of(self, samples: &[(f64, f64)]) -> f64 {
         let Self::Percentile(percent) = self else {
-            return samples.iter().map(|it| it.0).sum::<f64>()
-                / samples.iter().map(|it| it.1).sum::<f64>();
+            return samples.iter().map(|timing| timing.0).sum::<f64>()
+                / samples.iter().map(|timing| timing.1).sum::<f64>();
         };
-        let mut values = Vec::from_iter(samples.iter().map(|it| it.0));
+        let mut values = Vec::from_iter(samples.iter().map(|timing| timing.0));
         values.sort_unstable_by(f64::total_cmp);
         quantile(&values, percent)
     }

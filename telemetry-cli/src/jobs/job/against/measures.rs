@@ -70,18 +70,18 @@ impl Measures {
     }
 
     fn get(&self, name: &str) -> Option<&Measure> {
-        self.times.iter().find(|it| it.name == name)
+        self.times.iter().find(|measure| measure.name == name)
     }
 
     fn of_requests(&mut self, requests: &[Request]) {
-        let ok = requests.iter().filter(|it| it.is_ok());
+        let ok = requests.iter().filter(|request| request.is_ok());
         for (at, name) in ["TTFT", "TPOT", "total"].into_iter().enumerate() {
-            let times = ok.clone().filter_map(|it| Some((it.times()?[at]?, 1.0)));
+            let times = ok.clone().filter_map(|request| Some((request.times()?[at]?, 1.0)));
             self.add(name.to_owned(), Role::Latency, PERCENTILES, times.collect());
         }
-        let served = gaps(ok.clone().map(|it| (it.window().1, 1.0)));
+        let served = gaps(ok.clone().map(|request| (request.window().1, 1.0)));
         self.add("ok requests".to_owned(), Role::Throughput, MEAN, served);
-        let tokens = gaps(ok.clone().map(|it| (it.window().1, it.tokens_out as f64)));
+        let tokens = gaps(ok.clone().map(|request| (request.window().1, request.tokens_out as f64)));
         self.add("output tokens".to_owned(), Role::Throughput, MEAN, tokens);
         let all = requests.len();
         self.failures.extend((all > 0).then(|| {
@@ -146,12 +146,12 @@ impl Measures {
             let has = |words: &[&str]| {
                 stem.split(['_', '.', ':'])
                     .chain([&*metric.unit])
-                    .any(|it| words.contains(&it))
+                    .any(|word| words.contains(&word))
             };
             let counter = |name: String| {
                 [format!("{name}_total"), name]
                     .iter()
-                    .find_map(|it| metrics.by_name.get(it))
+                    .find_map(|name| metrics.by_name.get(name))
             };
             let unit = match &*metric.unit {
                 "ms" => Some(1e-3),
@@ -164,7 +164,7 @@ impl Measures {
                         .series
                         .pieces
                         .iter()
-                        .map(|it| (it.1, it.2 * unit, it.3));
+                        .map(|piece| (piece.1, piece.2 * unit, piece.3));
                     latencies.push((sum * unit, label.clone(), merged(pieces)));
                 }
                 // `x_seconds_total` is the time that `x_total` or `x_tokens_total` took.
@@ -174,8 +174,8 @@ impl Measures {
                     });
                     latencies.extend(work.map(|work| {
                         let pieces = rises(metric)
-                            .map(|it| (it.0, it.1, 0.0))
-                            .chain(rises(work).map(|it| (it.0, 0.0, it.1)));
+                            .map(|(time,seconds)| (time, seconds, 0.0))
+                            .chain(rises(work).map(|(time,work)| (time, 0.0, work)));
                         (sum, format!("{label}, each"), merged(pieces))
                     }));
                     continue;
@@ -197,7 +197,7 @@ impl Measures {
                 .extend((count > 0.0).then_some((label, (metric.failed, count))));
         }
         latencies.sort_by(|one, other| other.0.total_cmp(&one.0));
-        let most = latencies.first().map_or(0.0, |it| it.0);
+        let most = latencies.first().map_or(0.0, |&(time,..)| time);
         // Requests and spans tell the same more exactly.
         if !self.times.is_empty() {
             return;
@@ -226,7 +226,7 @@ fn of_one_process<'a>(list: &[&'a Span]) -> Vec<&'a Span> {
         .max();
     list.iter()
         .copied()
-        .filter(|span| most.is_some_and(|it| it.1 == span.process))
+        .filter(|span| most.is_some_and(|(_,process)| process == span.process))
         .collect()
 }
 
@@ -255,14 +255,14 @@ fn merged(pieces: impl Iterator<Item = (u64, f64, f64)>) -> Samples {
         let sample = samples.entry(time).or_default();
         *sample = (sample.0 + seconds, sample.1 + work);
     }
-    samples.into_values().filter(|it| it.1 > 0.0).collect()
+    samples.into_values().filter(|timing| timing.1 > 0.0).collect()
 }
 
 /// The time from each piece of work to the next. The time before the first and after the last is left out.
 fn gaps(events: impl Iterator<Item = (u64, f64)>) -> Samples {
-    let mut events = Vec::from_iter(events.filter(|it| it.1 > 0.0));
-    events.sort_by_key(|it| it.0);
-    let first = events.first().map_or(0, |it| it.0);
+    let mut events = Vec::from_iter(events.filter(|&(_,work)| work > 0.0));
+    events.sort_by_key(|&(time,_)| time);
+    let first = events.first().map_or(0, |&(time,_)| time);
     let pairs = events.windows(2).filter(|pair| pair[1].0 > first);
     merged(pairs.map(|pair| (pair[1].0, seconds(pair[1].0 - pair[0].0), pair[1].1)))
 }

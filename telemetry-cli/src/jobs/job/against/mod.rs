@@ -44,7 +44,7 @@ impl Against {
         let holds =
             |role: &Role| *role == Role::Throughput || judged.contains(&(*role, Verdict::Held));
         let is_judged =
-            judged.iter().any(|it| it.1 == Verdict::Held) && judged.iter().all(|it| holds(&it.0));
+            judged.iter().any(|&(_,verdict)| verdict == Verdict::Held) && judged.iter().all(|(role,_)| holds(&role));
         let verdict = match checks.iter().any(|check| check.verdict == Verdict::Worse) {
             true => Verdict::Worse,
             false if is_judged => Verdict::Held,
@@ -60,7 +60,7 @@ impl Against {
 }
 
 fn time(old: &Measure, new: &Measure, statistic: Statistic, tolerance: f64) -> Check {
-    let [base, this] = [old, new].map(|it| match (it.role, statistic.of(&it.samples)) {
+    let [base, this] = [old, new].map(|measure| match (measure.role, statistic.of(&measure.samples)) {
         (Role::Throughput, each) => format!("{} a second", figure(each.recip())),
         (_, time) => duration(time),
     });
@@ -72,7 +72,7 @@ fn time(old: &Measure, new: &Measure, statistic: Statistic, tolerance: f64) -> C
     {
         *low = low.max(rest - margin);
     }
-    let interval = interval.map(|it| it.map(f64::exp_m1));
+    let interval = interval.map(|bounds| bounds.map(f64::exp_m1));
     Check {
         name: match statistic {
             Statistic::Mean => new.name.clone(),
@@ -114,7 +114,7 @@ fn failures(
     };
     let runs = [base, this];
     if let Some(run) = &this.run {
-        let how = runs.map(|it| it.run.as_ref().map_or("-".to_owned(), ending::how));
+        let how = runs.map(|report| report.run.as_ref().map_or("-".to_owned(), ending::how));
         let is_as_usual = was_stopped(run) && base.run.as_ref().is_some_and(was_stopped);
         add(
             "the job",
@@ -125,13 +125,13 @@ fn failures(
     // What the base has too is part of the load.
     type Trouble = fn(&Answer) -> bool;
     let troubles: [(&str, Trouble); 4] = [
-        ("a process died", |it| it.has_deaths),
-        ("no requests", |it| it.requests.is_none()),
-        ("no spans", |it| it.spans.is_empty()),
-        ("a scrape target was down", |it| {
-            it.outages
+        ("a process died", |report| report.has_deaths),
+        ("no requests", |report| report.requests.is_none()),
+        ("no spans", |report| report.spans.is_empty()),
+        ("a scrape target was down", |report| {
+            report.outages
                 .iter()
-                .any(|down| down.back_s.unwrap_or(it.wall_s) - down.from_s > it.wall_s / 10.0)
+                .any(|down| down.back_s.unwrap_or(report.wall_s) - down.from_s > report.wall_s / 10.0)
         }),
     ];
     for (name, has) in troubles
@@ -140,26 +140,26 @@ fn failures(
     {
         add(
             name,
-            runs.map(|it| if has(it) { "yes" } else { "no" }.to_owned()),
+            runs.map(|report| if has(report) { "yes" } else { "no" }.to_owned()),
             true,
         );
     }
-    let [then, now] = runs.map(|it| {
-        it.silence
+    let [then, now] = runs.map(|report| {
+        report.silence
             .as_ref()
-            .map_or(0.0, |silence| silence.after_s / it.wall_s.max(1e-9))
+            .map_or(0.0, |silence| silence.after_s / report.wall_s.max(1e-9))
     });
-    if this.silence.as_ref().is_some_and(|it| it.is_long) {
+    if this.silence.as_ref().is_some_and(|silence| silence.is_long) {
         add(
             "silent at the end",
-            [then, now].map(|it| percent(it, 1.0)),
+            [then, now].map(|share| percent(share, 1.0)),
             now > then + 0.25,
         );
     }
     for (name, &(failed, all)) in new
         .failures
         .iter()
-        .filter(|(name, it)| it.0 > 0.0 || *name == "requests")
+        .filter(|(name, counts)| counts.0 > 0.0 || *name == "requests")
     {
         let (before, all_before) = old.failures.get(name).copied().unwrap_or((0.0, all));
         // A counter of errors has no total, so its counts are compared.

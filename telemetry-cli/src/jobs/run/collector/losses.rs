@@ -51,7 +51,7 @@ pub(super) fn in_log(log: &Log, is_whole: bool) -> Vec<String> {
 fn of_otelcol(line: &str) -> Option<Loss> {
     let (head, fields) = line.rsplit_once('\t')?;
     let (_, message) = head.rsplit_once('\t')?;
-    GIVING_UP.iter().find(|it| message.starts_with(*it))?;
+    GIVING_UP.iter().find(|start| message.starts_with(*start))?;
     let fields: Value = serde_json::from_str(fields).ok()?;
     let text = |keys: [&str; 2]| keys.into_iter().find_map(|key| fields[key].as_str());
     let count = COUNTS.into_iter().find_map(|key| fields[key].as_u64());

@@ -64,7 +64,7 @@ impl Inbox {
         // Only a connection whose answer was read is used again.
         match request
             .send(body)
-            .and_then(|mut it| it.body_mut().read_to_vec())
+            .and_then(|mut answer| answer.body_mut().read_to_vec())
         {
             Ok(_) => Ok(()),
             Err(ureq::Error::StatusCode(status @ 400..500)) => {

@@ -24,7 +24,7 @@ pub(super) fn is_json(headers: &HeaderMap) -> bool {
 fn has(headers: &HeaderMap, name: HeaderName, start: &str) -> bool {
     let value = headers
         .get(name)
-        .map(|it| it.as_bytes().to_ascii_lowercase());
+        .map(|value| value.as_bytes().to_ascii_lowercase());
     value.is_some_and(|value| value.starts_with(start.as_bytes()))
 }
 

@@ -89,7 +89,7 @@ impl Watcher {
         let (mut counting_since, mut order, mut is_ending) = (None, None, false);
         loop {
             let response = client.get(&self.target.url).call();
-            let page = response.and_then(|mut it| it.body_mut().read_to_string());
+            let page = response.and_then(|mut answer| answer.body_mut().read_to_string());
             let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
             match &page {
                 // A server that does not listen yet will count from zero.

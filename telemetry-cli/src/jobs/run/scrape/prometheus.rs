@@ -28,14 +28,14 @@ pub(super) fn batch(
     parts.push(if page.is_some() { "up 1" } else { "up 0" });
     let parse = |part| parse_payload(str::as_bytes(part), Format::Text(TextFormat::Prometheus));
     let families = Vec::from_iter(parts.into_iter().flat_map(parse));
-    let understood = || families.iter().flatten().filter(|it| !it.metric.is_empty());
+    let understood = || families.iter().flatten().filter(|family| !family.metric.is_empty());
     // Python's client gives the time at which `x` or `x_total` began as a gauge, `x_created`.
-    let stems = BTreeSet::from_iter(understood().map(|it| it.name.trim_end_matches("_total")));
+    let stems = BTreeSet::from_iter(understood().map(|family| family.name.trim_end_matches("_total")));
     let is_start = |name: &str| {
         name.strip_suffix("_created")
-            .is_some_and(|it| stems.contains(it))
+            .is_some_and(|stem| stems.contains(stem))
     };
-    let measured = understood().filter(|it| !is_start(&it.name));
+    let measured = understood().filter(|family| !is_start(&family.name));
     let metrics = measured.map(|family| metric(family, &times)).collect();
     let attributes = resource
         .iter()
@@ -61,7 +61,7 @@ fn metric(family: &MetricFamily, times: &Range<u64>) -> Metric {
     let (start_time_unix_nano, time_unix_nano) = (times.start, times.end);
     for series in &family.metric {
         let attributes =
-            Vec::from_iter(series.label.iter().map(|it| attribute(&it.name, &it.value)));
+            Vec::from_iter(series.label.iter().map(|label| attribute(&label.name, &label.value)));
         let number = |value, start_time_unix_nano| NumberDataPoint {
             value: Some(number_data_point::Value::AsDouble(value)),
             attributes: attributes.clone(),
@@ -84,9 +84,9 @@ fn metric(family: &MetricFamily, times: &Range<u64>) -> Metric {
             MetricValue::Summary(it) => summaries.push(SummaryDataPoint {
                 count: it.sample_count.unwrap_or(0),
                 sum: it.sample_sum.map_or(0.0, |sum| sum.as_f64()),
-                quantile_values: Vec::from_iter(it.quantile.iter().map(|it| ValueAtQuantile {
-                    quantile: it.quantile,
-                    value: it.value,
+                quantile_values: Vec::from_iter(it.quantile.iter().map(|point| ValueAtQuantile {
+                    quantile: point.quantile,
+                    value: point.value,
                 })),
                 attributes,
                 start_time_unix_nano,
@@ -133,12 +133,12 @@ fn buckets(counts: &BucketCount) -> HistogramDataPoint {
         BucketCount::Int { buckets, .. } => Vec::from_iter(
             buckets
                 .iter()
-                .map(|it| (it.upper_bound, it.cumulative_count)),
+                .map(|bucket| (bucket.upper_bound, bucket.cumulative_count)),
         ),
         BucketCount::Float { buckets, .. } => Vec::from_iter(
             buckets
                 .iter()
-                .map(|it| (it.upper_bound, it.cumulative_count as u64)),
+                .map(|bucket| (bucket.upper_bound, bucket.cumulative_count as u64)),
         ),
     };
     below.sort_by(|one, other| one.0.total_cmp(&other.0));
