@@ -54,7 +54,7 @@ pub(crate) struct Declaration {
     pub(crate) entries: &'static [&'static str],
     pub(crate) phases: &'static [&'static str],
     pub(crate) count_panics: bool,
-    /// Whether it keeps a folder.
+    /// Whether the reporter keeps a folder.
     pub(crate) remembers: bool,
     /// The arguments that start the uploader, for an app that reports daily.
     pub(crate) daily: Option<&'static [&'static str]>,
@@ -101,6 +101,10 @@ impl Declaration {
             _ => None,
         };
         self.subcommand.map(str::to_owned).or(of_daily)
+    }
+
+    pub(crate) fn subcommand_or_usual(&self) -> String {
+        self.declared_subcommand().unwrap_or("telemetry".to_owned())
     }
 }
 
@@ -217,7 +221,8 @@ impl<C: Telemetry + ?Sized, E: Telemetry> App<C, E> {
     /// that was reviewed, as from `include_str!`.
     ///
     /// An app without this call sends nothing. Neither does a build in which a cargo feature or a
-    /// `cfg` has added a key, and its status says why. The call changes no manifest, so an empty file is a fine start.
+    /// `cfg` has added a key, and its status says why. The call changes no manifest, so an empty
+    /// file is a fine start.
     ///
     /// ```
     /// # #[derive(telemetry_core::Telemetry)] struct Config {}

@@ -1,6 +1,8 @@
 //! Reads environment variables as users type them, and tells what has started the process.
 
-use std::ffi::{OsStr, OsString};
+use std::env;
+use std::ffi::OsStr;
+use std::path::PathBuf;
 
 pub(crate) const NO: [&str; 4] = ["0", "false", "no", "off"];
 
@@ -18,19 +20,12 @@ pub(crate) fn is_on(value: &OsStr) -> bool {
     !is_any(value, &[""]) && !is_any(value, &NO)
 }
 
-/// What a variable must hold to show that a machine, and no user, started the process.
-enum Sign {
-    /// It is switched on.
-    On,
-    /// It contains this text.
-    Contains(&'static str),
-    /// It is on, and this other variable is set.
-    With(&'static str),
-    /// It is on, and this other variable is not set.
-    Without(&'static str),
+/// The path in a variable, made whole.
+pub(crate) fn path(variable: &str) -> Option<PathBuf> {
+    std::path::absolute(env::var_os(variable)?).ok()
 }
 
-/// Each of these, switched on, is set by one CI system, test runner or package build.
+/// Each of these is set by one CI system, test runner or package build.
 #[rustfmt::skip]
 const AUTOMATION: &[&str] = &[
     // The CI systems that the npm package ci-info knows.
@@ -49,66 +44,59 @@ const AUTOMATION: &[&str] = &[
     // Package builds. Users' own profiles set `DEB_BUILD_OPTIONS` and `HOMEBREW_PREFIX`.
     "DEB_BUILD_ARCH", "DEB_HOST_ARCH", "RPM_BUILD_ROOT", "RPM_PACKAGE_NAME",
     "HOMEBREW_FORMULA_PREFIX", "HOMEBREW_BREW_FILE",
-];
-
-/// The systems that no single switch shows.
-const OTHER_SIGNS: [(&str, Sign); 4] = [
-    // `nix-shell` and `nix develop` give a person the environment of a build.
-    ("NIX_BUILD_TOP", Sign::Without("IN_NIX_SHELL")),
-    // Bazel sets no variable of its own for a build's actions.
-    ("PWD", Sign::Contains("/execroot/")),
-    // Taskcluster.
-    ("TASK_ID", Sign::With("RUN_ID")),
-    // A build on Heroku.
-    ("NODE", Sign::Contains("/app/.heroku/node/bin/node")),
+    // These need a second look, which `shows_automation` takes.
+    "NIX_BUILD_TOP", "PWD", "TASK_ID", "NODE",
 ];
 
 /// The variable which shows that CI, a test runner or a package's build started this process.
-#[cfg_attr(not(feature = "review"), allow(dead_code))]
 pub(crate) fn automation() -> Option<&'static str> {
-    automation_in(std::env::vars_os())
+    let is_set = |name: &str| env::var_os(name).is_some();
+    env::vars_os().find_map(|(name, value)| shows_automation(&name, &value, &is_set))
+}
+
+fn shows_automation(
+    name: &OsStr,
+    value: &OsStr,
+    is_set: &dyn Fn(&str) -> bool,
+) -> Option<&'static str> {
+    let name = *AUTOMATION.iter().find(|known| match cfg!(windows) {
+        true => name.eq_ignore_ascii_case(known),
+        false => name == **known,
+    })?;
+    let is_sure = match name {
+        // `nix-shell` and `nix develop` give a person the environment of a build.
+        "NIX_BUILD_TOP" => !is_set("IN_NIX_SHELL"),
+        // Bazel sets no variable of its own for a build's actions.
+        "PWD" => value.to_string_lossy().contains("/execroot/"),
+        // Taskcluster.
+        "TASK_ID" => is_set("RUN_ID"),
+        // A build on Heroku.
+        "NODE" => value
+            .to_string_lossy()
+            .contains("/app/.heroku/node/bin/node"),
+        _ => true,
+    };
+    (is_sure && is_on(value)).then_some(name)
 }
 
 /// Whether Python's `multiprocessing` has started this process, by `spawn` or by `forkserver`. Such
 /// a worker imports its parent's modules again, and so would start its parent's reporter.
 pub(crate) fn is_python_worker() -> bool {
-    let mut arguments = std::env::args_os().skip_while(|argument| argument != "-c");
+    let mut arguments = env::args_os().skip_while(|argument| argument != "-c");
     let code = arguments.nth(1).unwrap_or_default();
     let code = code.to_string_lossy();
     code.contains("from multiprocessing.spawn import")
         || code.contains("from multiprocessing.forkserver import")
 }
 
-fn automation_in(variables: impl Iterator<Item = (OsString, OsString)>) -> Option<&'static str> {
-    // Windows ignores the case of a variable's name.
-    let spell = |name: &OsStr| match cfg!(windows) {
-        true => name.to_ascii_uppercase(),
-        false => name.to_owned(),
-    };
-    let variables = Vec::from_iter(variables.map(|(name, value)| (spell(&name), value)));
-    let get = |name: &str| {
-        let is_it = |own: &OsString| own.len() == name.len() && *own == spell(name.as_ref());
-        let found = variables.iter().find(|(own, _)| is_it(own));
-        found.map(|(_, value)| value)
-    };
-    let switches = AUTOMATION.iter().map(|name| (*name, Sign::On));
-    let (name, _) = switches.chain(OTHER_SIGNS).find(|(name, sign)| {
-        let value = get(name).filter(|value| is_on(value));
-        value.is_some_and(|value| match sign {
-            Sign::On => true,
-            Sign::Contains(text) => value.to_string_lossy().contains(text),
-            Sign::With(other) => get(other).is_some(),
-            Sign::Without(other) => get(other).is_none(),
-        })
-    })?;
-    Some(name)
-}
-
 #[cfg(test)]
 mod tests {
     fn automation(variables: &str) -> Option<&'static str> {
-        let pairs = variables.split(' ').filter_map(|pair| pair.split_once('='));
-        super::automation_in(pairs.map(|(name, value)| (name.into(), value.into())))
+        let pairs = || variables.split(' ').filter_map(|pair| pair.split_once('='));
+        let is_set = |wanted: &str| pairs().any(|(name, _)| name == wanted);
+        pairs().find_map(|(name, value)| {
+            super::shows_automation(name.as_ref(), value.as_ref(), &is_set)
+        })
     }
 
     #[test]

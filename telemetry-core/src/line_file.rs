@@ -58,7 +58,7 @@ impl LineFile {
         written
     }
 
-    /// An appender holds the lock for a moment. Whoever holds it for long is none, so it gives up.
+    /// An appender holds the lock for a moment. Only another kind of program holds it for long, so we give up.
     fn lock(&self) -> bool {
         for _ in 0..100 {
             match self.file.try_lock() {

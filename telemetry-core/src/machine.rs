@@ -16,10 +16,10 @@ pub(crate) fn start_of_day(time: u64) -> u64 {
 }
 
 pub(crate) trait Machine: Send + Sync {
-    /// In Unix seconds. It can jump either way.
+    /// The time in Unix seconds. It can jump either way.
     fn now(&self) -> u64;
 
-    /// Since the reporter started. It never goes back.
+    /// The time since the reporter started. It never goes back.
     fn uptime(&self) -> Duration;
 
     fn sleep(&self, time: Duration);
@@ -36,11 +36,11 @@ pub(crate) trait Machine: Send + Sync {
     /// The JSON of a report's `system`.
     fn facts(&self, app: &Declaration) -> String;
 
-    /// Tells this container from any other of the same image. `None` outside one.
+    /// Tells this container from any other of the same image. `None` outside a container.
     fn container(&self) -> Option<String>;
 
-    /// Whether the host is what its container was started for, so that a restart may replace both.
-    fn is_containers_purpose(&self) -> bool;
+    /// Whether the container was started for the host, so that a restart of the host may replace it.
+    fn owns_container(&self) -> bool;
 
     /// When this UTC day began.
     fn today(&self) -> u64 {
@@ -53,7 +53,7 @@ pub(crate) trait Machine: Send + Sync {
     }
 }
 
-/// The one that the process runs on.
+/// The machine that the process runs on.
 pub(crate) struct ThisMachine {
     started: Instant,
     process: OnceLock<String>,
@@ -110,7 +110,7 @@ impl Machine for ThisMachine {
         })
     }
 
-    fn is_containers_purpose(&self) -> bool {
+    fn owns_container(&self) -> bool {
         os::process::is_first_or_its_child()
             || std::env::var_os("KUBERNETES_SERVICE_HOST").is_some()
     }

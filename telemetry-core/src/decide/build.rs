@@ -25,7 +25,7 @@ pub(crate) fn is_opt_in(app: &Declaration) -> bool {
     app.opt_in || BUILD == Build::OptIn
 }
 
-/// For full reports.
+/// Whether full reports need a yes.
 pub(crate) fn needs_a_yes(app: &Declaration) -> bool {
     is_opt_in(app) || app.survey_by_default
 }

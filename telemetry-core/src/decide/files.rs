@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::status::Reason;
+use crate::environment;
 use crate::os::user;
 
 pub(crate) const DO_NOT_TRACK: &str = "do_not_track";
@@ -13,7 +14,7 @@ pub(crate) const SURVEY: &str = "survey";
 /// The app's folders in which those files count.
 #[derive(Clone)]
 pub(crate) struct OptOutFiles {
-    /// The user's own, with the one that `disable` writes to first.
+    /// The user's own folders.
     pub(crate) user: Vec<PathBuf>,
     /// The machine's, and that of the user who ran `sudo`.
     others: Vec<PathBuf>,
@@ -21,22 +22,21 @@ pub(crate) struct OptOutFiles {
 
 impl OptOutFiles {
     pub(crate) fn of(app: &str) -> Self {
-        let named = |variable| std::path::absolute(var_os(variable)?).ok();
-        let on_windows = |variable| cfg!(windows).then(|| named(variable))?;
+        let on_windows = |variable| cfg!(windows).then(|| environment::path(variable))?;
         let in_home = |folder| user::home().map(|home| home.join(folder));
-        // The first counts whatever else is set when the host runs. On Windows, that is none under
-        // `HOME`, which MSYS2 and its like set for themselves.
+        // `disable` writes to the first, so that folder must not vary with the shell. On Windows,
+        // MSYS2 and its like set a `HOME` of their own.
         let folders = [
             on_windows("APPDATA"),
             on_windows("USERPROFILE").map(|profile| profile.join(".config")),
             in_home(".config"),
-            named("XDG_CONFIG_HOME"),
+            environment::path("XDG_CONFIG_HOME"),
             in_home("Library/Application Support").filter(|_| cfg!(target_os = "macos")),
         ];
         let mut user = Vec::from_iter(folders.iter().flatten().map(|folder| folder.join(app)));
         user.dedup();
         let of_machine = match cfg!(windows) {
-            true => named("ProgramData").unwrap_or_else(|| r"C:\ProgramData".into()),
+            true => environment::path("ProgramData").unwrap_or_else(|| r"C:\ProgramData".into()),
             false => "/etc".into(),
         };
         let others = vec![of_machine.join(app)];
@@ -83,7 +83,7 @@ impl OptOutFiles {
     }
 }
 
-/// `None` if that cannot be told.
+/// `None` if the folder cannot be looked into.
 fn exists(path: &Path) -> Option<bool> {
     match path.symlink_metadata().map_err(|error| error.kind()) {
         Ok(_) => Some(true),

@@ -11,7 +11,7 @@ use super::variables::{ACCEPT, CARGO, MODE, OPT_OUTS, RANK_VARIABLES, Variables}
 use crate::app::Declaration;
 use crate::environment::{NO, is_any, is_on};
 
-/// To full reports, or to the survey.
+/// The values of `<APP>_TELEMETRY` that turn on full reports or the survey.
 const YES: [&str; 5] = ["on", "1", "true", "yes", "survey"];
 
 /// All that the decision depends on.
@@ -36,7 +36,7 @@ pub(crate) struct Circumstances<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum EarlierYes {
     None,
-    /// To a release that collected less.
+    /// The yes was to a release that collected less.
     Lapsed,
     Holds,
 }

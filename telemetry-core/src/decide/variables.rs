@@ -33,10 +33,9 @@ pub(crate) const STATE: Variable = "_TELEMETRY_STATE";
 pub(crate) const CARGO: Variable = "CARGO_MANIFEST_DIR";
 pub(crate) const OPT_OUTS: [Variable; 3] = ["DO_NOT_TRACK", "TELEMETRY_DISABLED", NO_USAGE_STATS];
 
-#[derive(Default)]
 pub(crate) struct Variables {
     pub(crate) prefix: String,
-    /// Those that are set and not blank.
+    /// The variables that are set and not blank.
     values: Vec<(Variable, OsString)>,
 }
 
@@ -45,7 +44,7 @@ impl Variables {
     pub(crate) fn of_opt_outs(app: &Declaration) -> Self {
         let mut this = Self {
             prefix: Manifest::variable_prefix(app.name),
-            ..Self::default()
+            values: Vec::new(),
         };
         this.read(&OPT_OUTS);
         this.read(&[MODE, DEPLOYMENT]);
@@ -59,26 +58,17 @@ impl Variables {
 
     fn read(&mut self, variables: &[Variable]) {
         for &variable in variables {
-            let value = match variable.starts_with('_') {
-                true => var_os(self.name(variable)),
-                false => var_os(variable),
-            };
-            let value = value.filter(|value| !is_any(value, &[""]));
+            let value = var_os(self.name(variable)).filter(|value| !is_any(value, &[""]));
             self.values.extend(value.map(|value| (variable, value)));
         }
     }
 
     /// The name as users type it.
     pub(crate) fn name(&self, variable: Variable) -> String {
-        [
-            if variable.starts_with('_') {
-                &self.prefix
-            } else {
-                ""
-            },
-            variable,
-        ]
-        .concat()
+        match variable.starts_with('_') {
+            true => self.prefix.clone() + variable,
+            false => variable.to_owned(),
+        }
     }
 
     pub(crate) fn get(&self, variable: Variable) -> Option<&OsString> {

@@ -2,16 +2,17 @@
 
 use std::io::{IsTerminal, stdin};
 
-use super::consent::{Consent, is_usable};
+use super::consent::Consent;
 use super::describe;
 use crate::app::Declaration;
 use crate::decide::variables::{ENDPOINT, UPLOADER};
 use crate::decide::{Level, Reason};
 use crate::environment::is_any;
 use crate::os::stderr::{Stream, discard_typed_input, is_in_the_foreground, stream};
+use crate::outbox::Folder;
 use crate::run::{Stderr, notice};
 
-/// Keeps the answer in the folder. Says whether there was one, so that consent has to be resolved again.
+/// Keeps the answer in the folder. Says whether the user answered, and so has changed the consent.
 pub(super) fn ask_once(app: &Declaration, consent: &Consent) -> bool {
     let (status, folder) = (&consent.status, consent.outbox());
     let is_survey = status.level == Level::SurveyByDefault && status.reason.is_on();
@@ -27,23 +28,21 @@ pub(super) fn ask_once(app: &Declaration, consent: &Consent) -> bool {
         && stdin().is_terminal()
         && is_in_the_foreground()
         // With nowhere to keep the answer, every run would ask.
-        && is_usable(consent.folder.as_deref(), folder.as_ref());
+        && consent.folder.as_deref().is_some_and(Folder::may_be_usable);
     let Some(folder) = folder.filter(|_| may_ask) else {
         return false;
     };
-    let Ok(state) = folder.state().map(Option::unwrap_or_default) else {
+    let state = folder.state().ok().map(Option::unwrap_or_default);
+    let Some(state) = state.filter(|state| !state.has_declined) else {
         return false;
     };
-    if state.has_declined {
-        return false;
-    }
     let news = state.accepted.map(|old| folder.widenings(&old, false));
     let question = format!(
         "{} would like to report its usage to {}\n{}{}{}\n{}{}Send usage reports? [y/N] ",
         app.name,
-        describe::place(consent),
+        describe::endpoint(consent),
         notice::what_is_sent(app, false),
-        notice::more(app, false, &folder.manifest),
+        notice::how_to_see_more(app, false, &folder.manifest),
         notice::news(&news.unwrap_or_default()),
         describe::retention_and_contact(app),
         match (is_survey, describe::known_subcommand(app)) {
@@ -60,14 +59,14 @@ pub(super) fn ask_once(app: &Declaration, consent: &Consent) -> bool {
         return false;
     };
     if let Err(error) = folder.keep_reply(is_yes) {
-        stderr.say(&format!(
+        stderr.print_if_room(&format!(
             "Your answer cannot be kept, so it counts as no: {error}"
         ));
     }
     true
 }
 
-/// `None` if the terminal gives none, as after Ctrl-D. The next run then asks again.
+/// `None` if the terminal gives no answer, as after Ctrl-D. The next run then asks again.
 fn answer_to(mut question: &str, stderr: Stderr) -> Option<bool> {
     // What was typed before the question is no answer to it.
     discard_typed_input();

@@ -8,7 +8,6 @@ use super::ask::ask_once;
 use super::consent::Options;
 use super::handle::Handle;
 use super::reporter::Reporter;
-use super::start::Identity;
 use crate::capture::Recording;
 use crate::decide::Reason;
 use crate::decide::variables::{UPLOADER, declared};
@@ -75,9 +74,9 @@ impl<C: Telemetry + ?Sized, E: Telemetry> ReporterBuilder<C, E> {
     /// Where reports need a yes, has the start ask for one: in an [opt-in](App::opt_in) app, in one
     /// with the [survey by default](App::survey_by_default), and in a packager's opt-in build.
     ///
-    /// It asks only if stdin and stderr are terminals, and waits for the answer, even in
-    /// `start_without_config`. No is the default,
-    /// and ends the asking for good. After a yes, it asks again when a release collects more.
+    /// The start asks only if stdin and stderr are terminals. It waits for the answer, even in
+    /// `start_without_config`. No is the default, and ends the asking for good. After a yes, the
+    /// user is asked again when a release collects more.
     pub fn ask(mut self) -> Self {
         self.options.asks = true;
         self
@@ -112,7 +111,8 @@ impl<C: Telemetry + ?Sized, E: Telemetry> ReporterBuilder<C, E> {
     }
 
     /// Hands the notice to `show`, in place of printing it: for a daemon, a window or JSON logs.
-    /// That counts as writing it to a log. It is called before `start` returns, if the notice is due.
+    /// That counts as writing the notice to a log. `show` is called before `start` returns, if the
+    /// notice is due.
     pub fn notice(mut self, show: impl FnOnce(&str) + Send + 'static) -> Self {
         self.options.notice = Some(Box::new(show));
         self
@@ -128,8 +128,8 @@ impl<C: Telemetry + ?Sized, E: Telemetry> ReporterBuilder<C, E> {
     /// Calls `record` before each heartbeat and stop report, to take the app's snapshots. A
     /// `snapshot` event counts only if it is recorded through that handle, during that call.
     ///
-    /// It runs on the reporter's thread, and never when reporting is off. At exit the host waits
-    /// for it, for 3 s at most. If it panics, that report has no snapshots.
+    /// `record` runs on the reporter's thread, and never when reporting is off. At exit the host
+    /// waits for it, for 3 s at most. If it panics, that report has no snapshots.
     pub fn before_report(mut self, mut record: impl FnMut(&Handle<E>) + Send + 'static) -> Self {
         self.options.before_report = Some(Box::new(move |shared| {
             record(&Handle::for_snapshots(shared))
@@ -175,17 +175,17 @@ impl<C: Telemetry + ?Sized, E: Telemetry> ReporterBuilder<C, E> {
         };
 
         deployment = deployment.or_else(|| details.memory.machine.random_id());
-        let identity = Identity {
-            role: consent.variables.role(app),
-            deployment: deployment.clone(),
-        };
+        options.role = consent.variables.role(app);
+        options.deployment = deployment.clone();
         let shared = Arc::new(Shared::new(app, Arc::clone(&opt_out)));
-        shared.lacks_notice.store(gate.is_shut(), Ordering::Relaxed);
-        let Some((driver, folder)) = options.driver(app, consent, gate, identity, &shared) else {
+        shared
+            .lacks_notice
+            .store(gate.blocks_counting(), Ordering::Relaxed);
+        let Some(driver) = options.driver(app, consent, gate, &shared) else {
             status.reason = Reason::Unavailable;
             return Reporter::new(self.app, status, deployment, Handle::off(opt_out));
         };
-        let control = Control::start(driver, config.map(Recording::of), folder);
+        let control = Control::start(driver, config.map(Recording::of));
         run::finish_at_exit(&control);
         if app.count_panics && !status.is_survey() {
             run::count_panics(&control);

@@ -12,13 +12,13 @@ use telemetry_format::survey::IN_WORDS;
 use telemetry_format::text;
 
 use super::builder::ReporterBuilder;
-use super::consent::{Consent, Options};
+use super::consent::Options;
 use super::words::Command;
 use super::{describe, switches};
 use crate::app::Declaration;
 use crate::decide::Reason;
-use crate::decide::variables::UPLOADER;
-use crate::run::{self, Guard, Shared};
+use crate::decide::variables::{MODE, UPLOADER};
+use crate::run::{self, OptOutWatch, Shared};
 use crate::{Telemetry, os};
 
 /// The longest that `upload` takes.
@@ -44,13 +44,9 @@ impl<C: Telemetry, E: Telemetry> ReporterBuilder<C, E> {
         config: impl FnOnce() -> Result<C, Box<dyn Error>>,
     ) -> Option<ExitCode> {
         describe::HAS_COMMAND.store(true, Ordering::Relaxed);
-        let subcommand = self.app.declaration.declared_subcommand();
+        let subcommand = self.app.declaration.subcommand_or_usual();
         let mut arguments = std::env::args_os().skip(1);
-        for word in subcommand
-            .as_deref()
-            .unwrap_or("telemetry")
-            .split_whitespace()
-        {
+        for word in subcommand.split_whitespace() {
             arguments.next().filter(|argument| argument == word)?;
         }
         let word = arguments.next().filter(|_| arguments.next().is_none())?;
@@ -127,33 +123,24 @@ fn log(app: &Declaration, options: &Options) -> String {
     lines
 }
 
-/// A user's call sends today's runs too. The uploader leaves them until the day is over.
+/// A user's call sends today's runs too. The uploader leaves today's runs until the day is over.
 fn upload(app: &Declaration, options: Options) -> Result<String, String> {
     let consent = options.resolve_consent(app);
-    let (shared, folder) = (
-        Arc::new(Shared::new(app, consent.apply_opt_out())),
-        consent.outbox(),
-    );
-    let Consent {
-        status,
-        variables,
-        details,
-        ..
-    } = consent;
-    let Some(details) = details.filter(|_| status.is_on()) else {
+    let shared = Arc::new(Shared::new(app, consent.apply_opt_out()));
+    let folder = consent.outbox();
+    let (status, variables) = (consent.status, consent.variables);
+    let Some(details) = consent.details.filter(|_| status.is_on()) else {
         return Ok(format!(
             "Nothing was sent, as usage reporting is {status}.\n"
         ));
     };
     let entries = folder.as_ref().and_then(|folder| folder.entries().ok());
-    let Some((folder, entries)) = folder
-        .zip(entries)
-        .filter(|(_, entries)| !entries.is_empty())
-    else {
+    let entries = entries.unwrap_or_default();
+    let Some(folder) = folder.filter(|_| !entries.is_empty()) else {
         return Ok("Nothing waits to be sent.\n".to_owned());
     };
     if details.needs_notice && folder.held_until(&entries).is_some() {
-        let variable = variables.prefix + "_TELEMETRY";
+        let variable = variables.name(MODE);
         return Err(format!(
             "nothing is sent for ten minutes after the notice; wait, or set {variable}=on"
         ));
@@ -164,7 +151,7 @@ fn upload(app: &Declaration, options: Options) -> Result<String, String> {
         Some(_) => folder.machine.today(),
         None => u64::MAX,
     };
-    let guard = Guard {
+    let watch = OptOutWatch {
         shared: Arc::clone(&shared),
         files: Some(details.files),
         is_survey: status.is_survey(),
@@ -174,7 +161,7 @@ fn upload(app: &Declaration, options: Options) -> Result<String, String> {
     let ((tell, told), app, own_folder) = (mpsc::channel(), *app, folder.clone());
     let mut send = move || {
         tell.send(run::upload(&app, &own_folder, until, &mut courier, &|| {
-            guard.may_send()
+            watch.may_send()
         }))
     };
     let thread =

@@ -13,14 +13,17 @@ use crate::machine::ThisMachine;
 use crate::outbox::{Folder, Outbox, Store, forget_waiting, place};
 use crate::run::{BeforeReport, HostsNotice, OptOut};
 use crate::send::{Endpoint, HttpOptions, Transport};
-use crate::{environment, manifest, os};
+use crate::{environment, os};
 
-/// What a host has chosen at run time.
+/// What a host, or its launcher, has chosen at run time.
 #[derive(Default)]
 pub(super) struct Options {
     pub(super) user_choice: Option<bool>,
     pub(super) asks: bool,
     pub(super) entry: Option<&'static str>,
+    pub(super) role: Option<&'static str>,
+    /// Random, unless a launcher has given one.
+    pub(super) deployment: Option<String>,
     pub(super) sink: Option<Box<dyn Transport>>,
     pub(super) http: HttpOptions,
     pub(super) before_report: Option<BeforeReport>,
@@ -32,7 +35,7 @@ pub(super) struct Options {
 pub(super) struct Consent {
     pub(super) status: Status,
     pub(super) variables: Variables,
-    /// Whether or not it can be used.
+    /// The folder, whether or not it can be used.
     pub(super) folder: Option<Arc<Folder>>,
     /// `None` if reporting is off for a reason that needed none of this.
     pub(super) details: Option<Details>,
@@ -42,16 +45,16 @@ pub(super) struct Details {
     pub(super) files: OptOutFiles,
     /// `None` for the host's sink, or if there is nowhere to send.
     pub(super) endpoint: Option<Endpoint>,
-    /// In memory, for this build and destination.
+    /// The outbox in memory, for this build and destination.
     pub(super) memory: Outbox,
     /// Whether this run was given neither a yes nor an endpoint of the user's own.
-    pub(super) is_unasked: bool,
+    pub(super) is_on_by_default: bool,
     /// Whether there is no earlier yes either, so that the user has to be told.
     pub(super) needs_notice: bool,
 }
 
 impl Options {
-    /// A program with more rights than its caller has none, as the caller's variables would pick it.
+    /// A program with more rights than its caller gets no folder, as the caller would pick the place.
     pub(super) fn folder(&self, app: &Declaration) -> Option<Arc<Folder>> {
         let may_have_one = app.remembers && !os::user::is_privileged();
         let path = may_have_one.then(|| place(app.name, self.state_dir.as_deref()))??;
@@ -87,11 +90,7 @@ impl Options {
             Err(reason) => (None, Some(reason)),
         };
         let destination = endpoint.as_ref().map_or("sink".to_owned(), Endpoint::whole);
-        let memory = Outbox::new(
-            Arc::new(manifest::of(app)),
-            &destination,
-            Arc::new(ThisMachine::new()),
-        );
+        let memory = Outbox::in_memory(app, &destination, Arc::new(ThisMachine::new()));
         let in_folder = folder.clone().map(|folder| memory.in_folder(folder));
         let needs_a_folder = app.daily.is_some() || memory.manifest.survey.is_some();
         let mut given = Circumstances {
@@ -115,12 +114,12 @@ impl Options {
             (given.opt_out_file, given.survey_file) = (files.opt_out(), files.survey());
             status = decide::decide(&given);
         }
-        let is_unasked = status.reason == Reason::Default
+        let is_on_by_default = status.reason == Reason::Default
             && self.user_choice != Some(true)
             && variables.get(ENDPOINT).is_none();
         let details = Details {
-            is_unasked,
-            needs_notice: is_unasked && given.earlier_yes != EarlierYes::Holds,
+            is_on_by_default,
+            needs_notice: is_on_by_default && given.earlier_yes != EarlierYes::Holds,
             files,
             endpoint,
             memory,
@@ -133,8 +132,8 @@ impl Options {
         }
     }
 
-    /// The user's endpoint comes before the host's sink, and that before the declared endpoint.
-    /// A user who names a place and mistypes it has not agreed to the others.
+    /// The user's endpoint comes before the host's sink, and the sink before the declared endpoint.
+    /// A user who mistypes an endpoint has not agreed to the other two.
     fn endpoint(
         &self,
         app: &Declaration,
@@ -177,16 +176,12 @@ impl Consent {
 
     /// The folder as an outbox for the destination, whether or not it can be used.
     pub(super) fn outbox(&self) -> Option<Outbox> {
-        Some(
-            self.details
-                .as_ref()?
-                .memory
-                .in_folder(self.folder.clone()?),
-        )
+        let memory = &self.details.as_ref()?.memory;
+        Some(memory.in_folder(self.folder.clone()?))
     }
 }
 
-/// As far as can be told without writing.
+/// Whether the folder can be used, as far as can be told without writing.
 pub(super) fn is_usable(folder: Option<&Folder>, outbox: Option<&Outbox>) -> bool {
     let is_foreign = |error: std::io::Error| error.kind() == std::io::ErrorKind::Unsupported;
     folder.is_some_and(Folder::may_be_usable)
@@ -194,12 +189,7 @@ pub(super) fn is_usable(folder: Option<&Folder>, outbox: Option<&Outbox>) -> boo
 }
 
 fn earlier_yes(folder: &Outbox) -> EarlierYes {
-    match folder
-        .state()
-        .ok()
-        .flatten()
-        .and_then(|state| state.accepted)
-    {
+    match folder.accepted() {
         None => EarlierYes::None,
         Some(digest) if folder.widenings(&digest, false).is_empty() => EarlierYes::Holds,
         Some(_) => EarlierYes::Lapsed,

@@ -2,6 +2,7 @@
 
 use std::fmt::Write as _;
 use std::io::ErrorKind;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use telemetry_format::manifest::{Manifest, page};
@@ -21,28 +22,27 @@ pub(super) static HAS_COMMAND: AtomicBool = AtomicBool::new(false);
 
 /// What comes before `disable`, if the host surely has that command.
 pub(super) fn known_subcommand(app: &Declaration) -> Option<String> {
-    let has_one = HAS_COMMAND.load(Ordering::Relaxed);
-    let usual = has_one.then(|| "telemetry".to_owned());
-    app.declared_subcommand().or(usual)
+    match HAS_COMMAND.load(Ordering::Relaxed) {
+        true => Some(app.subcommand_or_usual()),
+        false => app.declared_subcommand(),
+    }
 }
 
 /// How the user types one of the commands.
 pub(super) fn command(app: &Declaration, word: &str) -> String {
-    let subcommand = app.declared_subcommand();
+    format!("`{} {} {word}`", app.name, app.subcommand_or_usual())
+}
+
+pub(super) fn how_to_get_full_reports(app: &Declaration) -> String {
     format!(
-        "`{} {} {word}`",
-        app.name,
-        subcommand.as_deref().unwrap_or("telemetry")
+        "To say yes to full reports, run {}.\n",
+        command(app, "full")
     )
 }
 
 /// The folder, for what does not depend on the destination.
 pub(super) fn folder_of(app: &Declaration, options: &Options) -> Option<Outbox> {
-    let memory = Outbox::new(
-        manifest::of(app).into(),
-        "",
-        std::sync::Arc::new(ThisMachine::new()),
-    );
+    let memory = Outbox::in_memory(app, "", Arc::new(ThisMachine::new()));
     Some(memory.in_folder(options.folder(app)?))
 }
 
@@ -53,13 +53,9 @@ pub(super) fn status(app: &Declaration, options: &mut Options) -> String {
     let (gate, is_on) = (options.gate(app, &consent), consent.status.is_on());
     let folder = consent.outbox().or_else(|| folder_of(app, options));
     // A terminal is told even if a log has been, so only the lack of any notice stops the counting.
-    let is_untold = !matches!(gate, Gate::Open)
-        && folder.as_ref().is_some_and(|folder| {
-            folder
-                .due_notice(false, consent.status.is_survey())
-                .is_some()
-        });
-    if gate.is_shut() {
+    let due_notice = |folder: &Outbox| folder.due_notice(false, consent.status.is_survey());
+    let is_untold = !matches!(gate, Gate::Open) && folder.as_ref().and_then(due_notice).is_some();
+    if gate.blocks_counting() {
         consent.status.reason = Reason::NoticeNotShown;
     }
     let mut out = format!("Usage reporting is {}.\n", consent.status);
@@ -90,13 +86,9 @@ pub(super) fn status(app: &Declaration, options: &mut Options) -> String {
     } else if status.reason == Reason::OptInLapsed {
         let _ = writeln!(out, "To say yes again, run {}.", command(app, "enable"));
     } else if is_on && status.is_survey() && !matches!(status.reason, Reason::Requested(_)) {
-        let _ = writeln!(
-            out,
-            "To say yes to full reports, run {}.",
-            command(app, "full")
-        );
+        out += &how_to_get_full_reports(app);
     }
-    // One variable cannot say both.
+    // The variable cannot be both `survey` and `inspect`.
     let is_by_variable = status.is_survey() && matches!(status.reason, Reason::Requested(_));
     let first = is_by_variable.then(|| format!("run {} and then ", command(app, "survey")));
     let _ = writeln!(
@@ -111,7 +103,7 @@ pub(super) fn status(app: &Declaration, options: &mut Options) -> String {
     out
 }
 
-/// A line for each that the app declares.
+/// A line for the retention and a line for the contact, if the app declares them.
 pub(super) fn retention_and_contact(app: &Declaration) -> String {
     let kept = (app.retention).map(|time| format!("The maintainers keep reports for {time}.\n"));
     let contact = app.contact.map(|whom| format!("Questions go to {whom}\n"));
@@ -119,7 +111,7 @@ pub(super) fn retention_and_contact(app: &Declaration) -> String {
 }
 
 /// Where reports go.
-pub(super) fn place(consent: &Consent) -> String {
+pub(super) fn endpoint(consent: &Consent) -> String {
     let details = consent.details.as_ref();
     let endpoint = details.and_then(|details| details.endpoint.as_ref());
     endpoint.map_or(
@@ -129,7 +121,7 @@ pub(super) fn place(consent: &Consent) -> String {
 }
 
 fn destination(app: &Declaration, consent: &Consent, manifest: &Manifest) -> String {
-    let place = place(consent);
+    let place = endpoint(consent);
     let heartbeat = consent.variables.heartbeat(app);
     let what = match consent.status.is_survey() {
         true => format!("Answers go to {place}."),
@@ -146,7 +138,7 @@ fn destination(app: &Declaration, consent: &Consent, manifest: &Manifest) -> Str
     )
 }
 
-/// Where it is, what waits in it, and what is new in this release.
+/// Where the folder is, what waits in it, and what is new in this release.
 fn describe_folder(
     app: &Declaration,
     status: &Status,
@@ -186,10 +178,7 @@ fn describe_folder(
     );
     if let Some(until) = outbox.paused_until(&entries) {
         let hours = (until - outbox.machine.now().min(until)).div_ceil(3600);
-        let _ = writeln!(
-            out,
-            "The server wants no report for the next {hours} hour(s)."
-        );
+        out += &format!("The server wants no report for the next {hours} hour(s).\n");
     }
     let is_survey = status.level == Level::SurveyByChoice;
     let news = state
@@ -248,12 +237,8 @@ pub(super) fn fields(app: &Declaration) -> String {
         let _ = writeln!(out, "{name}: {}", text::line(&values.join(", ")));
     }
     for field in manifest.additions() {
-        let _ = writeln!(
-            out,
-            "{}: {}",
-            field.key,
-            text::line(&field.description_with_values())
-        );
+        let description = text::line(&field.description_with_values());
+        let _ = writeln!(out, "{}: {description}", field.key);
     }
     let when = match app.daily {
         Some(_) => "a random id, its day",

@@ -11,14 +11,15 @@ use crate::decide::Reason;
 use crate::run::{Control, OptOut, Shared};
 use crate::{NoEvents, Telemetry};
 
-/// Speaks for a [`Reporter`](crate::Reporter) from any thread. Once that has stopped, it does nothing.
+/// Speaks for a [`Reporter`](crate::Reporter) from any thread. Once the reporter has stopped,
+/// the handle does nothing.
 pub struct Handle<E = NoEvents> {
     /// `None` when reporting is off.
     shared: Option<Arc<Shared>>,
-    /// `None` too where nothing may wait for the run: in a test, and in `before_report`.
+    /// `None` when reporting is off, and where nothing may wait for the run: in a test, and in `before_report`.
     control: Option<Arc<Control>>,
     pub(super) opt_out: Arc<OptOut>,
-    /// Whether it was given to `before_report`.
+    /// Whether the handle was given to `before_report`.
     is_for_snapshots: bool,
     events: PhantomData<fn(&E)>,
 }
@@ -41,7 +42,7 @@ impl<E: Telemetry> Handle<E> {
 }
 
 impl<E> Handle<E> {
-    /// That of a reporter that is off.
+    /// The handle of a reporter that is off.
     pub(super) fn off(opt_out: Arc<OptOut>) -> Self {
         Self {
             shared: None,
@@ -75,7 +76,7 @@ impl<E> Handle<E> {
 
     /// As [`Reporter::phase`](crate::Reporter::phase).
     pub fn phase(&self, name: &str) {
-        if let Some(shared) = self.own().filter(|shared| shared.is_live()) {
+        if let Some(shared) = self.own_run().filter(|shared| shared.is_live()) {
             shared.set_phase(name);
         }
     }
@@ -86,7 +87,7 @@ impl<E> Handle<E> {
     }
 
     pub(super) fn stop(&self, outcome: &'static str) {
-        match (self.own(), &self.control) {
+        match (self.own_run(), &self.control) {
             (Some(_), Some(control)) => control.stop(outcome),
             (Some(shared), None) => shared.stop(outcome),
             (None, _) => {}
@@ -94,7 +95,10 @@ impl<E> Handle<E> {
     }
 
     pub(super) fn update(&self, config: impl FnOnce() -> Recording) {
-        match (self.own().filter(|shared| shared.is_live()), &self.control) {
+        match (
+            self.own_run().filter(|shared| shared.is_live()),
+            &self.control,
+        ) {
             (Some(_), Some(control)) => control.update(config()),
             (Some(shared), None) => shared.update(config()),
             (None, _) => {}
@@ -103,18 +107,18 @@ impl<E> Handle<E> {
 
     /// As [`Reporter::opt_out`](crate::Reporter::opt_out).
     pub fn opt_out(&self) {
-        match self.own() {
+        match self.own_run() {
             Some(shared) => shared.opt_out(Reason::UserChoice),
             None => self.opt_out.set(Reason::UserChoice),
         }
     }
 
     pub(super) fn is_forked(&self) -> bool {
-        self.shared.is_some() && self.own().is_none()
+        self.shared.is_some() && self.own_run().is_none()
     }
 
-    /// `None` in a forked child too: it has no thread, and the session is its parent's.
-    pub(super) fn own(&self) -> Option<&Shared> {
+    /// `None` when reporting is off, and in a forked child, whose run is its parent's.
+    pub(super) fn own_run(&self) -> Option<&Shared> {
         self.shared
             .as_deref()
             .filter(|shared| !shared.events.is_forked())

@@ -12,13 +12,13 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Outcome {
-    /// It did its work.
+    /// The host did its work.
     Ok,
-    /// It failed. Nothing of the error is read.
+    /// The host failed. Nothing of the error is read.
     Error,
-    /// It was asked to stop, as by SIGTERM.
+    /// The host was asked to stop, as by SIGTERM.
     Terminated,
-    /// It cannot tell, as a library cannot. Dropping the reporter says the same.
+    /// The caller cannot tell, as a library often cannot. Dropping the reporter says the same.
     Unknown,
 }
 
@@ -35,10 +35,9 @@ impl Outcome {
 
 impl<T, E> From<&Result<T, E>> for Outcome {
     fn from(result: &Result<T, E>) -> Self {
-        if result.is_ok() {
-            Self::Ok
-        } else {
-            Self::Error
+        match result {
+            Ok(_) => Self::Ok,
+            Err(_) => Self::Error,
         }
     }
 }

@@ -121,7 +121,7 @@ impl<C: Telemetry + ?Sized, E: Telemetry> Reporter<C, E> {
             status.reason = reason;
         } else if self.handle.is_forked() {
             status.reason = Reason::Forked;
-        } else if (self.handle.own())
+        } else if (self.handle.own_run())
             .is_some_and(|shared| shared.lacks_notice.load(Ordering::Relaxed))
         {
             status.reason = Reason::NoticeNotShown;
@@ -141,23 +141,19 @@ impl<C: Telemetry + ?Sized, E: Telemetry> Reporter<C, E> {
         let files = OptOutFiles::of(app.name);
         let opted_out = self.status().reason.is_opt_out() || files.opt_out().is_some();
         let is_survey = self.status.level == Level::SurveyByChoice || files.survey().is_some();
+        let mode = match self.status.inspecting {
+            true => Some("inspect"),
+            false => is_survey.then_some("survey"),
+        };
+        let deployment = self
+            .deployment
+            .get_or_init(|| ThisMachine::new().random_id());
         let variables = [
-            (
-                DEPLOYMENT,
-                self.deployment
-                    .get_or_init(|| ThisMachine::new().random_id())
-                    .as_deref(),
-            ),
+            (DEPLOYMENT, deployment.as_deref()),
             // An empty role keeps the child from inheriting this process's.
             (ROLE, Some(declared(app.roles, role).unwrap_or_default())),
             (NO_USAGE_STATS, opted_out.then_some("1")),
-            (
-                MODE,
-                self.status
-                    .inspecting
-                    .then_some("inspect")
-                    .or(is_survey.then_some("survey")),
-            ),
+            (MODE, mode),
         ];
         let prefix = Manifest::variable_prefix(app.name);
         let set =
@@ -171,11 +167,10 @@ impl<C: Telemetry + ?Sized, E: Telemetry> Reporter<C, E> {
 
 impl<C: ?Sized, E> Drop for Reporter<C, E> {
     fn drop(&mut self) {
-        self.handle.stop(if std::thread::panicking() {
-            "panic"
-        } else {
-            "unknown"
-        });
+        match std::thread::panicking() {
+            true => self.handle.stop("panic"),
+            false => self.handle.finish(Outcome::Unknown),
+        }
     }
 }
 

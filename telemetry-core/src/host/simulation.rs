@@ -13,17 +13,16 @@ use telemetry_format::report::Site;
 use super::builder::ReporterBuilder;
 use super::handle::Handle;
 use super::reporter::Reporter;
-use super::start::Identity;
 use crate::app::Declaration;
 use crate::capture::Recording;
 use crate::contain::lock;
 use crate::decide::variables::declared;
 use crate::decide::{Reason, Status};
-use crate::machine::{Machine, start_of_day};
+use crate::machine::Machine;
 use crate::outbox::{Memory, Outbox, Store};
 use crate::run::{self, Exit, OptOut, Plan, Run, Shared};
-use crate::send::{Courier, Transport, Undelivered};
-use crate::{NoEvents, Telemetry, manifest};
+use crate::send::{Courier, Sent, Transport, Undelivered};
+use crate::{NoEvents, Telemetry};
 
 /// What a server does with a request's body, at a time in Unix seconds.
 pub type Network = Arc<dyn Fn(&str, u64) -> Answer + Send + Sync>;
@@ -39,17 +38,17 @@ pub enum Answer {
     None,
 }
 
-/// A machine with one folder. Its clones share that, and the clock.
+/// A machine with one folder. Its clones share the folder and the clock.
 #[derive(Clone)]
 pub struct Computer {
     /// The JSON of a report's `system`.
     pub facts: String,
-    /// Processes can see whether another runs only if they have the same one.
+    /// Processes can see whether another runs only if their computers have the same name.
     pub name: String,
     /// The container that it is, if any. Its folder is on no volume.
     pub container: Option<String>,
     /// Whether that container was started for the host.
-    pub is_containers_purpose: bool,
+    pub owns_container: bool,
     /// Where reports go.
     pub endpoint: String,
     /// Whether its user takes only the survey.
@@ -82,7 +81,7 @@ impl Computer {
             facts: r#"{"arch":"x86_64","container":false,"cpus":"8..16","memory_gib":"16..32","os":"linux"}"#.to_owned(),
             name: "a".to_owned(),
             container: None,
-            is_containers_purpose: false,
+            owns_container: false,
             endpoint: "https://usage.example.com/v1/reports".to_owned(),
             is_survey: false,
             can_upload: true,
@@ -97,12 +96,12 @@ impl Computer {
         lock(&self.world).now
     }
 
-    /// No process takes a step meanwhile. [`Process::run_until`] has one do so.
+    /// No process takes a step meanwhile. [`Process::run_until`] takes a process's steps.
     pub fn set_clock(&self, now: u64) {
         lock(&self.world).now = now;
     }
 
-    /// While it is full, no text can be written.
+    /// While the disk is full, no text can be written.
     pub fn fill_disk(&self, is_full: bool) {
         lock(&self.world).is_disk_full = is_full;
     }
@@ -131,27 +130,19 @@ impl Computer {
         deployment: Option<&str>,
     ) -> Process<C, E> {
         let ReporterBuilder { app, mut options } = builder;
-        let (declaration, own) = (&app.declaration, self.process());
-        let (memory, folder) = own.outboxes(declaration);
-        let identity = Identity {
-            role: role.and_then(|role| declared(declaration.roles, role)),
-            deployment: deployment.map(str::to_owned),
-        };
-        let keeper = options.keeper(declaration, identity, memory, folder);
+        let (declaration, view) = (&app.declaration, self.process());
+        let (memory, folder) = view.outboxes(declaration);
+        options.role = role.and_then(|role| declared(declaration.roles, role));
+        options.deployment = deployment.map(str::to_owned);
         let plan = Plan {
             is_survey: self.is_survey,
             ..options.plan(declaration)
         };
-        let shared = Arc::new(Shared::new(
-            declaration,
-            Arc::new(OptOut::new(Some(own.clone()), false)),
-        ));
+        let opt_out = Arc::new(OptOut::new(Some(view.clone()), false));
+        let shared = Arc::new(Shared::new(declaration, opt_out));
         shared.update(Recording::of(config));
-        let mut run = Run::new(
-            plan,
-            keeper.expect("a simulation has random numbers"),
-            Arc::clone(&shared),
-        );
+        let run = options.run(plan, memory, folder, &shared);
+        let mut run = run.expect("a simulation has random numbers");
         run.begin();
         let status = Status::of(Reason::Default);
         Process {
@@ -159,7 +150,7 @@ impl Computer {
             next_step: self.now(),
             run,
             shared,
-            own,
+            view,
         }
     }
 
@@ -168,15 +159,12 @@ impl Computer {
         self.process().upload(&app.declaration, u64::MAX)
     }
 
-    fn process(&self) -> Arc<Own> {
+    fn process(&self) -> Arc<View> {
         let mut world = lock(&self.world);
-        let name = format!(
-            "{}{:016x}",
-            telemetry_format::json::hex(self.name.as_bytes()),
-            world.draw()
-        );
+        let computer = telemetry_format::json::hex(self.name.as_bytes());
+        let name = format!("{computer}{:016x}", world.draw());
         world.lives.insert(name.clone(), u64::MAX);
-        Arc::new(Own {
+        Arc::new(View {
             computer: self.clone(),
             started: world.now,
             slept: Mutex::default(),
@@ -200,7 +188,7 @@ pub struct Process<C: ?Sized, E = NoEvents> {
     reporter: Reporter<C, E>,
     run: Run,
     shared: Arc<Shared>,
-    own: Arc<Own>,
+    view: Arc<View>,
     next_step: u64,
 }
 
@@ -208,34 +196,29 @@ impl<C: ?Sized, E> Process<C, E> {
     /// Moves the clock on to `time`, with each step of the reporter's thread that is due before.
     /// It saves what has been recorded within a minute, and skips the steps that are idle.
     pub fn run_until(&mut self, time: u64) {
-        let computer = self.own.computer.clone();
+        let computer = self.view.computer.clone();
         self.next_step = self.next_step.clamp(computer.now(), computer.now() + 60);
         while self.next_step < time {
             computer.set_clock(self.next_step);
             self.run.step();
-            let mut pause = self.run.idle_time().as_secs().max(1);
             if let Some(outboxes) = self.run.take_sending() {
-                let sent = self
-                    .own
-                    .courier()
-                    .send(&outboxes, self.run.session(), &|| true);
+                let sent = self.send(&outboxes);
                 self.run.note_sent(&sent);
-                pause = self.run.idle_time().as_secs().max(1);
             }
-            self.next_step += pause;
+            self.next_step += self.run.idle_time().as_secs().max(1);
         }
         computer.set_clock(time);
     }
 
-    /// Has it killed after that many more writes and requests.
+    /// Has the process killed after that many more writes and requests.
     pub fn kill_after(&self, operations: u64) {
-        let mut world = lock(&self.own.computer.world);
-        if let Some(life) = world.lives.get_mut(&self.own.name) {
+        let mut world = lock(&self.view.computer.world);
+        if let Some(life) = world.lives.get_mut(&self.view.name) {
             *life = operations;
         }
     }
 
-    /// Has the host panic. One that `is_fatal` is its outcome, and [`Self::exit`] has to follow.
+    /// Has the host panic. A panic that `is_fatal` is the outcome, and [`Self::exit`] has to follow.
     pub fn panic(&self, site: Site, is_fatal: bool) {
         self.shared.count_panic(Some(site));
         if is_fatal {
@@ -243,27 +226,30 @@ impl<C: ?Sized, E> Process<C, E> {
         }
     }
 
-    /// Whether it has not been killed.
+    /// Whether the process has not been killed.
     pub fn lives(&self) -> bool {
-        self.own.is_running(&self.own.name) == Some(true)
+        self.view.is_running(&self.view.name) == Some(true)
     }
 
-    /// Ends it, with the outcome of any `finish`. Says whether it waited for the network.
+    /// Ends the process, with the outcome of any `finish`. Says whether it waited for the network.
     pub fn exit(&mut self) -> bool {
         let mut exit = self.run.end();
         if exit == Exit::StartUploader && self.lives() {
-            let (computer, app) = (&self.own.computer, &self.reporter.app.declaration);
+            let (computer, app) = (&self.view.computer, &self.reporter.app.declaration);
             match computer.can_upload {
-                true => _ = computer.process().upload(app, start_of_day(computer.now())),
-                false => exit = self.run.in_place_of_the_uploader(),
+                true => _ = computer.process().upload(app, self.view.today()),
+                false => exit = self.run.exit_without_uploader(),
             }
         }
         if exit == Exit::Send {
-            self.own
-                .courier()
-                .send(&self.run.outboxes(), self.run.session(), &|| true);
+            self.send(&self.run.outboxes());
         }
         exit == Exit::Send
+    }
+
+    fn send(&self, outboxes: &[Outbox]) -> Sent {
+        let mut courier = self.view.courier();
+        courier.send(outboxes, self.run.session(), &|| true)
     }
 }
 
@@ -277,25 +263,23 @@ impl<C: ?Sized, E> Deref for Process<C, E> {
 
 impl<C: ?Sized, E> Drop for Process<C, E> {
     fn drop(&mut self) {
-        lock(&self.own.computer.world).lives.remove(&self.own.name);
+        lock(&self.view.computer.world)
+            .lives
+            .remove(&self.view.name);
     }
 }
 
 /// The computer as one process sees it.
-struct Own {
+struct View {
     computer: Computer,
     name: String,
     started: u64,
     slept: Mutex<Duration>,
 }
 
-impl Own {
+impl View {
     fn outboxes(self: &Arc<Self>, app: &Declaration) -> (Outbox, Option<Outbox>) {
-        let memory = Outbox::new(
-            Arc::new(manifest::of(app)),
-            &self.computer.endpoint,
-            self.clone(),
-        );
+        let memory = Outbox::in_memory(app, &self.computer.endpoint, self.clone());
         let folder = app.remembers.then(|| memory.in_folder(self.clone()));
         (memory, folder)
     }
@@ -326,7 +310,7 @@ impl Own {
     }
 }
 
-impl Machine for Own {
+impl Machine for View {
     fn now(&self) -> u64 {
         self.computer.now()
     }
@@ -361,12 +345,12 @@ impl Machine for Own {
         self.computer.container.clone()
     }
 
-    fn is_containers_purpose(&self) -> bool {
-        self.computer.is_containers_purpose
+    fn owns_container(&self) -> bool {
+        self.computer.owns_container
     }
 }
 
-impl Store for Own {
+impl Store for View {
     fn list(&self) -> io::Result<Vec<String>> {
         self.computer.folder.list()
     }
@@ -398,16 +382,13 @@ impl Store for Own {
     }
 }
 
-struct Link(Arc<Own>);
+struct Link(Arc<View>);
 
 impl Transport for Link {
     fn post(&mut self, lines: &str, is_connected: &Arc<AtomicBool>) -> Result<(), Undelivered> {
         let computer = &self.0.computer;
-        let (status, pause_s) = match self
-            .0
-            .act()
-            .map(|_| (computer.network)(lines, computer.now()))
-        {
+        let post = |_| (computer.network)(lines, computer.now());
+        let (status, pause_s) = match self.0.act().map(post) {
             Ok(Answer::Status(status)) => (status, None),
             Ok(Answer::RetryAfter(status, seconds)) => (status, Some(seconds)),
             Ok(Answer::None) | Err(_) => return Err(Undelivered::later("no answer came")),

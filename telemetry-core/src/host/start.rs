@@ -14,36 +14,20 @@ use crate::decide::{Status, Variables};
 use crate::defaults::Defaults;
 use crate::http::parse_url;
 use crate::outbox::Outbox;
-use crate::run::{Driver, Gate, Guard, Keeper, Plan, Run, Shared, Stderr, Uploader};
+use crate::run::{Driver, Gate, Keeper, OptOutWatch, Plan, Run, Shared, Stderr, Uploader};
 use crate::send::{Courier, Endpoint};
-
-/// What sets a run apart from the others of its app.
-#[derive(Default)]
-pub(super) struct Identity {
-    pub(super) role: Option<&'static str>,
-    /// Random, unless a launcher has given one.
-    pub(super) deployment: Option<String>,
-}
 
 impl Options {
     /// Whether the notice is due, and where it would go.
     pub(super) fn gate(&mut self, app: &Declaration, consent: &Consent) -> Gate {
-        let details = consent
-            .details
-            .as_ref()
-            .filter(|details| details.needs_notice);
-        let Some(details) = details.filter(|_| consent.status.is_on()) else {
+        let is_due = |details: &&Details| details.needs_notice && consent.status.is_on();
+        let Some(details) = consent.details.as_ref().filter(is_due) else {
             return Gate::Open;
         };
         let command = describe::known_subcommand(app);
         let outbox = consent.outbox().unwrap_or_else(|| details.memory.clone());
-        Gate::of(
-            app,
-            consent.status.is_survey(),
-            &outbox,
-            self.notice.take(),
-            command,
-        )
+        let is_survey = consent.status.is_survey();
+        Gate::of(app, is_survey, &outbox, self.notice.take(), command)
     }
 
     /// A plan for full reports that leave at once, which the caller adjusts.
@@ -62,25 +46,30 @@ impl Options {
     }
 
     /// `None` if the system gives no random numbers.
-    pub(super) fn keeper(
+    pub(super) fn run(
         &self,
-        app: &Declaration,
-        identity: Identity,
+        plan: Plan,
         memory: Outbox,
         folder: Option<Outbox>,
-    ) -> Option<Keeper> {
+        shared: &Arc<Shared>,
+    ) -> Option<Run> {
         let usage = Usage {
             session: memory.machine.random_id()?,
-            deployment: identity.deployment.or_else(|| memory.machine.random_id())?,
+            deployment: self
+                .deployment
+                .clone()
+                .or_else(|| memory.machine.random_id())?,
             setup: Setup {
-                version: version::public(app.version).unwrap_or_else(|| "0.0.0-other".to_owned()),
-                role: identity.role.map(str::to_owned),
+                version: version::public(plan.app.version)
+                    .unwrap_or_else(|| "0.0.0-other".to_owned()),
+                role: self.role.map(str::to_owned),
                 entry: self.entry.map(str::to_owned),
                 config: None,
             },
             ..Usage::default()
         };
-        Some(Keeper::new(usage, memory, folder))
+        let keeper = Keeper::new(usage, memory, folder);
+        Some(Run::new(plan, keeper, Arc::clone(shared)))
     }
 
     /// `None` if there is nowhere to send.
@@ -96,7 +85,7 @@ impl Options {
             Some(endpoint) => {
                 let declared = app.endpoint.and_then(parse_url).map(|url| url.to_string());
                 if declared != Some(endpoint.whole()) {
-                    // They can hold the host's key.
+                    // A header can hold the host's key.
                     self.http.headers.clear();
                 }
                 endpoint.transport(self.http)
@@ -111,61 +100,51 @@ impl Options {
         })
     }
 
-    /// All that the reporter's thread needs, and the folder. `None` if nothing can be reported.
+    /// All that the reporter's thread needs. `None` if nothing can be reported.
     pub(super) fn driver(
         mut self,
         app: &Declaration,
         consent: Consent,
         gate: Gate,
-        identity: Identity,
         shared: &Arc<Shared>,
-    ) -> Option<(Driver, Option<Outbox>)> {
+    ) -> Option<Driver> {
         let mut folder = consent.outbox();
         let uploader = uploader(app, &consent);
-        let Consent {
-            status,
-            variables,
-            details,
-            folder: place,
-        } = consent;
+        let (status, variables) = (consent.status, consent.variables);
         let Details {
             files,
             endpoint,
             memory,
-            is_unasked,
+            is_on_by_default,
             needs_notice,
-        } = details?;
+        } = consent.details?;
         let stderr = Stderr::current();
         if status.inspecting {
-            stderr.say(&describe::inspection(
-                app,
-                &status,
-                folder.as_ref(),
-                &memory.manifest,
-            ));
-            let has_one = is_usable(place.as_deref(), folder.as_ref()) || app.daily.is_some();
-            let trial = folder
-                .unwrap_or_else(|| memory.clone())
-                .for_a_trial(status.is_survey());
-            folder = trial.ok().filter(|_| has_one);
+            let heading = describe::inspection(app, &status, folder.as_ref(), &memory.manifest);
+            stderr.print_if_room(&heading);
+            let has_a_folder =
+                is_usable(consent.folder.as_deref(), folder.as_ref()) || app.daily.is_some();
+            let outbox = folder.as_ref().unwrap_or(&memory);
+            let copy = outbox.copy_for_inspect(status.is_survey());
+            folder = copy.ok().filter(|_| has_a_folder);
         }
         let plan = Plan {
             is_survey: status.is_survey(),
             is_local: status.inspecting || matches!(endpoint, Some(Endpoint::File(_))),
             is_inspecting: status.inspecting,
             heeds_notice: needs_notice,
-            awaits_config: is_unasked && !status.inspecting,
+            awaits_config: is_on_by_default && !status.inspecting,
             heartbeat: variables.heartbeat(app),
             ..self.plan(app)
         };
-        let keeper = self.keeper(app, identity, memory, folder.clone())?;
+        let run = self.run(plan, memory, folder, shared)?;
         // A user who has named the endpoint wants to hear that it fails.
         let named = endpoint
             .as_ref()
             .filter(|_| variables.get(ENDPOINT).is_some());
         let warning = named
             .map(|endpoint| format!("{} cannot send its usage report to {endpoint}", app.name));
-        let guard = Guard {
+        let watch = OptOutWatch {
             shared: Arc::clone(shared),
             files: Some(files).filter(|_| !status.inspecting),
             is_survey: status.is_survey(),
@@ -175,24 +154,19 @@ impl Options {
             Gate::Open | Gate::Closed => None,
         };
         let courier = self.courier(app, &status, &variables, endpoint)?;
-        let mut driver = Driver::new(
-            Run::new(plan, keeper, Arc::clone(shared)),
-            guard,
-            notice,
-            courier,
-        );
-        (driver.uploader, driver.warning) = (uploader, warning.map(|warning| (stderr, warning)));
-        Some((driver, folder))
+        let mut driver = Driver::new(run, watch, notice, courier);
+        driver.uploader = uploader.filter(|_| !status.inspecting);
+        driver.warning = warning.map(|warning| (stderr, warning));
+        Some(driver)
     }
 }
 
-/// It starts in another directory, so it gets whole paths.
+/// The uploader starts in another directory, so it gets whole paths.
 fn uploader(app: &Declaration, consent: &Consent) -> Option<Uploader> {
     let (arguments, place) = (app.daily?, consent.folder.as_ref()?.path.parent()?);
-    let level = if consent.status.is_survey() {
-        "survey"
-    } else {
-        "on"
+    let level = match consent.status.is_survey() {
+        true => "survey",
+        false => "on",
     };
     let mut variables: Vec<(_, OsString)> = vec![
         (MODE, level.into()),

@@ -9,6 +9,7 @@ use telemetry_format::manifest::Manifest;
 use super::consent::Options;
 use super::describe;
 use crate::app::Declaration;
+use crate::decide::variables::MODE;
 use crate::decide::{DO_NOT_TRACK, OptOutFiles, Reason, SURVEY, is_opt_in, needs_a_yes};
 use crate::os::user;
 use crate::outbox::forget_waiting;
@@ -43,7 +44,7 @@ pub(super) fn full(app: &Declaration, options: &Options) -> Result<String, Strin
     widen(app, options, &[DO_NOT_TRACK, SURVEY], needs_a_yes(app))
 }
 
-/// Writes the user's file of this name, deletes what that forbids, and takes back any yes.
+/// Writes the user's file of this name, deletes the reports that the file forbids, and takes back any yes.
 fn limit(app: &Declaration, options: &Options, name: &str) -> Result<PathBuf, String> {
     let written = write_users_file(app, name);
     if let Some(folder) = options.folder(app) {
@@ -82,33 +83,26 @@ fn widen(
     }
     let consent = options.resolve_consent(app);
     let status = &consent.status;
-    let still = if status.reason.is_on() || status.inspecting {
-        ""
-    } else {
-        "still "
-    };
+    let is_off = !status.reason.is_on() && !status.inspecting;
+    let still = if is_off { "still " } else { "" };
     let _ = writeln!(out, "Usage reporting is {still}{status}.");
     if status.reason == Reason::NotOptedIn {
-        let _ = writeln!(
-            out,
-            "To opt in, set {}_TELEMETRY=on.",
-            consent.variables.prefix
-        );
+        let _ = writeln!(out, "To opt in, set {}=on.", consent.variables.name(MODE));
     } else if status.is_on() && status.is_survey() && !names.contains(&SURVEY) {
-        let _ = writeln!(
-            out,
-            "To say yes to full reports, run {}.",
-            describe::command(app, "full")
-        );
+        out += &describe::how_to_get_full_reports(app);
     }
     Ok(out)
 }
 
+/// Keeps the user's yes to this build's manifest, or takes any yes back.
 fn set_accepted(app: &Declaration, options: &Options, is_accepted: bool) -> Result<(), String> {
     let Some((folder, outbox)) = options.folder(app).zip(describe::folder_of(app, options)) else {
         return Ok(());
     };
-    let changed = outbox.set_accepted(is_accepted);
+    if !is_accepted && outbox.accepted().is_none() {
+        return Ok(());
+    }
+    let changed = outbox.keep_reply(is_accepted);
     changed.map_err(|error| format!("cannot write to {}: {error}", folder.path.display()))
 }
 

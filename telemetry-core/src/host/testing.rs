@@ -8,14 +8,13 @@ use std::sync::{Arc, mpsc};
 use super::builder::ReporterBuilder;
 use super::handle::Handle;
 use super::reporter::Reporter;
-use super::start::Identity;
 use crate::capture::Recording;
 use crate::decide::{Reason, Status};
-use crate::machine::ThisMachine;
+use crate::machine::{Machine, ThisMachine};
 use crate::outbox::Outbox;
-use crate::run::{Plan, Run, Shared};
+use crate::run::{Run, Shared};
 use crate::send::{Courier, Sink, SinkError};
-use crate::{App, NoEvents, Telemetry, manifest};
+use crate::{App, NoEvents, Telemetry};
 use telemetry_format::json::quoted;
 
 /// A [`Reporter`] whose reports are kept in memory, and made when the test asks.
@@ -76,27 +75,19 @@ impl<C: Telemetry + ?Sized, E: Telemetry> TestReporter<C, E> {
     pub fn from_builder(builder: ReporterBuilder<C, E>, config: &C) -> Self {
         let ReporterBuilder { app, mut options } = builder;
         let declaration = &app.declaration;
-        let memory = Outbox::new(
-            Arc::new(manifest::of(declaration)),
-            "",
-            Arc::new(ThisMachine::new()),
-        );
-        let keeper = options.keeper(declaration, Identity::default(), memory, None);
-        let keeper = keeper.expect("the system gives random numbers");
-        let mut plan: Plan = options.plan(declaration);
+        let machine = Arc::new(ThisMachine::new());
+        options.deployment = machine.random_id();
+        let mut plan = options.plan(declaration);
         // A daily app's runs would be added up, and a test is to see each report.
         plan.app.daily = None;
         let shared = Arc::new(Shared::new(declaration, Arc::default()));
         shared.update(Recording::of(config));
-        let deployment = Some(keeper.deployment().to_owned());
+        let memory = Outbox::in_memory(declaration, "", machine);
+        let run = options.run(plan, memory, None, &shared);
+        let status = Status::of(Reason::Default);
         let mut this = Self {
-            reporter: Reporter::new(
-                app,
-                Status::of(Reason::Default),
-                deployment,
-                Handle::of(&shared),
-            ),
-            run: Run::new(plan, keeper, Arc::clone(&shared)),
+            reporter: Reporter::new(app, status, options.deployment, Handle::of(&shared)),
+            run: run.expect("the system gives random numbers"),
             shared,
             reports: Vec::new(),
         };

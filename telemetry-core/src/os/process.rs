@@ -23,7 +23,7 @@ pub(crate) fn is_running(name: &str, own_name: &str) -> Option<bool> {
     Some(exists(pid) && !(started > 0 && status(&pid.to_string()).is_some_and(is_over)))
 }
 
-/// It stays in the folder's file names, and is never sent.
+/// Names the set of processes whose pids this process can see. The name is never sent.
 fn pid_space() -> String {
     let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id");
     let namespace = fs::read_link("/proc/self/ns/pid").unwrap_or_default();

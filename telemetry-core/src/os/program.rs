@@ -5,7 +5,7 @@ use std::process::Command;
 #[cfg(windows)]
 pub(crate) use super::detach_windows::start_detached;
 
-/// `None` if this code is not part of the process's executable, as in a Python extension, or in a
+/// The host's own program. `None` if this code is not part of the process's executable, as in a Python extension, or in a
 /// program that was started through `ld.so`. That executable would be another program.
 #[cfg(target_os = "linux")]
 pub(crate) fn own() -> Option<Command> {

@@ -11,9 +11,9 @@ pub(crate) use self::system::{
 pub(crate) enum Stream {
     Terminal,
     File,
-    /// Or a socket.
+    /// A pipe or a socket.
     Pipe,
-    /// It is closed, or a device such as `/dev/null`.
+    /// Stderr is closed, or is a device such as `/dev/null`.
     Nowhere,
 }
 
@@ -32,7 +32,7 @@ mod system {
         ManuallyDrop::new(unsafe { File::from_raw_fd(descriptor) })
     }
 
-    /// Its device and inode, which tell its file from any other. `None` if it is closed.
+    /// Stderr's device and inode, which tell its file from any other. `None` if stderr is closed.
     pub(crate) fn identity() -> Option<(u64, u64)> {
         let metadata = borrow(libc::STDERR_FILENO).metadata().ok()?;
         Some((metadata.dev(), metadata.ino()))
@@ -74,13 +74,13 @@ mod system {
         unsafe { libc::tcgetpgrp(libc::STDIN_FILENO) == libc::getpgrp() }
     }
 
-    /// What was typed at stdin's terminal, and has not been read.
+    /// Discards what was typed at stdin's terminal, and has not been read.
     pub(crate) fn discard_typed_input() {
         // SAFETY: it takes no pointer.
         unsafe { libc::tcflush(libc::STDIN_FILENO, libc::TCIFLUSH) };
     }
 
-    /// If so, our next socket or file would get its number, and then what the host prints.
+    /// If either is closed, our next socket or file would get its number, and so the host's output.
     pub(crate) fn or_stdout_is_closed() -> bool {
         identity().is_none() || borrow(libc::STDOUT_FILENO).metadata().is_err()
     }
@@ -112,7 +112,7 @@ mod system {
         ) -> i32;
     }
 
-    /// Its handle. `None` if it has none, as in a program with a window.
+    /// Stderr's handle. `None` if there is none, as in a program with a window.
     pub(crate) fn identity() -> Option<(u64, u64)> {
         let handle = stderr().as_raw_handle();
         (!handle.is_null()).then_some((0, handle.addr() as u64))
@@ -127,7 +127,7 @@ mod system {
         }
     }
 
-    /// Windows has no call that tells.
+    /// Windows has no call that tells whether a write would wait.
     pub(crate) fn has_room() -> bool {
         true
     }

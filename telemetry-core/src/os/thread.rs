@@ -2,10 +2,10 @@
 
 use std::{io, thread};
 
-/// That of a main thread, whatever `RUST_MIN_STACK` says. Only what is used takes memory.
+/// As large as a main thread's stack, whatever `RUST_MIN_STACK` says. Only what is used takes memory.
 const STACK_BYTES: usize = 8 << 20;
 
-/// Gives its result, and its number in the kernel.
+/// The thread returns its result, and its number in the kernel.
 pub(crate) struct Thread<T>(thread::JoinHandle<(T, i64)>);
 
 /// A `SIGPIPE` or `SIGXFSZ` that the thread causes ends with it, and a signal for the process goes
@@ -21,7 +21,7 @@ pub(crate) fn spawn<T: Send + 'static>(
 }
 
 impl<T> Thread<T> {
-    /// `None` if it panicked.
+    /// `None` if the thread panicked.
     pub(crate) fn join(self) -> Option<T> {
         let (result, number) = self.0.join().ok()?;
         // Linux counts a joined thread for a moment longer, and refuses `unshare` meanwhile.

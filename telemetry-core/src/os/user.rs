@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::environment;
+
 pub(crate) use self::system::{home_of, is_own, is_privileged, may_write_to};
 
-/// As the environment names it.
+/// The user's home, as the environment names it.
 pub(crate) fn home() -> Option<PathBuf> {
-    let named = |variable| std::path::absolute(std::env::var_os(variable)?).ok();
-    named("HOME").or_else(|| cfg!(windows).then(|| named("USERPROFILE"))?)
+    environment::path("HOME").or_else(|| cfg!(windows).then(|| environment::path("USERPROFILE"))?)
 }
 
 /// False within a home that is missing, and within another user's, as under `sudo -E`, where a

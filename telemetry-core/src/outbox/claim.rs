@@ -74,7 +74,7 @@ impl Outbox {
         }))
     }
 
-    /// It passes nothing if the entry's manifest is missing, or is not accepted.
+    /// The checker passes nothing if the entry's manifest is missing, or is not accepted.
     fn checker(&self, entry: &Entry, accepted: Option<&str>) -> io::Result<Checker> {
         let mut checker = Checker::default();
         if let Some(manifest) = self.manifest_of(&entry.manifest)?
@@ -110,7 +110,7 @@ impl Claim<'_> {
             .collect()
     }
 
-    /// Spends their marks for good, and moves them to the log.
+    /// Spends the reports' marks for good, and moves the reports to the log.
     pub(crate) fn delivered(self) -> io::Result<()> {
         let (outbox, mut locked) = (self.outbox, self.outbox.lock(PATIENCE)?);
         let (entries, reports): (Vec<_>, Vec<_>) = self.reports.into_iter().unzip();

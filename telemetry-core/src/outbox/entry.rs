@@ -16,21 +16,21 @@ kinds! {
     Sent "sent",
     /// A report that waits. A second line has the rest of its `Sealed`.
     Report "report",
-    /// The same, with marks.
+    /// A report that waits, and has marks.
     Marked "marked",
     /// An answer to the survey that waits.
     Answer "answer",
     /// The `Usage` of a run, as it was last saved.
     Running "running",
-    /// The same, once the run has ended.
+    /// The `Usage` of a run that has ended.
     Ended "ended",
-    /// That of a day's runs with one setup. A second line names the last runs that it took in.
+    /// The `Usage` of a day's runs with one setup. A second line names the last runs that were added.
     Sum "sum",
     /// In version 1: the `lost` report of a session, which held a lock on it.
     OldSession "session",
     /// In version 1: the daily report of one run.
     OldRun "run",
-    /// In version 1: that of several, with a second line as in a sum.
+    /// In version 1: the daily report of several runs, with a second line as in a sum.
     OldTotals "totals",
     /// A file that is being written.
     #[default]
@@ -39,29 +39,29 @@ kinds! {
     Manifest "manifest",
     /// The marks of the reports that were delivered.
     Spent "spent",
-    /// Its process holds the lock, or wants it.
+    /// The process in the name holds the lock, or wants it.
     Lock "lock",
-    /// The names of the reports that its process is sending.
+    /// The names of the reports that the process in the name is sending.
     Claim "claim",
-    /// The notice of its manifest was written to a log.
+    /// The notice for the manifest in the name was written to a log.
     Logged "logged",
-    /// The notice of its manifest was shown on a terminal.
+    /// The notice for the manifest in the name was shown on a terminal.
     Shown "shown",
-    /// Its day has had its first session.
+    /// The day in the name has had its first session.
     Day "day",
-    /// An exit has waited on its day.
+    /// An exit has waited on the day in the name.
     Waited "waited",
-    /// An exit that was a failure has waited on its day, after another.
+    /// An exit that was a failure has waited on the day in the name, after another.
     WaitedAgain "waitedagain",
     /// A daily tool has sent the runs of its folder's first ten minutes, or of its first hour.
     Early "early",
     /// A try to send failed.
     Failed "failed",
-    /// The server wants no report until its time.
+    /// The server wants no report until the time in the name.
     Paused "paused",
     /// An uploader was started, and has not finished.
     Upload "upload",
-    /// How a run ended, if its host could not wait until that was in the run's file.
+    /// How a run ended, if the host could not wait until the run's file said so.
     Outcome "outcome",
     /// How many events a report had that was given up. The next report counts them as dropped.
     Dropped "dropped",
@@ -73,14 +73,14 @@ pub(crate) struct Entry {
     /// Unix seconds.
     pub(crate) time: u64,
     pub(super) id: String,
-    /// Each time that a run saves its counts, it makes a new file with the next one.
+    /// Each time that a run saves its counts, it makes a new file with the next revision.
     pub(super) revision: u64,
     pub(crate) kind: Kind,
-    /// The start of the digest of where it is to go.
+    /// The start of the destination's digest.
     pub(super) destination: String,
-    /// The start of its manifest's digest.
+    /// The start of the manifest's digest.
     pub(super) manifest: String,
-    /// Whose it is, if it is of use only while that process runs.
+    /// The owner, for a file that is of use only while its owner runs.
     pub(super) process: String,
 }
 
@@ -124,27 +124,27 @@ impl Entry {
         }
     }
 
-    /// Whether it holds something that has not been sent.
+    /// Whether the file holds something that has not been sent.
     pub(crate) fn waits(&self) -> bool {
         (Kind::Report..=Kind::OldTotals).contains(&self.kind)
     }
 
-    /// Whether it is ready to be sent.
+    /// Whether the file is ready to be sent.
     pub(crate) fn is_sealed(&self) -> bool {
         (Kind::Report..=Kind::Answer).contains(&self.kind)
     }
 
-    /// Whether it is one run's own file.
+    /// Whether the file is one run's own file.
     pub(super) fn is_run(&self) -> bool {
         matches!(self.kind, Kind::Running | Kind::Ended)
     }
 
-    /// Whether it is an empty file that tells runs when to send.
+    /// Whether the file is an empty file that tells runs when to send.
     pub(super) fn is_sign(&self) -> bool {
         (Kind::Day..=Kind::Upload).contains(&self.kind)
     }
 
-    /// Whether it holds counts that are in no report yet.
+    /// Whether the file holds counts that are in no report yet.
     pub(crate) fn is_unsealed(&self) -> bool {
         self.waits() && !self.is_sealed()
     }

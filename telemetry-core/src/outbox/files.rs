@@ -9,6 +9,7 @@ use telemetry_format::sort;
 
 use super::entry::{Entry, Kind, short};
 use super::store::{Memory, Store};
+use crate::app::Declaration;
 use crate::machine::Machine;
 
 /// Room for some 1,500 keys.
@@ -32,7 +33,7 @@ pub(super) enum Synced {
     No,
 }
 
-/// From old to new. There are none in a folder that is missing, a link, or another user's.
+/// The store's files, from old to new. Fails for a folder that is missing, a link, or another user's.
 fn entries(store: &dyn Store) -> io::Result<Vec<Entry>> {
     let names = store.list()?;
     let mut entries = Vec::from_iter(names.iter().filter_map(|name| Entry::parse(name)));
@@ -40,7 +41,7 @@ fn entries(store: &dyn Store) -> io::Result<Vec<Entry>> {
     Ok(entries)
 }
 
-/// Deletes what waits to be sent, but perhaps not the survey's answers. It needs no lock.
+/// Deletes what waits to be sent, except the survey's answers if `keeps_answers`. It needs no lock.
 pub(crate) fn forget_waiting(store: &dyn Store, keeps_answers: bool) {
     for entry in entries(store).unwrap_or_default() {
         let goes = match entry.kind {
@@ -55,16 +56,15 @@ pub(crate) fn forget_waiting(store: &dyn Store, keeps_answers: bool) {
 }
 
 impl Outbox {
-    /// In memory, unless it is given a folder.
-    pub(crate) fn new(
-        manifest: Arc<Manifest>,
+    pub(crate) fn in_memory(
+        app: &Declaration,
         destination: &str,
         machine: Arc<dyn Machine>,
     ) -> Self {
         Self {
             store: Arc::new(Memory::default()),
             machine,
-            manifest,
+            manifest: Arc::new(crate::manifest::of(app)),
             destination: short(&digest(destination)),
             is_folder: false,
         }
@@ -82,6 +82,7 @@ impl Outbox {
         entries(&*self.store)
     }
 
+    /// Whether the file is for this destination.
     pub(crate) fn is_for(&self, entry: &Entry) -> bool {
         entry.destination == self.destination
     }
@@ -97,6 +98,14 @@ impl Outbox {
         }
     }
 
+    /// A name that is of no manifest, so that all releases share the file.
+    pub(super) fn shared_entry(&self, kind: Kind, time: u64) -> Entry {
+        Entry {
+            manifest: "0".to_owned(),
+            ..self.entry(kind, time, "0")
+        }
+    }
+
     /// A new name that belongs to this process.
     pub(super) fn own_entry(&self, kind: Kind) -> io::Result<Entry> {
         let id = self.machine.random_id().ok_or(ErrorKind::Unsupported)?;
@@ -106,7 +115,7 @@ impl Outbox {
         })
     }
 
-    /// What is no text reads as empty, so that an error means that another try may work.
+    /// A file that holds no text reads as empty, so an error always means that another try may work.
     pub(crate) fn read(&self, entry: &Entry) -> io::Result<String> {
         match self.store.read(&entry.to_string()) {
             Err(error) if error.kind() == ErrorKind::InvalidData => Ok(String::new()),
@@ -144,7 +153,7 @@ impl Outbox {
         }
     }
 
-    /// Lets a later release make reports of this one's counts, and check them.
+    /// Saves the manifest, so that a later release can make and check reports of this release's counts.
     pub(crate) fn keep_manifest(&self, entries: &[Entry]) -> io::Result<()> {
         let entry = Entry::of_manifest(&self.manifest.digest);
         if !self.is_folder || entries.contains(&entry) {
@@ -156,7 +165,7 @@ impl Outbox {
         }
     }
 
-    /// The manifest whose digest starts so. `None` if it is missing or damaged.
+    /// The manifest whose digest starts with `digest`. `None` if its file is missing or damaged.
     pub(super) fn manifest_of(&self, digest: &str) -> io::Result<Option<Arc<Manifest>>> {
         if self.manifest.digest.starts_with(digest) {
             return Ok(Some(Arc::clone(&self.manifest)));

@@ -19,7 +19,7 @@ pub(crate) struct Folder {
 }
 
 impl Folder {
-    /// Fails unless it is a real folder of this user's.
+    /// Fails unless the path is a real folder of this user's.
     fn check(&self) -> io::Result<fs::Metadata> {
         let metadata = self.path.symlink_metadata()?;
         match metadata.is_dir() && user::is_own(&metadata) {
@@ -28,7 +28,7 @@ impl Folder {
         }
     }
 
-    /// As far as can be told without writing.
+    /// Whether the folder can be used or made, as far as can be told without writing.
     pub(crate) fn may_be_usable(&self) -> bool {
         let mut ancestors = self.path.ancestors();
         match ancestors.find(|path| path.symlink_metadata().is_ok()) {

@@ -1,7 +1,7 @@
 //! Lets one process at a time make changes that read before they write.
 //!
 //! It uses none of the system's file locks, which some file systems lack, keep local to each
-//! machine, or hang in. A process makes a file of its own, and has the lock if it then sees no other.
+//! machine, or hang in. A process makes a file of its own, and has the lock if it then sees no other such file.
 
 use std::io::{self, ErrorKind};
 use std::time::Duration;
@@ -22,12 +22,12 @@ pub(crate) struct Locked<'a> {
     pub(crate) state: State,
     /// From old to new. Other runs go on making and removing their own.
     pub(super) entries: Vec<Entry>,
-    /// With the marks of the reports that wait, once a report has needed them.
+    /// The marks of the delivered and the waiting reports. They are read when a report first needs them.
     pub(super) spent: Option<Spent>,
     _file: OwnFile<'a>,
 }
 
-/// Removed when it is dropped.
+/// A file of this process, which the drop removes.
 pub(super) struct OwnFile<'a>(&'a Outbox, Entry);
 
 impl Drop for OwnFile<'_> {
@@ -67,7 +67,7 @@ impl Outbox {
 
     fn try_lock(&self) -> io::Result<Option<Locked<'_>>> {
         let is_held = |entry: &Entry| entry.kind == Kind::Lock && !self.is_abandoned(entry);
-        // If all who wait made files, then in a crowd none would ever be alone.
+        // Look first: if every waiting process made a file, none in a crowd would ever be alone.
         if self.entries()?.iter().any(is_held) {
             return Ok(None);
         }
@@ -97,7 +97,7 @@ impl Outbox {
 }
 
 impl Locked<'_> {
-    /// Those of this destination that are wanted, from old to new.
+    /// This destination's files that are wanted, from old to new.
     pub(super) fn select(&self, is_wanted: impl Fn(&Entry) -> bool) -> Vec<Entry> {
         let own = self
             .entries

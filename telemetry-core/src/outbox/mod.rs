@@ -3,10 +3,10 @@
 //! Any number of processes share a folder, and any may die at any moment. Three rules make that safe:
 //!
 //! - A run writes only files of its own, and what a run has to know at its start is in file names.
-//! - A report is named after the one file that it was made of. That file is void once the report
-//!   exists, so making a report is a single rename.
-//! - A mark is spent while its report waits, and is written down for good when that is delivered.
-//!   Deleting a report therefore gives its marks back.
+//! - A report is named after the one file that it was made of. The source no longer counts once the
+//!   report exists, so making a report is a single rename.
+//! - A mark is spent while its report waits, and is written down for good when the report is
+//!   delivered. Deleting a report therefore gives its marks back.
 
 mod claim;
 mod entry;

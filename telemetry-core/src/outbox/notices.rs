@@ -17,6 +17,13 @@ pub(super) fn is_notice(entry: &Entry) -> bool {
 }
 
 impl Outbox {
+    /// From old to new.
+    fn notices(&self) -> Vec<Entry> {
+        let mut entries = self.entries().unwrap_or_default();
+        entries.retain(is_notice);
+        entries
+    }
+
     /// Each way in which this build collects more than the kept manifest of that digest.
     pub(crate) fn widenings(&self, digest: &str, is_survey: bool) -> Vec<String> {
         if self.manifest.digest.starts_with(digest) {
@@ -36,21 +43,16 @@ impl Outbox {
             .collect()
     }
 
-    /// `None` if the user has had a notice that covers this build. Else what is new since the last
-    /// one, if there was any. A log's notice does not count for a terminal.
+    /// `None` if the user has had a notice that covers this build. Otherwise what is new since the
+    /// last notice. A log's notice does not count for a terminal.
     pub(crate) fn due_notice(&self, on_terminal: bool, is_survey: bool) -> Option<Vec<String>> {
-        let mut notices = self.entries().unwrap_or_default();
-        notices.retain(is_notice);
-        let counts = |notice: &&Entry| !on_terminal || notice.kind == Kind::Shown;
+        let mut notices = self.notices();
+        notices.retain(|notice| !on_terminal || notice.kind == Kind::Shown);
         let own = short(&self.manifest.digest);
-        if notices
-            .iter()
-            .filter(counts)
-            .any(|notice| notice.manifest == own)
-        {
+        if notices.iter().any(|notice| notice.manifest == own) {
             return None;
         }
-        if let Some(last) = notices.iter().rfind(counts)
+        if let Some(last) = notices.last()
             && self.widenings(&last.manifest, is_survey).is_empty()
         {
             // So that later runs need not compare the manifests.
@@ -66,39 +68,26 @@ impl Outbox {
 
     /// What this build collects beyond the last other build whose notice the user has had.
     pub(crate) fn news(&self, is_survey: bool) -> Vec<String> {
-        let notices = self
-            .entries()
-            .unwrap_or_default()
-            .into_iter()
-            .filter(is_notice);
-        let of_version_1 = self
-            .state()
-            .ok()
-            .flatten()
-            .and_then(|state| state.seen.into_iter().next());
-        let mut digests = of_version_1
-            .into_iter()
-            .chain(notices.map(|notice| notice.manifest));
+        let of_version_1 = self.state().ok().flatten().unwrap_or_default().seen;
+        let of_notices = self.notices().into_iter().map(|notice| notice.manifest);
+        let mut digests = of_version_1.into_iter().take(1).chain(of_notices);
         let last = digests.rfind(|digest| !self.manifest.digest.starts_with(digest));
         last.map_or(Vec::new(), |digest| self.widenings(&digest, is_survey))
     }
 
-    /// Of the processes that start together, only the first gets to `show` it. Says whether the
+    /// Of the processes that start together, only the first gets to `show` the notice. Says whether the
     /// user has been told. If not, the notice stays due.
     pub(crate) fn mark_notice_seen(&self, on_terminal: bool, show: impl FnOnce() -> bool) -> bool {
-        let kind = if on_terminal {
-            Kind::Shown
-        } else {
-            Kind::Logged
+        let kind = match on_terminal {
+            true => Kind::Shown,
+            false => Kind::Logged,
         };
         let sign = Entry {
             destination: "0".to_owned(),
             ..self.entry(kind, self.machine.now(), "0")
         };
         let is_the_same = |other: &Entry| (other.kind, &other.manifest) == (kind, &sign.manifest);
-        let is_taken = self
-            .entries()
-            .is_ok_and(|entries| entries.iter().any(is_the_same))
+        let is_taken = self.notices().iter().any(is_the_same)
             || self
                 .create(&sign, "")
                 .is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists);
@@ -118,18 +107,12 @@ impl Outbox {
         Some(entries.iter().rfind(is_recent)?.time + TIME_TO_REFUSE_S)
     }
 
-    /// Keeps the user's yes to this build's manifest, or takes any yes back.
-    pub(crate) fn set_accepted(&self, is_accepted: bool) -> io::Result<()> {
-        let has_a_yes = self
-            .state()
-            .is_ok_and(|state| state.is_some_and(|state| state.accepted.is_some()));
-        if !is_accepted && !has_a_yes {
-            return Ok(());
-        }
-        self.keep_reply(is_accepted)
+    /// The digest of the manifest that the user has said yes to.
+    pub(crate) fn accepted(&self) -> Option<String> {
+        self.state().ok()??.accepted
     }
 
-    /// After a no, the user is not asked again.
+    /// Keeps the user's yes to this build's manifest, or a no, after which the user is not asked again.
     pub(crate) fn keep_reply(&self, is_accepted: bool) -> io::Result<()> {
         self.set_up()?;
         let mut locked = self.lock(PATIENCE)?;

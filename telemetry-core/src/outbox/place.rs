@@ -8,8 +8,8 @@ use telemetry_format::manifest::Manifest;
 use crate::environment::is_any;
 use crate::os::user;
 
-/// `None` if the user has no home. `hosts` is what the host asked for, which the user's variable beats.
-pub(crate) fn place(app: &str, hosts: Option<&Path>) -> Option<PathBuf> {
+/// `None` if the user has no home. The user's variable comes before the host's `state_dir`.
+pub(crate) fn place(app: &str, state_dir: Option<&Path>) -> Option<PathBuf> {
     let parent = match variable(&(Manifest::variable_prefix(app) + "_TELEMETRY_STATE")) {
         Some(path) => match (path.strip_prefix("~"), user::home()) {
             // No shell has expanded the tilde, as in a unit file.
@@ -18,12 +18,12 @@ pub(crate) fn place(app: &str, hosts: Option<&Path>) -> Option<PathBuf> {
             (_, Some(home)) if !path.join("telemetry/state.json").exists() => home.join(path),
             _ => path,
         },
-        None => hosts.map(Path::to_owned).or_else(|| usual(app))?,
+        None => state_dir.map(Path::to_owned).or_else(|| usual_place(app))?,
     };
     std::path::absolute(parent.join("telemetry")).ok()
 }
 
-fn usual(app: &str) -> Option<PathBuf> {
+fn usual_place(app: &str) -> Option<PathBuf> {
     let of_user = absolute("XDG_STATE_HOME").or_else(|| match () {
         () if cfg!(windows) => absolute("LOCALAPPDATA"),
         () if cfg!(target_os = "macos") => {

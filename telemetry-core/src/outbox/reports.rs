@@ -25,17 +25,22 @@ impl Outbox {
         })
     }
 
-    fn spent_entry(&self) -> Entry {
-        Entry {
-            manifest: "0".to_owned(),
-            ..self.entry(Kind::Spent, 0, "0")
+    /// `None` for a file that holds no counts, or cannot be read.
+    fn unsent_events(&self, entry: &Entry) -> Option<u64> {
+        match entry.kind {
+            Kind::Report | Kind::Marked => Some(self.read_sealed(entry).ok()?.events),
+            Kind::Running | Kind::Ended | Kind::Sum => {
+                let usage = serde_json::from_str::<Usage>(self.read(entry).ok()?.lines().next()?);
+                Some(usage.ok()?.counts.total())
+            }
+            _ => None,
         }
     }
 
     /// The marks of the reports that were delivered. `None` if their file is damaged.
     fn delivered_marks(&self, state: &State) -> io::Result<Option<Spent>> {
         let mut marks = state.counted_day.map(Spent::on).unwrap_or_default();
-        match self.read(&self.spent_entry()) {
+        match self.read(&self.shared_entry(Kind::Spent, 0)) {
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             text => match serde_json::from_str(&text?) {
                 Ok(delivered) => marks.merge(delivered),
@@ -46,7 +51,7 @@ impl Outbox {
     }
 
     pub(super) fn write_delivered_marks(&self, marks: &Spent) -> io::Result<()> {
-        let name = self.spent_entry().to_string();
+        let name = self.shared_entry(Kind::Spent, 0).to_string();
         self.replace(&name, &serde_json::to_string(marks)?, Synced::Yes)
     }
 
@@ -59,11 +64,11 @@ impl Outbox {
         Ok(spent)
     }
 
-    /// A folder in memory with this one's age and marks, and with none of its reports. For the
-    /// survey, its answer is due.
-    pub(crate) fn for_a_trial(&self, is_survey: bool) -> io::Result<Self> {
-        let trial = self.in_folder(Arc::new(Memory::default()));
-        let (mut state, _) = trial.set_up()?;
+    /// A copy in memory with the folder's age and marks, and with none of its reports. For the
+    /// survey, the copy's answer is due.
+    pub(crate) fn copy_for_inspect(&self, is_survey: bool) -> io::Result<Self> {
+        let copy = self.in_folder(Arc::new(Memory::default()));
+        let (mut state, _) = copy.set_up()?;
         if is_survey {
             state.created = 0;
         } else if let Ok(entries) = self.entries()
@@ -71,10 +76,10 @@ impl Outbox {
         {
             state = own;
             let delivered = self.delivered_marks(&state)?.unwrap_or_default();
-            trial.write_delivered_marks(&self.with_waiting_marks(delivered, &entries)?)?;
+            copy.write_delivered_marks(&self.with_waiting_marks(delivered, &entries)?)?;
         }
-        trial.write_state(&state, Synced::No)?;
-        Ok(trial)
+        copy.write_state(&state, Synced::No)?;
+        Ok(copy)
     }
 }
 
@@ -98,7 +103,7 @@ impl Locked<'_> {
         Ok(self.spent.insert(spent))
     }
 
-    /// Makes a report with the marks that are due. They are spent only once it is kept.
+    /// Makes a report with the marks that are due. The marks are spent only once the report is kept.
     pub(crate) fn seal(
         &mut self,
         usage: &Usage,
@@ -127,10 +132,9 @@ impl Locked<'_> {
     /// Keeps a report in place of the file that it was made of. After an error, nothing has changed.
     pub(crate) fn keep(&mut self, sealed: Sealed, source: &Entry) -> io::Result<()> {
         let entry = Entry {
-            kind: if sealed.marks.is_empty() {
-                Kind::Report
-            } else {
-                Kind::Marked
+            kind: match sealed.marks.is_empty() {
+                true => Kind::Report,
+                false => Kind::Marked,
             },
             time: sealed.time,
             process: String::new(),
@@ -153,15 +157,7 @@ impl Locked<'_> {
 
     /// Removes a file, and leaves the number of its unsent events for the next report.
     pub(super) fn discard(&mut self, entry: &Entry) -> io::Result<()> {
-        let events = match entry.kind {
-            Kind::Report | Kind::Marked => self.outbox.read_sealed(entry)?.events,
-            Kind::Running | Kind::Ended | Kind::Sum => {
-                let text = self.outbox.read(entry)?;
-                let usage = serde_json::from_str::<Usage>(text.lines().next().unwrap_or_default());
-                usage.map_or(0, |usage| usage.counts.total())
-            }
-            _ => 0,
-        };
+        let events = self.outbox.unsent_events(entry).unwrap_or(0);
         let dropped = entry.as_kind(Kind::Dropped);
         if events > 0 && self.outbox.create(&dropped, &events.to_string()).is_ok() {
             self.add(dropped);

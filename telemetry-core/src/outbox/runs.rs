@@ -1,6 +1,6 @@
-//! The files of runs: each run saves its own, and any other adds them up once they have ended.
+//! The files of runs: each run saves its own, and any other run adds up those that have ended.
 //!
-//! A run makes its next file before it removes its last, so the lowest revision is the valid one.
+//! A run writes its next file before it removes the previous file, so its lowest revision is valid.
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
@@ -23,9 +23,9 @@ use crate::seal::{Occasion, Spent, has_new_value};
 
 /// A run that cannot be seen from here, and has not saved its file for this long, is dead.
 const LEASE_S: u64 = 25 * 60;
-/// In a day. A further setup is counted without its config, unless that has a new value.
+/// The setups of one day. A further setup is counted without its config, unless the config has a new value.
 const MAX_SETUPS: usize = 32;
-/// So many files of runs, or so many bytes of them, are added up.
+/// The files of finished runs are added up once there are this many, or they have this many bytes.
 const CROWD: usize = 32;
 const CROWD_BYTES: usize = 256 << 10;
 
@@ -46,14 +46,14 @@ impl Outbox {
         }
     }
 
-    /// Gives its size.
+    /// Gives the file's size.
     pub(crate) fn save_run(&self, entry: &Entry, usage: &Usage) -> io::Result<usize> {
         let text = serde_json::to_string(usage)?;
         self.create(entry, &text).map(|()| text.len())
     }
 
     /// Whether another process has taken the run for dead, or has deleted its file at an opt-out.
-    pub(crate) fn has_taken(&self, run: &Entry) -> bool {
+    pub(crate) fn is_taken_over(&self, run: &Entry) -> bool {
         let file = self.store.size(&run.to_string());
         file.is_err_and(|error| error.kind() == ErrorKind::NotFound)
             && self.store.size(state::NAME).is_ok()
@@ -96,11 +96,9 @@ impl Outbox {
         runs.clone().count() >= crowd && runs.filter(|run| self.is_over(run)).count() >= crowd
     }
 
-    /// If another process has the lock, a later run adds them up.
-    pub(crate) fn add_up_if_crowded(&self, entries: &[Entry], run_bytes: usize) {
-        if self.is_crowded(entries, run_bytes)
-            && let Ok(mut locked) = self.lock(Duration::ZERO)
-        {
+    /// If another process has the lock, a later run adds the finished runs up.
+    pub(crate) fn add_up_unless_locked(&self) {
+        if let Ok(mut locked) = self.lock(Duration::ZERO) {
             let _ = locked.add_up();
             locked.tidy();
         }
@@ -113,11 +111,8 @@ impl Outbox {
 
     fn is_over(&self, run: &Entry) -> bool {
         let has_a_lease = || self.machine.now().saturating_sub(run.time) < LEASE_S;
-        run.kind == Kind::Ended
-            || !self
-                .machine
-                .is_running(&run.process)
-                .unwrap_or_else(has_a_lease)
+        let is_running = || self.machine.is_running(&run.process);
+        run.kind == Kind::Ended || !is_running().unwrap_or_else(has_a_lease)
     }
 }
 
@@ -149,12 +144,12 @@ impl Locked<'_> {
         };
         usage
             .system
-            .get_or_insert_with(|| listed(&facts(), &manifest));
+            .get_or_insert_with(|| listed_facts(&facts(), &manifest));
         let sealed = self.seal(&usage, occasion, &manifest)?;
         self.keep(sealed, source)
     }
 
-    /// Gives all sums, from old to new.
+    /// Adds each finished run to its sum, or seals it if it was a session. Gives all sums, from old to new.
     fn add_up(&mut self) -> io::Result<Vec<Sum>> {
         let (mut sums, mut marks) = (self.read_sums()?, None);
         for (run, usage) in self.finished_runs()? {
@@ -190,7 +185,7 @@ impl Locked<'_> {
         Ok(sums)
     }
 
-    /// Gives a sum's first line. A kill may have come before the runs on its second were removed.
+    /// Gives a sum's first line. Removes the runs on its second line, which a kill may have left.
     pub(super) fn read_and_remove_taken(&mut self, sum: &Entry) -> io::Result<String> {
         let text = self.outbox.read(sum)?;
         let (first, taken) = text.split_once('\n').unwrap_or((&text, ""));
@@ -202,7 +197,7 @@ impl Locked<'_> {
         Ok(first.to_owned())
     }
 
-    /// The valid file of each run that has ended or died, from old to new. Its others are removed.
+    /// The valid file of each run that has ended or died, from old to new. The run's other files are removed.
     fn finished_runs(&mut self) -> io::Result<Vec<(Entry, Usage)>> {
         let mut files = BTreeMap::<String, Vec<Entry>>::new();
         for entry in self.select(Entry::is_run) {
@@ -223,7 +218,7 @@ impl Locked<'_> {
             match serde_json::from_str::<Usage>(&text) {
                 Ok(usage) => runs.push((run, usage)),
                 Err(_) if self.outbox.is_abandoned(&run) => self.remove(&run)?,
-                // It is still being written.
+                // The file is still being written.
                 Err(_) => {}
             }
         }
@@ -236,7 +231,7 @@ impl Locked<'_> {
         if runs.iter().all(|(run, _)| run.kind == Kind::Ended) {
             return Ok(());
         }
-        // A host may have left one since the lock was taken.
+        // A host may have noted an outcome since the lock was taken.
         let mut notes = self.outbox.entries()?;
         notes.retain(|entry| entry.kind == Kind::Outcome);
         for (run, usage) in runs {
@@ -250,7 +245,7 @@ impl Locked<'_> {
         Ok(())
     }
 
-    /// `marks` are those that are spent or that the first so many sums will spend, once needed.
+    /// `marks` is a cache: the marks that are spent or that sums will spend, and how many sums it covers.
     fn add_to_its_sum(
         &mut self,
         run: Entry,
@@ -299,8 +294,8 @@ impl Locked<'_> {
     }
 }
 
-/// Those of the machine's facts that a manifest lists. Another release's may list fewer.
-pub(super) fn listed(facts: &str, manifest: &Manifest) -> String {
+/// The machine's facts that a manifest lists. Another release's manifest may list fewer.
+pub(super) fn listed_facts(facts: &str, manifest: &Manifest) -> String {
     let Ok(Json::Object(mut facts)) = Json::parse(facts) else {
         return "{}".to_owned();
     };

@@ -1,24 +1,21 @@
-//! Empty files that tell all runs when to send. Making one needs no lock, and only one run can.
+//! Signs are empty files that tell all runs when to send. Making a sign needs no lock, and of
+//! several runs that try, only one succeeds.
 
 use super::entry::{Entry, Kind};
 use super::files::Outbox;
 use crate::machine::{DAY_S, HOUR_S};
 
-/// No server is left alone for longer.
+/// The longest pause that a server can ask for.
 pub(super) const MAX_PAUSE_S: u64 = 30 * DAY_S;
 
 impl Outbox {
-    /// False if another run has made the same sign. It is of no manifest, so all releases share it.
+    /// False if another run has made the same sign.
     pub(crate) fn put_sign(&self, kind: Kind, time: u64) -> bool {
-        let sign = Entry {
-            manifest: "0".to_owned(),
-            ..self.entry(kind, time, "0")
-        };
-        self.create(&sign, "").is_ok()
+        self.create(&self.shared_entry(kind, time), "").is_ok()
     }
 
-    /// Whether this run is the first to ask for that sign today.
-    pub(crate) fn is_first_today(&self, kind: Kind, entries: &[Entry]) -> bool {
+    /// Makes today's sign of this kind. False if another run was first.
+    pub(crate) fn put_todays_sign(&self, kind: Kind, entries: &[Entry]) -> bool {
         let today = self.machine.today();
         self.signs(kind, entries).all(|time| time != today) && self.put_sign(kind, today)
     }

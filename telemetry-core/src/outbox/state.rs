@@ -14,12 +14,12 @@ const VERSION: u64 = 2;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct State {
-    /// Of the whole folder's format.
+    /// The version of the whole folder's format.
     state_version: u64,
     app: String,
     /// Unix seconds. A folder that came with a container's image is as old as that container.
     pub(super) created: u64,
-    /// The one that the folder was last used in.
+    /// The container that the folder was last used in.
     container: Option<String>,
     /// The digest of the manifest that the user said yes to.
     pub(crate) accepted: Option<String>,
@@ -36,7 +36,7 @@ pub(crate) struct State {
     pub(super) seen: Vec<String>,
 }
 
-/// What every version has.
+/// The keys that every version has.
 #[derive(Default, Deserialize)]
 struct Heading {
     state_version: Option<u64>,
@@ -64,8 +64,8 @@ impl State {
 }
 
 impl Outbox {
-    /// `None` for a folder that is new. The error is `Unsupported` for that of a later release or
-    /// another program, and `InvalidData` for one that is damaged.
+    /// `None` for a folder that is new. The error is `Unsupported` for the folder of a later
+    /// release or another program, and `InvalidData` for a damaged folder.
     pub(crate) fn state(&self) -> io::Result<Option<State>> {
         let text = match self.store.read(NAME) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
@@ -87,7 +87,7 @@ impl Outbox {
     }
 
     /// Makes the folder if it is missing, and brings it up to date. It takes no lock: processes
-    /// that do this at once write the same. It gives the files that it has found, too.
+    /// that do this at once write the same. Gives the state, and the folder's files.
     pub(crate) fn set_up(&self) -> io::Result<(State, Vec<Entry>)> {
         self.store.make()?;
         let (now, container) = (self.machine.now(), self.machine.container());
@@ -102,7 +102,7 @@ impl Outbox {
             app: self.manifest.app.clone(),
             created: now,
             container: container.clone(),
-            // Its state is damaged or gone, and may have had an answer's period in it.
+            // If the folder has files, its state is damaged or gone, and a recent answer may be forgotten.
             answered_until: (entries.iter().any(|entry| entry.kind != Kind::Draft))
                 .then_some(now + 122 * DAY_S),
             ..State::default()
@@ -113,14 +113,15 @@ impl Outbox {
             state.counted_day = state
                 .counted_day
                 .max(marked.map(|entry| entry.time / DAY_S));
-            (state.state_version, state.container) = (VERSION, container.clone());
+            state.state_version = VERSION;
+            state.container = container.clone();
             let _ = self.store.remove("state.lock");
         }
         let is_in_a_new_container =
             container.is_some() && (found.is_none() || state.container != container);
         if is_in_a_new_container && !self.store.is_on_a_volume() {
             state.created = now;
-            if self.machine.is_containers_purpose() {
+            if self.machine.owns_container() {
                 // Of a row of restarts, only the container that sees a period begin marks it.
                 state.counted_day = Some(now / DAY_S);
             }
@@ -130,7 +131,8 @@ impl Outbox {
             }
         }
         // A folder that was made while the clock was ahead would never come of age.
-        (state.created, state.container) = (state.created.min(now), container);
+        state.created = state.created.min(now);
+        state.container = container;
         if found.as_ref() != Some(&state) {
             self.write_state(&state, Synced::No)?;
         }

@@ -14,7 +14,7 @@ pub(crate) trait Store: Send + Sync {
 
     fn list(&self) -> io::Result<Vec<String>>;
 
-    /// `InvalidData` for what is no text.
+    /// The error is `InvalidData` for a file that holds no text.
     fn read(&self, name: &str) -> io::Result<String>;
 
     fn size(&self, name: &str) -> io::Result<u64>;
@@ -22,15 +22,15 @@ pub(crate) trait Store: Send + Sync {
     /// Fails if the name is taken. A reader may see only a part of the text, also after a kill.
     fn create(&self, name: &str, text: &str) -> io::Result<()>;
 
-    /// Has a text outlast a power cut.
+    /// Makes a text outlast a power cut.
     fn sync(&self, _name: &str) -> io::Result<()> {
         Ok(())
     }
 
-    /// Has the names, as they are now, outlast a power cut, where the system can.
+    /// Makes the names, as they are now, outlast a power cut, where the system can.
     fn sync_names(&self) {}
 
-    /// In one step, and in place of any text of the new name.
+    /// Renames in one step, and replaces any text of the new name.
     fn rename(&self, old: &str, new: &str) -> io::Result<()>;
 
     fn remove(&self, name: &str) -> io::Result<()>;
@@ -40,7 +40,7 @@ pub(crate) trait Store: Send + Sync {
         false
     }
 
-    /// Whether it can outlive the container that it is seen from.
+    /// Whether the store can outlive the container that it is seen from.
     fn is_on_a_volume(&self) -> bool {
         false
     }

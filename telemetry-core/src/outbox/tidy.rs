@@ -10,9 +10,9 @@ use crate::machine::DAY_S;
 
 const KEPT_DAYS: u64 = 100;
 const LOGGED_REPORTS: usize = 20;
-/// A few, for releases that take turns.
+/// Several, since a user may run several releases in turn.
 const KEPT_NOTICES: usize = 6;
-/// It leaves room, within 2 MiB, for what is written before the next tidying.
+/// This leaves room, within 2 MiB, for what is written before the next tidying.
 const MAX_BYTES: u64 = 1500 << 10;
 
 impl Locked<'_> {
@@ -51,7 +51,7 @@ impl Locked<'_> {
         self.make_room();
     }
 
-    /// Asks from new to old.
+    /// `goes` is called for each file, from new to old.
     fn remove_all(&mut self, mut goes: impl FnMut(&Entry) -> bool) {
         let doomed = self.entries.iter().rev().filter(|entry| goes(entry));
         for entry in Vec::from_iter(doomed.cloned()) {

@@ -8,7 +8,7 @@ use telemetry_format::json::Json;
 
 use super::entry::{Entry, Kind};
 use super::lock::Locked;
-use super::runs::listed;
+use super::runs::listed_facts;
 use crate::seal::{Marker, Sealed};
 
 impl Locked<'_> {
@@ -58,7 +58,7 @@ impl Locked<'_> {
             report.push((key.into(), value));
         }
         if let Some((_, system)) = report.iter_mut().find(|(key, _)| key == "system") {
-            *system = Json::written(listed(&facts(), &manifest));
+            *system = Json::written(listed_facts(&facts(), &manifest));
         }
         Ok(Sealed {
             json: Json::Object(report).canonical(),

@@ -14,15 +14,15 @@ use crate::outbox::Outbox;
 
 pub(crate) struct Control {
     pub(crate) shared: Arc<Shared>,
-    /// Until the thread takes it.
+    /// `None` once the run's thread has taken the driver.
     driver: Mutex<Option<Box<Driver>>>,
     thread: Mutex<Option<os::Thread<()>>>,
-    /// Whether the thread has nothing left to do, so that joining it takes no time.
+    /// Whether the thread has nothing left to do, so that a join takes no time.
     has_returned: AtomicBool,
     /// A daily tool has no thread while it runs, so that it may fork or call `unshare`.
     is_daily: bool,
-    /// Whether such a tool has begun, and nothing saves its counts so far.
-    is_unattended: AtomicBool,
+    /// Whether a daily tool has begun, and has no thread to save its counts so far.
+    lacks_thread: AtomicBool,
     started: Instant,
     folder: Option<Outbox>,
     session: String,
@@ -30,11 +30,7 @@ pub(crate) struct Control {
 
 impl Control {
     /// Without a config, the run begins at the first [`Self::update`] or [`Self::stop`].
-    pub(crate) fn start(
-        mut driver: Driver,
-        config: Option<Recording>,
-        folder: Option<Outbox>,
-    ) -> Arc<Self> {
+    pub(crate) fn start(mut driver: Driver, config: Option<Recording>) -> Arc<Self> {
         if config.is_none() {
             driver.begin_without_config();
         }
@@ -42,12 +38,12 @@ impl Control {
             shared: Arc::clone(&driver.run.shared),
             is_daily: driver.run.plan.app.daily.is_some(),
             session: driver.run.session().to_owned(),
+            folder: driver.run.keeper.folder.clone(),
             driver: Mutex::new(Some(Box::new(driver))),
             thread: Mutex::new(None),
             has_returned: AtomicBool::new(false),
-            is_unattended: AtomicBool::new(false),
+            lacks_thread: AtomicBool::new(false),
             started: Instant::now(),
-            folder,
         });
         if let Some(config) = config {
             control.update(config);
@@ -63,19 +59,19 @@ impl Control {
     /// Gives a daily tool that has run for long, and has counts to save, its thread.
     #[inline]
     pub(crate) fn note_an_event(self: &Arc<Self>) {
-        if self.is_unattended.load(Ordering::Relaxed) {
-            self.attend_if_long();
+        if self.lacks_thread.load(Ordering::Relaxed) {
+            self.start_thread_if_long();
         }
     }
 
     #[cold]
-    fn attend_if_long(self: &Arc<Self>) {
+    fn start_thread_if_long(self: &Arc<Self>) {
         if self.started.elapsed() >= LONG_RUN && !self.shared.events.is_forked() {
             self.advance(true);
         }
     }
 
-    /// Ends the run, and waits for that within the limits.
+    /// Ends the run, and waits for its thread within the limits.
     pub(crate) fn stop(self: &Arc<Self>, outcome: &'static str) {
         self.shared.stop(outcome);
         self.advance(true);
@@ -99,10 +95,10 @@ impl Control {
         }
     }
 
-    /// Begins the run if it has not begun, and starts its thread if it `needs_thread`.
+    /// Begins the run if it has not begun, and starts its thread if `needs_thread`.
     fn advance(self: &Arc<Self>, needs_thread: bool) {
         let is_idle = |thread: &Option<_>| thread.is_none() && !self.shared.is_finished();
-        // Taken out, since the host's own notice runs meanwhile, and may call us again.
+        // The driver is taken out, since the host's own notice runs meanwhile, and may call us again.
         let taken = Some(lock(&self.thread)).filter(|thread| is_idle(thread));
         let Some(mut driver) = taken.and_then(|_thread| lock(&self.driver).take()) else {
             return;
@@ -117,7 +113,7 @@ impl Control {
         let mut thread = lock(&self.thread);
         *lock(&self.driver) = Some(driver);
         let has_ended = self.shared.outcome().is_some();
-        self.is_unattended
+        self.lacks_thread
             .store(!needs_thread && !has_ended, Ordering::Relaxed);
         if needs_thread || has_ended {
             let this = Arc::clone(self);

@@ -1,4 +1,4 @@
-//! The reporter's thread. It sends on a second one, so that counts are saved while a request hangs.
+//! The reporter's thread. It sends on a second thread, so that counts are saved while a request hangs.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -25,28 +25,27 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
 /// Sees an opt-out that comes while the host runs.
 #[derive(Clone)]
-pub(crate) struct Guard {
+pub(crate) struct OptOutWatch {
     pub(crate) shared: Arc<Shared>,
     /// `None` while inspecting.
     pub(crate) files: Option<OptOutFiles>,
     pub(crate) is_survey: bool,
 }
 
-impl Guard {
-    /// After an opt-out it deletes what waits once more, as we may have written since.
+impl OptOutWatch {
+    /// After an opt-out, each call deletes what waits, as the run may have written since the last.
     fn has_consent(&self) -> bool {
         let by_file = || {
             let files = self.files.as_ref()?;
-            let lowered = || {
-                files
-                    .survey()
-                    .filter(|_| !self.is_survey)
-                    .map(Reason::LoweredToSurvey)
-            };
-            files.opt_out().or_else(lowered)
+            let lowered = files.survey().filter(|_| !self.is_survey);
+            files.opt_out().or(lowered.map(Reason::LoweredToSurvey))
         };
         let reason = self.shared.opt_out.reason().cloned().or_else(by_file);
-        reason.map(|reason| self.shared.opt_out(reason)).is_none()
+        let Some(reason) = reason else {
+            return true;
+        };
+        self.shared.opt_out(reason);
+        false
     }
 
     pub(crate) fn may_send(&self) -> bool {
@@ -59,29 +58,29 @@ type Sender = (os::Thread<()>, Receiver<(Courier, Sent)>);
 
 pub(crate) struct Driver {
     pub(super) run: Run,
-    guard: Guard,
-    /// Until it has been shown.
+    watch: OptOutWatch,
+    /// `None` once the notice has been shown, or if none is due.
     notice: Option<Notice>,
     has_begun: bool,
-    /// `None` while the sender has it.
+    /// `None` while the sender has the courier.
     courier: Option<Courier>,
     sender: Option<Sender>,
     pub(crate) uploader: Option<Uploader>,
-    /// Where the first failure is told, and the start of that line.
+    /// Where the first failure to send is printed, and the words that start the line.
     pub(crate) warning: Option<(Stderr, String)>,
 }
 
 impl Driver {
     pub(crate) fn new(
         run: Run,
-        guard: Guard,
+        watch: OptOutWatch,
         notice: Option<Notice>,
         mut courier: Courier,
     ) -> Self {
-        courier.is_connected = Arc::clone(&guard.shared.is_connected);
+        courier.is_connected = Arc::clone(&watch.shared.is_connected);
         Self {
             run,
-            guard,
+            watch,
             notice,
             has_begun: false,
             courier: Some(courier),
@@ -105,7 +104,7 @@ impl Driver {
             return;
         }
         // A host may begin long after the decision, when it has read its config.
-        if !self.guard.has_consent() {
+        if !self.watch.has_consent() {
             return;
         }
         if let Some(notice) = self.notice.take() {
@@ -113,88 +112,89 @@ impl Driver {
                 self.run.keeper.set_up();
                 self.run.outboxes()
             });
-            let shared = &self.guard.shared;
+            let shared = &self.watch.shared;
             shared.lacks_notice.store(!is_told, Ordering::Relaxed);
             if !is_told {
                 return shared.finish();
             }
         }
         self.has_begun = true;
+        let listed = self.run.keeper.set_up();
         self.run.begin();
-        if self.run.needs_an_early_uploader()
-            && let Some(uploader) = &self.uploader
+        if let Some(uploader) = &self.uploader
+            && self
+                .run
+                .needs_uploader_at_start(&listed.unwrap_or_else(|| self.run.entries()))
         {
-            // If that fails, a run that does get to its end sends by itself.
+            // If the start fails, a run that does get to its end sends by itself.
             uploader.start();
         }
     }
 
     /// The thread's whole life.
     pub(super) fn drive(mut self) {
-        let (shared, machine) = (
-            Arc::clone(&self.guard.shared),
-            Arc::clone(&self.run.machine),
-        );
+        let shared = Arc::clone(&self.watch.shared);
         if !self.has_begun {
-            shared.sleep(LONG_RUN.saturating_sub(machine.uptime()), false);
+            shared.sleep(LONG_RUN.saturating_sub(self.run.machine.uptime()), false);
             self.begin();
         }
         let mut has_ended = shared.sleep(FIRST_PAUSE, false);
-        while !has_ended && self.guard.has_consent() {
+        while !has_ended && self.watch.has_consent() {
             self.finish_sending(false);
             self.run.step();
             self.start_sending();
-            if !self.guard.has_consent() {
+            if !self.watch.has_consent() {
                 return;
             }
             let pause = self.run.idle_time().min(LONGEST_PAUSE);
             has_ended = shared.sleep(pause.min(SHORTEST_PAUSE), false)
                 || shared.sleep(pause.saturating_sub(SHORTEST_PAUSE), true);
         }
-        if self.has_begun && self.guard.has_consent() {
+        if self.has_begun && self.watch.has_consent() {
             self.end();
         }
     }
 
-    /// On the host's thread, for a run that has no other. Says whether the run is over.
+    /// Runs on the host's thread, for a run with no thread of its own. Says whether the run is over.
     pub(super) fn try_to_end(&mut self) -> bool {
         self.has_begun
-            && self.guard.has_consent()
+            && self.watch.has_consent()
             && self.run.end_without_a_lock()
-            && self.guard.has_consent()
+            && self.watch.has_consent()
     }
 
-    /// The run still counts, and a later one sends it. The host's callback might wait for the host.
+    /// Saves the run for a later run to send. `before_report` is skipped, as it might wait for the
+    /// host's thread, on which this runs.
     pub(super) fn end_without_a_thread(mut self) {
         self.run.plan.before_report = None;
-        if self.has_begun && self.guard.has_consent() {
-            self.run.count_the_end();
+        if self.has_begun && self.watch.has_consent() {
+            self.run.save_the_end();
         }
     }
 
     fn end(&mut self) {
         self.finish_sending(false);
         let mut exit = self.run.end();
-        if !self.guard.has_consent() {
+        if !self.watch.has_consent() {
             return;
         }
         if exit == Exit::StartUploader && !self.uploader.as_ref().is_some_and(Uploader::start) {
-            exit = self.run.in_place_of_the_uploader();
+            exit = self.run.exit_without_uploader();
         }
         if exit != Exit::Send {
             return;
         }
-        self.guard.shared.note_sending();
+        self.watch.shared.note_sending();
         // A request that is on its way takes the last report along, on its connection.
         if self.finish_sending(true)
             && let Some(mut courier) = self.courier.take()
         {
-            self.guard.shared.note_sending();
+            self.watch.shared.note_sending();
             let sent = send(
                 &mut courier,
                 &self.run.outboxes(),
                 self.run.session(),
-                &self.guard,
+                &self.watch,
             );
             self.warn(&sent);
         }
@@ -211,12 +211,12 @@ impl Driver {
         };
         // The courier follows once the thread exists, so that it is not lost with one that does not.
         let ((give, take), (give_back, taken_back)) = (mpsc::channel(), mpsc::channel());
-        let (guard, session) = (self.guard.clone(), self.run.session().to_owned());
+        let (watch, session) = (self.watch.clone(), self.run.session().to_owned());
         let thread = os::spawn("telemetry-send", move || {
             if let Ok(mut courier) = take.recv() {
-                let sent = send(&mut courier, &outboxes, &session, &guard);
+                let sent = send(&mut courier, &outboxes, &session, &watch);
                 let _ = give_back.send((courier, sent));
-                guard.shared.nudge();
+                watch.shared.nudge();
             }
         });
         if let Ok(thread) = thread {
@@ -247,11 +247,11 @@ impl Driver {
         if let Some(cause) = &sent.trouble
             && let Some((stderr, warning)) = self.warning.take()
         {
-            stderr.say(&format!("{warning}: {cause}"));
+            stderr.print_if_room(&format!("{warning}: {cause}"));
         }
     }
 }
 
-fn send(courier: &mut Courier, outboxes: &[Outbox], session: &str, guard: &Guard) -> Sent {
-    courier.send(outboxes, session, &|| guard.may_send())
+fn send(courier: &mut Courier, outboxes: &[Outbox], session: &str, watch: &OptOutWatch) -> Sent {
+    courier.send(outboxes, session, &|| watch.may_send())
 }

@@ -1,8 +1,10 @@
 //! What a run does when the host ends, and whether the host waits for the network.
 
+use std::ops::Range;
+
 use super::schedule::{LONG_RUN, Run};
 use crate::machine::HOUR_S;
-use crate::outbox::{Entry, Kind};
+use crate::outbox::{Entry, Kind, Outbox};
 use crate::seal::Occasion;
 
 /// An uploader that has not finished after this long never will.
@@ -12,16 +14,16 @@ const UPLOAD_S: u64 = 60;
 pub(crate) enum Exit {
     /// What waits is left for a later run.
     Leave,
-    /// The host waits while it is sent.
+    /// The host waits while the reports are sent.
     Send,
-    /// If that fails, [`Run::in_place_of_the_uploader`] follows.
+    /// If the uploader cannot start, [`Run::exit_without_uploader`] follows.
     StartUploader,
 }
 
 impl Run {
     pub(crate) fn end(&mut self) -> Exit {
-        self.count_the_end();
-        let has_an_answer = self.plan.is_survey && self.has_an_answer();
+        self.save_the_end();
+        let has_an_answer = self.plan.is_survey && self.prepare_answer();
         let (mut entries, is_session) = (self.entries(), self.keeper.usage.is_session);
         if let Some((folder, time)) = self.keeper.folder().zip(self.early_upload(&entries))
             && folder.put_sign(Kind::Early, time)
@@ -49,11 +51,8 @@ impl Run {
         } else if !has_something {
             Exit::Leave
         } else if is_daily {
-            self.uploader_or_not(&entries)
-        } else if self.may_wait(
-            &entries,
-            matches!(self.shared.outcome(), Some("error" | "panic")),
-        ) {
+            self.daily_exit(&entries)
+        } else if self.may_wait(&entries) {
             Exit::Send
         } else {
             Exit::Leave
@@ -69,15 +68,18 @@ impl Run {
         if !is_plain || plan.app.daily.is_none() || self.machine.uptime() >= LONG_RUN {
             return false;
         }
-        self.count_the_end();
+        self.save_the_end();
         let entries = self.entries();
-        let folder_and_file = self.keeper.folder().zip(self.keeper.saved());
-        folder_and_file.is_some_and(|(folder, (_, bytes))| {
-            let has_to_send = folder.has_backlog(&entries) && self.may_send_at_exit(&entries);
-            !has_to_send
-                && !folder.is_crowded(&entries, bytes)
-                && self.early_upload(&entries).is_none()
-        })
+        let has_to_send = self.has_backlog(&entries) && self.may_send_at_exit(&entries);
+        self.keeper.saved_at().is_some()
+            && !has_to_send
+            && !self.keeper.is_crowded(&entries)
+            && self.early_upload(&entries).is_none()
+    }
+
+    fn has_backlog(&self, entries: &[Entry]) -> bool {
+        let folder = self.keeper.folder();
+        folder.is_some_and(|folder| folder.has_backlog(entries))
     }
 
     /// A daily tool's new user may never come back, so the day's runs leave at once when the
@@ -92,7 +94,7 @@ impl Run {
         is_due.then_some(time)
     }
 
-    pub(super) fn count_the_end(&mut self) {
+    pub(super) fn save_the_end(&mut self) {
         if self.keeper.has_saved_the_end() {
             return;
         }
@@ -101,7 +103,7 @@ impl Run {
             return;
         }
         let outcome = self.shared.outcome().unwrap_or("unknown");
-        self.start_if_due(!self.has_stepped);
+        self.become_session_if_due(!self.has_stepped);
         self.close_the_day();
         self.note_time();
         self.collect_counts(true);
@@ -110,17 +112,15 @@ impl Run {
             if self.keeper.usage.is_session {
                 self.seal_finished(self.machine.today());
             }
-        } else if self.plan.app.daily.is_none() && !self.keeper.is_void {
-            let (usage, machine) = (&mut self.keeper.usage, &self.machine);
-            usage.is_session = true;
-            usage
-                .system
-                .get_or_insert_with(|| machine.facts(&self.plan.app));
+        } else if self.plan.app.daily.is_none() && !self.keeper.is_taken_over {
+            let facts = || self.machine.facts(&self.plan.app);
+            self.keeper.usage.system.get_or_insert_with(facts);
+            self.keeper.usage.is_session = true;
             self.keeper.seal(Occasion::Stop, &self.plan.app);
         }
     }
 
-    /// If that fails, the counts stay in their files for a later run.
+    /// If sealing fails, the counts stay in their files for a later run.
     fn seal_finished(&self, until: u64) {
         if let Some(folder) = self.keeper.folder() {
             let _ = folder.seal_finished(until, &self.plan.app);
@@ -129,59 +129,59 @@ impl Run {
 
     /// In an install, one exit a day waits, and one more if it is a failure. Anywhere else there
     /// may be no later run.
-    fn may_wait(&self, entries: &[Entry], is_failure: bool) -> bool {
+    fn may_wait(&self, entries: &[Entry]) -> bool {
         if self.plan.is_local {
             return self.blocked_until(entries).is_none();
         }
+        if !self.may_send_at_exit(entries) {
+            return false;
+        }
         let in_memory = self.keeper.memory.entries().unwrap_or_default();
         let keeps_all = self.keeper.is_install() && !in_memory.iter().any(Entry::waits);
-        self.may_send_at_exit(entries)
-            && self
-                .keeper
-                .folder()
-                .filter(|_| keeps_all)
-                .is_none_or(|folder| {
-                    folder.is_first_today(Kind::Waited, entries)
-                        || (is_failure && folder.is_first_today(Kind::WaitedAgain, entries))
-                })
+        let Some(folder) = self.keeper.folder().filter(|_| keeps_all) else {
+            return true;
+        };
+        let is_failure = matches!(self.shared.outcome(), Some("error" | "panic"));
+        folder.put_todays_sign(Kind::Waited, entries)
+            || (is_failure && folder.put_todays_sign(Kind::WaitedAgain, entries))
     }
 
-    fn uploader_or_not(&self, entries: &[Entry]) -> Exit {
-        let Some(folder) = self
-            .keeper
-            .folder()
-            .filter(|_| self.may_send_at_exit(entries))
-        else {
-            return Exit::Leave;
-        };
-        let now = self.machine.now();
-        match folder.signs(Kind::Upload, entries).next() {
-            None if folder.put_sign(Kind::Upload, now) => Exit::StartUploader,
-            Some(started) if now.abs_diff(started) >= UPLOAD_S => self.in_place_of_the_uploader(),
-            _ => Exit::Leave,
+    fn daily_exit(&self, entries: &[Entry]) -> Exit {
+        if self.has_upload_aged(UPLOAD_S..u64::MAX, entries) && self.may_send_at_exit(entries) {
+            self.exit_without_uploader()
+        } else if self.take_upload_turn(entries) {
+            Exit::StartUploader
+        } else {
+            Exit::Leave
         }
     }
 
-    /// Whether a daily tool has to start the uploader as it begins. Some never get to their end, as
-    /// they are always killed, or call `exec`, or on Windows `std::process::exit`.
-    pub(super) fn needs_an_early_uploader(&mut self) -> bool {
-        let (found, now) = (std::mem::take(&mut self.keeper.found), self.machine.now());
-        let folder_and_file = self.keeper.folder().zip(self.keeper.saved());
-        folder_and_file.is_some_and(|(folder, (_, bytes))| {
-            let mut started = folder.signs(Kind::Upload, &found);
-            (self.plan.app.daily.is_some() && !self.plan.is_inspecting)
-                && (folder.has_backlog(&found) || folder.is_crowded(&found, bytes))
-                && folder.has_a_dead_run(&found)
-                && self.may_send_at_exit(&found)
-                && started.all(|time| now.abs_diff(time) >= HOUR_S)
-                && folder.put_sign(Kind::Upload, now)
-        })
+    /// Whether a daily tool has to start the uploader as it begins. Some tools never get to their
+    /// end, as they are always killed, or call `exec`, or on Windows `std::process::exit`.
+    pub(super) fn needs_uploader_at_start(&self, entries: &[Entry]) -> bool {
+        (self.has_backlog(entries) || self.keeper.is_crowded(entries))
+            && self.keeper.memory.has_a_dead_run(entries)
+            && self.take_upload_turn(entries)
+    }
+
+    /// Says whether this run is to start the uploader. Of several runs, only one is.
+    fn take_upload_turn(&self, entries: &[Entry]) -> bool {
+        let put_sign = |folder: &Outbox| folder.put_sign(Kind::Upload, self.machine.now());
+        self.may_send_at_exit(entries)
+            && !self.has_upload_aged(0..HOUR_S, entries)
+            && self.keeper.folder().is_some_and(put_sign)
+    }
+
+    /// Whether an uploader was started so many seconds ago, and has not finished.
+    fn has_upload_aged(&self, age_s: Range<u64>, entries: &[Entry]) -> bool {
+        let mut started = self.keeper.memory.signs(Kind::Upload, entries);
+        started.any(|time| age_s.contains(&self.machine.now().abs_diff(time)))
     }
 
     /// Once a day, a run sends what no uploader could.
-    pub(crate) fn in_place_of_the_uploader(&self) -> Exit {
+    pub(crate) fn exit_without_uploader(&self) -> Exit {
         match self.keeper.folder() {
-            Some(folder) if folder.is_first_today(Kind::Day, &[]) => {
+            Some(folder) if folder.put_todays_sign(Kind::Day, &[]) => {
                 folder.remove_signs(Kind::Upload);
                 if !self.plan.is_survey {
                     self.seal_finished(self.machine.today());

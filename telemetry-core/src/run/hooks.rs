@@ -8,8 +8,8 @@ use telemetry_format::report::Site;
 use super::control::Control;
 use crate::{contain, os};
 
-/// Puts a hook before the host's, which reads only a panic's location. It does nothing once the
-/// reporter is gone.
+/// Puts our panic hook before the host's. Ours reads only a panic's location, and does nothing once
+/// the reporter is gone.
 pub(crate) fn count_panics(control: &Arc<Control>) {
     // Changing the hook would itself panic.
     if std::thread::panicking() {
@@ -18,7 +18,7 @@ pub(crate) fn count_panics(control: &Arc<Control>) {
     let (control, hosts) = (Arc::downgrade(control), panic::take_hook());
     panic::set_hook(Box::new(move |info| {
         // Ours goes first, since the host's may end the process.
-        if let Some(control) = own(&control) {
+        if let Some(control) = unless_forked(&control) {
             if cfg!(panic = "abort") || !contain::is_catching() {
                 let place = info.location();
                 let site = place.map(|at| Site::new(at.file(), at.line(), at.column()));
@@ -39,9 +39,9 @@ pub(crate) fn finish_at_exit(control: &Arc<Control>) {
     extern "C" fn finish_all() {
         // In a forked child, the lock may be held by a thread that no longer exists.
         let running = RUNNING.try_lock().map(|running| running.clone());
-        for control in running.iter().flatten().filter_map(own) {
+        for control in running.iter().flatten().filter_map(unless_forked) {
             contain::panics(|| match cfg!(windows) {
-                // No other thread is left there, and one may have ended with a lock.
+                // Windows has ended every other thread by now, perhaps while it held a lock.
                 true => control.note_outcome("unknown"),
                 false => control.stop("unknown"),
             });
@@ -55,7 +55,7 @@ pub(crate) fn finish_at_exit(control: &Arc<Control>) {
 }
 
 /// A forked child has no thread, and the run is its parent's.
-fn own(control: &Weak<Control>) -> Option<Arc<Control>> {
+fn unless_forked(control: &Weak<Control>) -> Option<Arc<Control>> {
     control
         .upgrade()
         .filter(|control| !control.shared.events.is_forked())

@@ -9,23 +9,22 @@ use crate::machine::start_of_day;
 use crate::outbox::{Entry, Kind, Outbox, State};
 use crate::seal::Occasion;
 
-/// How long a run waits for the lock. It can seal later, and the host may end at any moment.
+/// How long a run waits for the lock. The run can seal later, and the host may end at any moment.
 const SHORT_PATIENCE: Duration = Duration::from_millis(400);
 
 pub(crate) struct Keeper {
     pub(super) usage: Usage,
     /// Takes the reports that the folder does not.
     pub(super) memory: Outbox,
-    folder: Option<Outbox>,
-    /// The folder's, once it has been set up.
+    /// Whether or not it can be used.
+    pub(super) folder: Option<Outbox>,
+    /// The folder's state, once the folder has been set up.
     pub(super) state: Option<State>,
-    /// The folder's files at that time, until the run has begun.
-    pub(super) found: Vec<Entry>,
-    /// The run's, and its size.
+    /// The file that has the run's counts, and its size.
     file: Option<(Entry, usize)>,
     revision: u64,
-    /// Whether another process has counted this run, or has deleted it, and it is no session.
-    pub(super) is_void: bool,
+    /// Whether the run is no session, and another process has counted it or deleted its file.
+    pub(super) is_taken_over: bool,
 }
 
 impl Keeper {
@@ -35,15 +34,10 @@ impl Keeper {
             memory,
             folder,
             state: None,
-            found: Vec::new(),
             file: None,
             revision: 0,
-            is_void: false,
+            is_taken_over: false,
         }
-    }
-
-    pub(crate) fn deployment(&self) -> &str {
-        &self.usage.deployment
     }
 
     /// Whether an earlier run has made the folder.
@@ -52,15 +46,16 @@ impl Keeper {
         matches!(state, Some(Ok(Some(_))))
     }
 
-    /// Tries again if the last try failed, as on a disk that was full for a moment.
-    pub(super) fn set_up(&mut self) {
-        if let (None, Some(folder)) = (&self.state, &self.folder) {
-            let (state, found) = folder.set_up().ok().unzip();
-            (self.state, self.found) = (state, found.unwrap_or_default());
-        }
+    /// Sets the folder up, unless that is done, and gives the files that it found there. A try can
+    /// fail and a later one work, as on a disk that was full for a moment.
+    pub(super) fn set_up(&mut self) -> Option<Vec<Entry>> {
+        let folder = self.folder.as_ref().filter(|_| self.state.is_none())?;
+        let (state, entries) = folder.set_up().ok()?;
+        self.state = Some(state);
+        Some(entries)
     }
 
-    /// `None` unless it has been set up.
+    /// `None` unless the folder has been set up.
     pub(super) fn folder(&self) -> Option<&Outbox> {
         self.folder.as_ref().filter(|_| self.state.is_some())
     }
@@ -80,11 +75,15 @@ impl Keeper {
             .is_some_and(|state| state.is_install(now))
     }
 
-    /// When the run's file was written, and its size.
-    pub(super) fn saved(&self) -> Option<(u64, usize)> {
-        self.file
-            .as_ref()
-            .map(|(entry, bytes)| (entry.time, *bytes))
+    /// When the run's file was written. `None` if the run has no file.
+    pub(super) fn saved_at(&self) -> Option<u64> {
+        self.file.as_ref().map(|(entry, _)| entry.time)
+    }
+
+    /// Whether the folder has so many files like this run's that they should be added up.
+    pub(super) fn is_crowded(&self, entries: &[Entry]) -> bool {
+        let folder_and_file = self.folder().zip(self.file.as_ref());
+        folder_and_file.is_some_and(|(folder, (_, bytes))| folder.is_crowded(entries, *bytes))
     }
 
     pub(super) fn has_saved_the_end(&self) -> bool {
@@ -102,37 +101,40 @@ impl Keeper {
 
     fn write_next_file(&mut self, kind: Kind, usage: Option<&Usage>) -> Option<(Entry, usize)> {
         self.revision += 1;
-        let (folder, usage) = (
-            self.folder().filter(|_| !self.is_void)?,
-            usage.unwrap_or(&self.usage),
-        );
+        let folder = self.folder().filter(|_| !self.is_taken_over)?;
+        let usage = usage.unwrap_or(&self.usage);
         let entry = folder.run_entry(kind, usage, self.revision);
         let bytes = folder.save_run(&entry, usage).ok()?;
         Some((entry, bytes))
     }
 
-    pub(super) fn replace_file(&mut self, next: Option<(Entry, usize)>) {
-        if let (Some((last, _)), Some(folder)) =
-            (std::mem::replace(&mut self.file, next), self.folder())
-        {
-            let _ = folder.remove(&last);
+    fn replace_file(&mut self, next: Option<(Entry, usize)>) {
+        let last = std::mem::replace(&mut self.file, next);
+        self.remove_file(last);
+    }
+
+    fn remove_file(&self, file: Option<(Entry, usize)>) {
+        if let Some((folder, (entry, _))) = self.folder().zip(file) {
+            let _ = folder.remove(&entry);
         }
     }
 
-    /// Forgets what was saved, if another process has reported that as `lost` or has deleted it.
-    pub(super) fn notice_a_takeover(&mut self) {
+    /// Forgets the saved counts, if another process has reported the run as `lost` or deleted its file.
+    pub(super) fn check_for_takeover(&mut self) {
         let file_and_folder = self.file.as_ref().zip(self.folder());
-        if file_and_folder.is_some_and(|((file, _), folder)| folder.has_taken(file)) {
+        if file_and_folder.is_some_and(|((file, _), folder)| folder.is_taken_over(file)) {
             self.usage = Usage {
                 is_config_reported: false,
                 ..self.usage.after_report(self.usage.time)
             };
-            (self.file, self.is_void) = (None, !self.usage.is_session);
+            self.file = None;
+            self.is_taken_over = !self.usage.is_session;
         }
     }
 
     /// Makes the session's next report. False if another process has the lock for now.
     pub(super) fn seal(&mut self, occasion: Occasion, app: &Declaration) -> bool {
+        // A stop comes here only if the folder did not take the run's last file.
         let folder = self
             .folder()
             .filter(|_| occasion != Occasion::Stop)
@@ -156,13 +158,12 @@ impl Keeper {
         let sealed = locked.seal(&self.usage, occasion, &outbox.manifest)?;
         let source = outbox.run_entry(Kind::Running, &self.usage, self.revision);
         let rest = self.usage.after_report(now);
-        let next =
-            (occasion != Occasion::Stop).then(|| self.write_next_file(Kind::Running, Some(&rest)));
-        let next = next.flatten();
+        let next = match occasion {
+            Occasion::Stop => None,
+            _ => self.write_next_file(Kind::Running, Some(&rest)),
+        };
         if let Err(error) = locked.keep(sealed, &source) {
-            if let Some(((next, _), folder)) = next.zip(self.folder()) {
-                let _ = folder.remove(&next);
-            }
+            self.remove_file(next);
             return Err(error);
         }
         self.replace_file(next);

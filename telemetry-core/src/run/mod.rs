@@ -15,7 +15,7 @@ mod stderr;
 mod uploader;
 
 pub(crate) use self::control::Control;
-pub(crate) use self::driver::{Driver, Guard};
+pub(crate) use self::driver::{Driver, OptOutWatch};
 #[cfg(feature = "_simulation")]
 pub(crate) use self::exit::Exit;
 pub(crate) use self::hooks::{count_panics, finish_at_exit};

@@ -13,10 +13,10 @@ use crate::os::stderr::{Stream, has_room, stream};
 use crate::outbox::Outbox;
 use crate::{contain, system};
 
-/// Past this, the notice only counts what is new. It has to fit into one write to a pipe.
+/// The notice has to fit into one write to a pipe, so it only counts any further lines of news.
 const NEWS_LINES: usize = 8;
 
-/// The host's own way to show it.
+/// The host's own way to show the notice.
 pub(crate) type HostsNotice = Box<dyn FnOnce(&str) + Send>;
 
 /// Whether a run may count.
@@ -36,7 +36,7 @@ pub(crate) struct Notice {
 enum Reader {
     Terminal(Stderr),
     Log(Stderr),
-    /// A script may be capturing it, or it is full. It counts as a log once the run has lasted.
+    /// A pipe that a script may be capturing, or that is full. It counts as a log after 10 s.
     Pipe(Stderr),
     Host(HostsNotice),
 }
@@ -77,13 +77,13 @@ impl Gate {
         if on_terminal {
             text += " Nothing is sent in the next ten minutes.";
         }
-        text += &more(app, is_survey, &outbox.manifest);
+        text += &how_to_see_more(app, is_survey, &outbox.manifest);
         text += &self::news(&news);
         Self::AfterNotice(Notice { text, reader })
     }
 
     /// Whether a run that starts now counts nothing, at least at first.
-    pub(crate) fn is_shut(&self) -> bool {
+    pub(crate) fn blocks_counting(&self) -> bool {
         match self {
             Self::Open => false,
             Self::AfterNotice(notice) => notice.is_for_a_pipe(),
@@ -97,7 +97,7 @@ impl Notice {
         matches!(self.reader, Reader::Pipe(_))
     }
 
-    /// Shows it, unless another process has just done so. Says whether the user has been told.
+    /// Shows the notice, unless another process has just done so. Says whether the user has been told.
     /// `outboxes` sets the folder up.
     pub(super) fn show(self, outboxes: impl FnOnce() -> Vec<Outbox>) -> bool {
         let on_terminal = matches!(self.reader, Reader::Terminal(_));
@@ -121,13 +121,12 @@ impl Notice {
     }
 }
 
-/// It leads with the way that also stops a host that is running.
+/// Leads with the way to say no that also stops a host that is running.
 fn how_to_refuse(app: &Declaration, is_survey: bool, command: Option<String>) -> String {
     let name = app.name;
-    let does = if is_survey {
-        "takes part in a survey"
-    } else {
-        "reports its usage"
+    let does = match is_survey {
+        true => "takes part in a survey",
+        false => "reports its usage",
     };
     let first = match command {
         Some(command) => format!("run `{name} {command} disable`"),
@@ -148,24 +147,18 @@ pub(crate) fn what_is_sent(app: &Declaration, is_survey: bool) -> String {
     if is_survey {
         return format!("It sends {IN_WORDS}");
     }
-    let parts = [
-        (true, "approved settings"),
-        (
-            app.defaults.is_some(),
-            "which of them differ from their defaults",
-        ),
-        (true, "counts of events"),
-        (
-            app.events.has_tallies(),
-            "totals and ranges of their numbers",
-        ),
-        (true, "how it ended"),
-        (
-            app.count_panics,
-            "how often and where in its code it panicked",
-        ),
-    ];
-    let sent = parts.iter().filter(|(is_sent, _)| *is_sent);
+    let mut sent = vec!["approved settings"];
+    if app.defaults.is_some() {
+        sent.push("which of them differ from their defaults");
+    }
+    sent.push("counts of events");
+    if app.events.has_tallies() {
+        sent.push("totals and ranges of their numbers");
+    }
+    sent.push("how it ended");
+    if app.count_panics {
+        sent.push("how often and where in its code it panicked");
+    }
     let keeps = match app.remembers {
         true => {
             " It keeps unsent reports, and what it has already reported, in a small folder with no id."
@@ -174,7 +167,7 @@ pub(crate) fn what_is_sent(app: &Declaration, is_survey: bool) -> String {
     };
     format!(
         "It sends {} and rough facts about this machine; never paths, prompts or other text.{keeps}",
-        Vec::from_iter(sent.map(|(_, what)| *what)).join(", ")
+        sent.join(", ")
     )
 }
 
@@ -190,7 +183,7 @@ pub(crate) fn news(widenings: &[String]) -> String {
     text
 }
 
-pub(crate) fn more(app: &Declaration, is_survey: bool, manifest: &Manifest) -> String {
+pub(crate) fn how_to_see_more(app: &Declaration, is_survey: bool, manifest: &Manifest) -> String {
     let prefix = Manifest::variable_prefix(app.name);
     let docs = app.docs_url.map(|url| format!("Read more at {url} . "));
     let less = (!is_survey && manifest.survey.is_some()).then(|| {

@@ -17,7 +17,7 @@ use crate::send::Sent;
 
 /// A run that has lasted this long is a session.
 pub(super) const LONG_RUN: Duration = Duration::from_secs(10);
-/// An idle run saves its file this often, to show other machines that it lives.
+/// An idle run saves its file this often, to show other machines that the run is alive.
 const SIGN_OF_LIFE_S: u64 = 600;
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 
@@ -29,7 +29,7 @@ pub(crate) struct Plan {
     pub(crate) is_survey: bool,
     /// Whether reports go to a file, for which no exit waits long.
     pub(crate) is_local: bool,
-    /// Whether they are printed. A daily app's run is then a whole day.
+    /// Whether reports are printed. A daily app's run then stands for a whole day.
     pub(crate) is_inspecting: bool,
     /// Whether the user has said nothing, and so gets time to refuse after a notice.
     pub(crate) heeds_notice: bool,
@@ -42,18 +42,19 @@ pub(crate) struct Plan {
 }
 
 pub(crate) struct Run {
-    pub(super) plan: Plan,
+    pub(crate) plan: Plan,
     pub(super) keeper: Keeper,
     pub(super) shared: Arc<Shared>,
     pub(super) machine: Arc<dyn Machine>,
-    /// At the survey's level, where nothing is counted.
+    /// The newest config at the survey's level, where it goes into no `Usage`.
     config: Option<Recording>,
     is_unsaved: bool,
     pub(super) has_stepped: bool,
-    /// The uptime at which the next heartbeat is due, and the time since the one before.
-    heartbeat_s: (u64, u64),
+    /// The uptime at which the next heartbeat is due.
+    heartbeat_due_s: u64,
+    heartbeat_interval_s: u64,
     owes_heartbeat: bool,
-    /// Until the next try at a report. It grows while others have the lock.
+    /// The pause before the next try to seal a report. It grows while other processes have the lock.
     retry: Duration,
     last_report: LastReport,
     sending: Sending,
@@ -73,7 +74,7 @@ enum Sending {
     Done,
     /// Not before this time.
     Wanted(u64),
-    /// It is going on, or has failed. The next heartbeat tries again.
+    /// A sending is going on, or has failed. The next heartbeat tries again.
     Unfinished,
 }
 
@@ -81,7 +82,8 @@ impl Run {
     pub(crate) fn new(plan: Plan, keeper: Keeper, shared: Arc<Shared>) -> Self {
         Self {
             machine: Arc::clone(&keeper.memory.machine),
-            heartbeat_s: (plan.heartbeat.first_s, plan.heartbeat.first_s),
+            heartbeat_due_s: plan.heartbeat.first_s,
+            heartbeat_interval_s: plan.heartbeat.first_s,
             plan,
             keeper,
             shared,
@@ -110,20 +112,24 @@ impl Run {
         let is_first = !std::mem::replace(&mut self.has_stepped, true);
         self.catch_up();
         let uptime_s = self.machine.uptime().as_secs();
-        let (due_s, last_s) = self.heartbeat_s;
-        if uptime_s >= due_s {
-            let next_s = (2 * last_s).min(self.plan.heartbeat.slowest_s);
-            (self.heartbeat_s, self.owes_heartbeat) = ((uptime_s + next_s, next_s), true);
+        let is_heartbeat = uptime_s >= self.heartbeat_due_s;
+        if is_heartbeat {
+            self.heartbeat_interval_s = self
+                .plan
+                .heartbeat
+                .slowest_s
+                .min(2 * self.heartbeat_interval_s);
+            self.heartbeat_due_s = uptime_s + self.heartbeat_interval_s;
         }
         if self.plan.is_survey {
-            let may_try = uptime_s >= due_s || (is_first && self.may_send_at_exit(&self.entries()));
-            if self.has_an_answer() && may_try && self.plan.app.daily.is_none() {
+            let may_try = is_heartbeat || (is_first && self.may_send_at_exit(&self.entries()));
+            if self.prepare_answer() && may_try && self.plan.app.daily.is_none() {
                 self.sending = Sending::Wanted(0);
             }
-            self.owes_heartbeat = false;
             return;
         }
-        self.start_if_due(is_first);
+        self.owes_heartbeat |= is_heartbeat;
+        self.become_session_if_due(is_first);
         self.collect_counts(false);
         self.close_the_day();
         self.note_time();
@@ -132,32 +138,29 @@ impl Run {
             if self.sending == Sending::Done {
                 self.owes_heartbeat = !self.seal_heartbeat(false);
             }
-            if uptime_s >= due_s || !self.owes_heartbeat {
+            if is_heartbeat || !self.owes_heartbeat {
                 self.sending = Sending::Wanted(0);
             }
         }
-        let is_fresh = |(time, _)| self.machine.now().abs_diff(time) < SIGN_OF_LIFE_S;
-        if self.is_unsaved || !self.keeper.saved().is_some_and(is_fresh) {
+        let is_fresh = |time| self.machine.now().abs_diff(time) < SIGN_OF_LIFE_S;
+        if self.is_unsaved || !self.keeper.saved_at().is_some_and(is_fresh) {
             self.save();
         }
         if is_first {
-            // A run that is always killed has no end at which to do this.
+            // A run that is always killed has no end at which to add up the others.
             self.add_up_if_crowded(&self.folder_entries());
         }
     }
 
     /// How long until the next step, if nothing is counted meanwhile.
     pub(crate) fn idle_time(&self) -> Duration {
-        let (now, uptime, usage) = (
-            self.machine.now(),
-            self.machine.uptime(),
-            &self.keeper.usage,
-        );
+        let (now, uptime) = (self.machine.now(), self.machine.uptime());
+        let usage = &self.keeper.usage;
         let until = |uptime_due: Duration| uptime_due.saturating_sub(uptime);
         let owes_a_report = usage.is_session
             && (usage.seq == 0 || (self.owes_heartbeat && self.sending == Sending::Done));
         let times = [
-            Some(until(Duration::from_secs(self.heartbeat_s.0))),
+            Some(until(Duration::from_secs(self.heartbeat_due_s))),
             (uptime < LONG_RUN).then(|| until(LONG_RUN)),
             Some(Duration::from_secs(start_of_day(now) + DAY_S - now)),
             owes_a_report.then_some(self.retry),
@@ -184,13 +187,11 @@ impl Run {
             self.keeper.usage.is_config_reported = false;
         }
         if self.sending == Sending::Unfinished {
-            let paused_until = self.blocked_until(&self.entries());
-            let otherwise = if sent.is_complete {
-                Sending::Done
-            } else {
-                Sending::Unfinished
+            self.sending = match self.blocked_until(&self.entries()) {
+                Some(time) => Sending::Wanted(time),
+                None if sent.is_complete => Sending::Done,
+                None => Sending::Unfinished,
             };
-            self.sending = paused_until.map_or(otherwise, Sending::Wanted);
         }
     }
 
@@ -207,7 +208,7 @@ impl Run {
         entries.and_then(Result::ok).unwrap_or_default()
     }
 
-    /// Of the folder, and of memory.
+    /// The files of the folder, and of the outbox in memory.
     pub(super) fn entries(&self) -> Vec<Entry> {
         let mut entries = self.folder_entries();
         entries.extend(self.keeper.memory.entries().unwrap_or_default());
@@ -231,25 +232,26 @@ impl Run {
         self.blocked_until(entries).is_none() && !self.keeper.memory.has_failed_lately(entries)
     }
 
-    /// Makes this run a session if it is to be one. Only its first moment can be the day's first.
-    pub(super) fn start_if_due(&mut self, is_first_moment: bool) {
+    /// Makes this run a session if it qualifies. It can be the day's first only at its first moment.
+    pub(super) fn become_session_if_due(&mut self, is_first_moment: bool) {
         let is_days_first = |folder: &Outbox| {
             let entries = self.entries();
-            self.may_send_at_exit(&entries) && folder.is_first_today(Kind::Day, &entries)
+            self.may_send_at_exit(&entries) && folder.put_todays_sign(Kind::Day, &entries)
         };
-        let becomes_one = || {
+        let qualifies = || {
             self.plan.is_local
                 || self.machine.uptime() >= LONG_RUN
-                || self.keeper.saved().is_none()
+                || self.keeper.saved_at().is_none()
                 || (is_first_moment && self.keeper.folder().is_none_or(is_days_first))
         };
         // Another process's opt-out variable deletes a run's file, but does not silence a server.
         if !self.keeper.usage.is_session
             && self.plan.app.daily.is_none()
-            && (!self.keeper.is_void || self.machine.uptime() >= LONG_RUN)
-            && becomes_one()
+            && (!self.keeper.is_taken_over || self.machine.uptime() >= LONG_RUN)
+            && qualifies()
         {
-            (self.keeper.usage.is_session, self.keeper.is_void) = (true, false);
+            self.keeper.is_taken_over = false;
+            self.keeper.usage.is_session = true;
             self.keeper.usage.system = Some(self.machine.facts(&self.plan.app));
         }
         let usage = &self.keeper.usage;
@@ -261,7 +263,8 @@ impl Run {
         }
     }
 
-    /// So that no report spans two days. It leaves at the next heartbeat, and not with all others' at midnight.
+    /// Seals a day's counts, so that no report spans two days. The report leaves at the next
+    /// heartbeat, so that not all installs send at midnight.
     pub(super) fn close_the_day(&mut self) {
         let usage = &mut self.keeper.usage;
         if usage.seq > 0 && usage.time / DAY_S < self.machine.now() / DAY_S {
@@ -272,7 +275,7 @@ impl Run {
         }
     }
 
-    /// One with nothing new is left out, unless it `is_forced`. False if it has to be tried again.
+    /// A heartbeat with nothing new is left out, unless `is_forced`. False if sealing has to be tried again.
     pub(crate) fn seal_heartbeat(&mut self, is_forced: bool) -> bool {
         self.collect_config();
         self.collect_counts(true);
@@ -296,7 +299,8 @@ impl Run {
         };
         let is_sealed = self.keeper.seal(occasion, &self.plan.app);
         if is_sealed {
-            (self.last_report, self.is_unsaved) = (report, false);
+            self.last_report = report;
+            self.is_unsaved = false;
             self.retry = FIRST_RETRY;
         } else {
             self.retry = self.retry.saturating_mul(2);
@@ -309,8 +313,10 @@ impl Run {
     }
 
     pub(super) fn add_up_if_crowded(&self, entries: &[Entry]) {
-        if let Some((folder, (_, bytes))) = self.keeper.folder().zip(self.keeper.saved()) {
-            folder.add_up_if_crowded(entries, bytes);
+        if let Some(folder) = self.keeper.folder()
+            && self.keeper.is_crowded(entries)
+        {
+            folder.add_up_unless_locked();
         }
     }
 
@@ -319,10 +325,10 @@ impl Run {
         self.keeper.usage.uptime_s = self.machine.uptime().as_secs();
     }
 
-    /// With what has happened to the folder, and to the config.
+    /// Takes in what has happened to the folder and to the config.
     pub(super) fn catch_up(&mut self) {
         self.keeper.set_up();
-        self.keeper.notice_a_takeover();
+        self.keeper.check_for_takeover();
         self.collect_config();
     }
 
@@ -338,11 +344,9 @@ impl Run {
         let config = Some(Config::of(&recording, self.plan.defaults.as_ref()));
         let usage = &mut self.keeper.usage;
         if usage.setup.config != config {
-            (
-                usage.setup.config,
-                usage.is_config_reported,
-                self.is_unsaved,
-            ) = (config, false, true);
+            usage.setup.config = config;
+            usage.is_config_reported = false;
+            self.is_unsaved = true;
         }
     }
 
@@ -366,7 +370,7 @@ impl Run {
         usage.endings.insert(ending, 1);
     }
 
-    /// Whether the host has taken them whole.
+    /// Says whether the host's callback ran to its end.
     fn take_snapshots(&mut self) -> bool {
         let (Some(before_report), shared) = (&mut self.plan.before_report, &self.shared) else {
             return false;
@@ -378,7 +382,7 @@ impl Run {
     }
 
     /// Draws the survey's answer if one is due, and says whether one waits.
-    pub(super) fn has_an_answer(&mut self) -> bool {
+    pub(super) fn prepare_answer(&mut self) -> bool {
         let (Some(folder), Some(config)) = (self.keeper.folder().cloned(), &self.config) else {
             return false;
         };

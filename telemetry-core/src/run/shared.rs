@@ -21,6 +21,7 @@ use crate::outbox::{Store, forget_waiting};
 const EXIT_WAIT: Duration = Duration::from_millis(2900);
 const CONNECTION_WAIT: Duration = Duration::from_millis(950);
 
+/// What the host's exit was waiting for when its time ran out.
 pub(super) enum GaveUp {
     /// The run's end may not have been saved.
     OnTheThread,
@@ -76,7 +77,7 @@ pub(crate) struct Shared {
     /// Whether the current sending has reached its destination.
     pub(super) is_connected: Arc<AtomicBool>,
     phases: &'static [&'static str],
-    /// A position among those.
+    /// A position in `phases`.
     phase: AtomicUsize,
     is_live: AtomicBool,
     state: Mutex<State>,
@@ -87,7 +88,7 @@ pub(crate) struct Shared {
 struct State {
     /// The newest config, until it is collected.
     config: Option<Recording>,
-    /// How many there were since they were last collected, and where.
+    /// The number and the sites of the panics that have not been collected.
     panics: (u64, Sites),
     /// When the host first said that it ends, and how.
     stop: Option<(Instant, &'static str)>,
@@ -165,7 +166,7 @@ impl Shared {
         self.change(|state| state.is_nudged = true);
     }
 
-    /// Nothing is counted after it. The first outcome wins.
+    /// Ends the counting. The first outcome wins.
     pub(crate) fn stop(&self, outcome: &'static str) {
         self.is_live.store(false, Ordering::Relaxed);
         self.change(|state| _ = state.stop.get_or_insert((Instant::now(), outcome)));
@@ -176,15 +177,13 @@ impl Shared {
         lock(&self.state).stop.map(|(_, outcome)| outcome)
     }
 
-    /// Sleeps for `time`, unless the run ends or, if it `heeds_nudges`, is nudged. Says whether it has ended.
+    /// Sleeps for `time`, unless the run ends or, if `heeds_nudges`, is nudged. Says whether the run has ended.
     pub(super) fn sleep(&self, time: Duration, heeds_nudges: bool) -> bool {
         let has_ended = |state: &State| state.stop.is_some() || state.is_finished;
         let sleeps =
             |state: &mut State| !(has_ended(state) || (heeds_nudges && take(&mut state.is_nudged)));
-        drop(
-            self.changed
-                .wait_timeout_while(lock(&self.state), time, sleeps),
-        );
+        let state = lock(&self.state);
+        drop(self.changed.wait_timeout_while(state, time, sleeps));
         has_ended(&lock(&self.state))
     }
 

@@ -1,7 +1,7 @@
 //! Prints to the host's stderr.
 //!
-//! std's own handle has a lock. We could wait for it for ever, and a child that is forked while we
-//! hold it could never print.
+//! std's own handle has a lock. We could wait for that lock for ever, and a child that is forked
+//! while we hold the lock could never print.
 
 use crate::os::stderr;
 use crate::send::{Sink, SinkError};
@@ -16,20 +16,20 @@ impl Stderr {
         Self(stderr::identity())
     }
 
-    /// Whether it is the stream that systemd has connected to its journal.
+    /// Whether stderr is the stream that systemd has connected to its journal.
     pub(super) fn is_journal(self) -> bool {
         let named = std::env::var("JOURNAL_STREAM").ok();
         self.0
             .is_some_and(|(device, inode)| named == Some(format!("{device}:{inode}")))
     }
 
-    /// Whether it is still there, and a line would go through at once.
+    /// Whether stderr is still the same, and a line would go through at once.
     pub(super) fn can_take_a_line(self) -> bool {
         self.0 == stderr::identity() && stderr::has_room()
     }
 
     /// Neither waits nor raises a signal, so the host's thread may call it.
-    pub(crate) fn say(self, line: &str) {
+    pub(crate) fn print_if_room(self, line: &str) {
         if self.can_take_a_line() {
             self.print(line);
         }

@@ -10,12 +10,12 @@ use crate::send::Courier;
 /// How to start the host's own program as the uploader.
 pub(crate) struct Uploader {
     pub(crate) arguments: &'static [&'static str],
-    /// They pass on the level of consent, the folder and the endpoint. Opt-outs still apply.
+    /// Pass the consent level, the folder and the endpoint to the uploader. Opt-outs still apply.
     pub(crate) variables: Vec<(String, OsString)>,
 }
 
 impl Uploader {
-    /// False if it cannot be started safely.
+    /// False if the uploader cannot be started safely.
     pub(super) fn start(&self) -> bool {
         os::program::own().is_some_and(|mut command| {
             command
@@ -26,7 +26,7 @@ impl Uploader {
     }
 }
 
-/// After one that is not complete, the next uploader starts an hour later at the soonest.
+/// After an upload that is not complete, the next uploader starts an hour later at the soonest.
 pub(crate) fn end_upload(folder: &Outbox, is_complete: bool) {
     if !is_complete {
         folder.note_failure(None);

@@ -244,7 +244,7 @@ fn a_service_that_gets_a_new_container_at_each_restart_is_one_install() {
     for number in 0..12 {
         let mut site = Site::new("", number);
         site.computer.container = Some(number.to_string());
-        site.computer.is_containers_purpose = true;
+        site.computer.owns_container = true;
         let start = noon(4) + number as i64 * 8 * HOUR_S;
         let mut run = site.at(start).start();
         run.run_until(unix(start + 8 * HOUR_S));
