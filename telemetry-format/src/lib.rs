@@ -30,3 +30,4 @@ pub mod version;
 pub use self::kind::{Kind, Layer, Scalar};
 #[cfg(feature = "read")]
 pub use self::read::ReadError;
+pub use self::record::Unknown;

@@ -1,11 +1,9 @@
 //! What reading a manifest and reading a `signals.json` have in common.
 
-use std::collections::BTreeSet;
 use std::{error, fmt};
 
-use serde_json::Value;
-
-use crate::text;
+use crate::json::Json;
+use crate::{sort, text};
 
 /// Why a file cannot be read.
 #[derive(Debug)]
@@ -19,30 +17,29 @@ impl fmt::Display for ReadError {
 
 impl error::Error for ReadError {}
 
-/// The version that a file states under `key`. `what` is the file that it should be.
-pub(crate) fn version(text: &str, key: &str, latest: u64, what: &str) -> Result<u64, ReadError> {
-    Err(ReadError(match serde_json::from_str::<Value>(text) {
-        Err(error) if error.is_eof() => format!("empty or cut short: {error}"),
-        Err(error) if error.to_string().starts_with("recursion limit") => {
-            format!("nested too deep to be a {what}: {error}")
-        }
-        Err(error) => format!("not JSON: {error}"),
-        Ok(value) => match value.get(key).and_then(Value::as_u64) {
-            Some(newer) if newer > latest => format!(
-                "`{key}` is {newer}, newer than the {latest} that this program reads; update the program"
-            ),
-            Some(version @ 1..) => return Ok(version),
-            _ => format!("not a telemetry {what}: no valid `{key}`"),
-        },
-    }))
+/// A file's JSON, and the version that it states under `key`. `what` is the file that it should be.
+pub(crate) fn versioned(
+    text: &str,
+    key: &str,
+    latest: u64,
+    what: &str,
+) -> Result<(Json<'static>, u64), ReadError> {
+    let json = Json::parse(text.trim_start_matches('\u{feff}'));
+    let json = json.map_err(|error| ReadError(error.to_string()))?;
+    match json.get(key).and_then(Json::as_u64) {
+        Some(newer) if newer > latest => Err(ReadError(format!(
+            "`{key}` is {newer}, newer than the {latest} that this program reads; update the program"
+        ))),
+        Some(version @ 1..) => Ok((json, version)),
+        _ => Err(ReadError(format!(
+            "not a telemetry {what}: no valid `{key}`"
+        ))),
+    }
 }
 
 /// Refuses a second entry of one name in one place, which could hide behind the first in a review.
-pub(crate) fn distinct<'a>(
-    mut names: impl Iterator<Item = (&'a str, &'a String)>,
-) -> Result<(), ReadError> {
-    let mut seen = BTreeSet::new();
-    match names.find(|name| !seen.insert(*name)) {
+pub(crate) fn distinct(mut names: Vec<(&str, &String)>) -> Result<(), ReadError> {
+    match sort::repeated(&mut names) {
         Some((place, name)) => Err(ReadError(format!(
             "not valid: {place} `{name}` is listed twice"
         ))),

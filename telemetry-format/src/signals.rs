@@ -5,11 +5,16 @@
     reason = "the doc comments are the schema's descriptions"
 )]
 
-use serde::{Deserialize, Serialize};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::value::{RawValue, Value};
 
+use crate::json::Json;
 use crate::manifest::{Field, check_tables};
 use crate::read::{self, ReadError};
 use crate::record::Unknown;
+use crate::record::read::{self as record, FromJson};
+use crate::record::write::{ToJson, View};
 
 /// The version of this format.
 pub const VERSION: u64 = 1;
@@ -97,14 +102,14 @@ impl Signals {
     /// Reads a file's text.
     pub fn parse(text: &str) -> Result<Self, ReadError> {
         let text = text.trim_start_matches('\u{feff}');
-        read::version(text, "signals_version", VERSION, "signals.json")?;
+        read::versioned(text, "signals_version", VERSION, "signals.json")?;
         let this: Self = serde_json::from_str(text)
             .map_err(|error| ReadError(format!("not a valid signals.json: {error}")))?;
         let spans = this.spans.iter().map(|span| ("span", &span.name));
         let metrics = this.metrics.iter().map(|metric| ("metric", &metric.name));
         let groups = this.groups.iter().map(|group| ("group", &group.name));
         let presets = this.presets.iter().map(|preset| ("preset", &preset.name));
-        read::distinct(spans.chain(metrics).chain(groups).chain(presets))?;
+        read::distinct(spans.chain(metrics).chain(groups).chain(presets).collect())?;
         check_tables(&this.tables())?;
         Ok(this)
     }
@@ -129,5 +134,38 @@ impl Signals {
         self.groups
             .iter()
             .any(|group| group.name == span.group && group.default)
+    }
+}
+
+/// An attribute is written as a key is in version 1 of a manifest.
+impl Serialize for Field {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let view = View {
+            version: 1,
+            is_for_digest: false,
+        };
+        self.to_json(view).serialize(out)
+    }
+}
+
+impl<'de> Deserialize<'de> for Field {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let json = Json::parse(Box::<RawValue>::deserialize(input)?.get());
+        let mut field = Self::default();
+        (field.read(json.map_err(Error::custom)?, 1)).map_err(Error::custom)?;
+        Ok(field)
+    }
+}
+
+impl Serialize for Unknown {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_map(self.0.iter().map(|(name, value)| (name, value)))
+    }
+}
+
+impl<'de> Deserialize<'de> for Unknown {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let json = Json::parse(&Value::deserialize(input)?.to_string());
+        record::object(&mut [], &[], json.map_err(Error::custom)?, 1).map_err(Error::custom)
     }
 }

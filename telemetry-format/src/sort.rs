@@ -1,27 +1,16 @@
 //! A stable sort whose code is in a host's binary once.
 //!
 //! Each use of std's sort adds about 15 KiB, and so does each `collect` into a `BTreeMap`, which
-//! sorts first. So code that a host links fills its maps with `extend`, and uses these functions
-//! unless the benchmarks time it.
+//! sorts first. So code that a host links uses these functions.
 
 use std::cmp::Ordering;
 
 /// As `slice::sort_by`.
 pub fn by<T>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) {
-    if items.is_sorted_by(|one, next| compare(one, next).is_le()) {
-        return;
-    }
-    let mut places = places(items.len(), &|one, other| {
+    let order = positions(items.len(), &|one, other| {
         compare(&items[one], &items[other])
     });
-    for at in 0..items.len() {
-        // Each swap puts one item into its place.
-        while places[at] != at {
-            let place = places[at];
-            items.swap(at, place);
-            places.swap(at, place);
-        }
-    }
+    rearrange(order, &mut |one, other| items.swap(one, other));
 }
 
 /// As `slice::sort_by_key`.
@@ -29,14 +18,31 @@ pub fn by_key<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) {
     by(items, |one, other| key(one).cmp(&key(other)));
 }
 
-/// Where each item belongs.
-fn places(length: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
-    let (mut sorted, mut places) = (Vec::from_iter(0..length), vec![0; length]);
-    sorted.sort_by(|one, other| compare(*one, *other));
-    for (place, item) in sorted.into_iter().enumerate() {
-        places[item] = place;
+/// Sorts the items, and gives the least that is among them twice.
+pub fn repeated<T: Ord>(items: &mut [T]) -> Option<&T> {
+    by(items, T::cmp);
+    Some(&items.windows(2).find(|pair| pair[0] == pair[1])?[0])
+}
+
+/// The positions `0..length`, in the order of their items.
+pub fn positions(length: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
+    let mut order = Vec::from_iter(0..length);
+    order.sort_by(|one, other| compare(*one, *other));
+    order
+}
+
+/// Brings the item from `order[at]` to each position `at`.
+fn rearrange(mut order: Vec<usize>, swap: &mut dyn FnMut(usize, usize)) {
+    for start in 0..order.len() {
+        // The item from `start` moves along its cycle, and each swap leaves another in its place.
+        let mut at = start;
+        while order[at] != start {
+            let next = std::mem::replace(&mut order[at], at);
+            swap(at, next);
+            at = next;
+        }
+        order[at] = at;
     }
-    places
 }
 
 #[cfg(test)]

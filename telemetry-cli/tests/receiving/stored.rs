@@ -68,7 +68,7 @@ fn each_bad_line_is_named_in_order() {
     let starts = [
         "a.jsonl:2: config `backend` has a value",
         "a.jsonl:603: larger than 256 KiB",
-        "a.jsonl:1204: not a whole JSON value",
+        "a.jsonl:1204: empty or cut short",
         "1200 valid, 3 bad",
     ];
     assert_eq!((ran.code, ran.out.lines().count()), (1, 4), "{}", ran.out);

@@ -38,7 +38,10 @@ fn a_bad_file_is_named_with_its_cause() {
     let cases = [
         (Vec::new(), "empty or cut short"),
         (EXAMPLE.as_bytes()[..900].to_vec(), "empty or cut short"),
-        ("[".repeat(1 << 20).into_bytes(), "too deep"),
+        (
+            ("[".repeat(1 << 16) + &"]".repeat(1 << 16)).into_bytes(),
+            "too deep",
+        ),
         (b"[package]".to_vec(), "not JSON"),
         (
             br#"{"name": "left-pad"}"#.to_vec(),
@@ -52,7 +55,7 @@ fn a_bad_file_is_named_with_its_cause() {
         ),
         (
             edited("\"roles\"", "\"roles\": [], \"roles\""),
-            "duplicate field `roles`",
+            "same key twice",
         ),
         (
             manifest_of(json!([{}, {"kind": "u64"}]))

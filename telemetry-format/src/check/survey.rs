@@ -1,9 +1,8 @@
 //! Checks an answer to the survey, by writing it again from the manifest's own words.
 
-use serde::Deserialize;
-
 use super::fault::{Fault, Reason};
 use super::rules::Rules;
+use crate::json::Json;
 use crate::survey::Answer;
 
 /// An answer to the survey that holds nothing but what its manifest declares.
@@ -23,14 +22,28 @@ pub struct Answered {
     pub time: u32,
 }
 
-#[derive(Deserialize)]
-struct Claimed {
-    answer: String,
-    app: String,
-    question: String,
-    session: String,
-    survey_digest: String,
+/// What an answer says of itself.
+struct Claimed<'a> {
+    answer: &'a str,
+    app: &'a str,
+    question: &'a str,
+    session: &'a str,
+    survey_digest: &'a str,
     time: u32,
+}
+
+impl<'a> Claimed<'a> {
+    fn of(json: &'a Json) -> Option<Self> {
+        let text = |key| json.get(key)?.as_str();
+        Some(Self {
+            answer: text("answer")?,
+            app: text("app")?,
+            question: text("question")?,
+            session: text("session")?,
+            survey_digest: text("survey_digest")?,
+            time: json.get("time")?.as_u64()?.try_into().ok()?,
+        })
+    }
 }
 
 /// `json` is canonical.
@@ -38,7 +51,8 @@ pub(super) fn check(json: &str, manifests: &[Rules]) -> Result<Answered, Fault> 
     let must = |what: &str| Fault::undeclared(format!("an answer to the survey must {what}"));
     let has_its_keys =
         "have its eight keys and no other, with a random `session` and a day as `time`";
-    let claimed: Claimed = serde_json::from_str(json).map_err(|_| must(has_its_keys))?;
+    let parsed = Json::parse(json).unwrap_or_default();
+    let claimed = Claimed::of(&parsed).ok_or_else(|| must(has_its_keys))?;
     let is_named = |rules: &Rules| {
         let survey = rules.manifest.survey.as_ref();
         rules.manifest.app == claimed.app
@@ -58,12 +72,12 @@ pub(super) fn check(json: &str, manifests: &[Rules]) -> Result<Answered, Fault> 
         .iter()
         .position(|answer| *answer == claimed.answer);
     let answer = answer.ok_or_else(|| must("have one of its question's answers"))?;
-    let session = u128::from_str_radix(&claimed.session, 16).unwrap_or_default();
+    let session = u128::from_str_radix(claimed.session, 16).unwrap_or_default();
     let written = Answer {
-        app: &claimed.app,
-        survey_digest: &claimed.survey_digest,
-        question: &claimed.question,
-        answer: &claimed.answer,
+        app: claimed.app,
+        survey_digest: claimed.survey_digest,
+        question: claimed.question,
+        answer: claimed.answer,
         session,
         day: claimed.time / 86_400,
     };

@@ -1,14 +1,12 @@
 //! A list of changes, and how one is added to it.
 
-use std::collections::BTreeMap;
-
 use semver::Version;
-use serde_json::Value;
 
 use super::rule::{Effect, Rule};
+use crate::json::Json;
 use crate::manifest::Notes;
-use crate::sort;
-use crate::text;
+use crate::record::Unknown;
+use crate::{sort, text};
 
 /// The changes from one declaration to another, with those that widen first.
 #[derive(Debug, Default)]
@@ -144,11 +142,12 @@ impl Subject<'_> {
         }
     }
 
-    pub(super) fn unknown(&mut self, old: &BTreeMap<String, Value>, new: &BTreeMap<String, Value>) {
-        let names = old
-            .keys()
-            .chain(new.keys().filter(|name| !old.contains_key(*name)));
-        for name in names.filter(|name| old.get(*name) != new.get(*name)) {
+    pub(super) fn unknown(&mut self, old: &Unknown, new: &Unknown) {
+        let canonical = |(_, value): &(String, Json)| value.clone().canonical();
+        for (name, [old, new]) in paired(&old.0, &new.0, |(name, _)| name) {
+            if old.map(canonical) == new.map(canonical) {
+                continue;
+            }
             if name == "notes" {
                 self.note(
                     Rule::DESCRIPTION_CHANGED,
@@ -162,18 +161,22 @@ impl Subject<'_> {
     }
 }
 
-/// The old and the new item of each name.
+/// The old and the new item of each name, sorted by name.
 pub(super) fn paired<'a, T>(
     old: &'a [T],
     new: &'a [T],
     name: fn(&T) -> &String,
-) -> BTreeMap<&'a String, [Option<&'a T>; 2]> {
-    let mut pairs = BTreeMap::<_, [_; 2]>::new();
-    for (side, items) in [old, new].into_iter().enumerate() {
-        for item in items {
-            pairs.entry(name(item)).or_default()[side] = Some(item);
+) -> Vec<(&'a String, [Option<&'a T>; 2])> {
+    let old = old.iter().map(|item| (name(item), [Some(item), None]));
+    let new = new.iter().map(|item| (name(item), [None, Some(item)]));
+    let mut pairs = Vec::from_iter(old.chain(new));
+    sort::by_key(&mut pairs, |(name, _)| *name);
+    pairs.dedup_by(|(name, [old, new]), (kept_name, kept)| {
+        if name == kept_name {
+            *kept = [old.or(kept[0]), new.or(kept[1])];
         }
-    }
+        name == kept_name
+    });
     pairs
 }
 

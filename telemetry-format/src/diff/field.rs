@@ -2,25 +2,24 @@
 //!
 //! A change narrows only if the new value can be worked out from the old one.
 
-use std::collections::BTreeSet;
-
 use super::changes::{Diff, Subject, described, paired};
 use super::rule::Rule;
 use crate::kind::{Kind, Layer, Scalar};
 use crate::manifest::Field;
+use crate::sort;
 
 impl Diff {
     pub(super) fn fields(&mut self, place: &str, old: &[Field], new: &[Field]) {
-        let old_table = old;
         let mut pairs = paired(old, new, |field| &field.key);
         // A new key takes the place of the one that it was, if that is gone.
         for field in new {
+            let position = |key| pairs.binary_search_by_key(&key, |(own, _)| *own);
             if let Some(was) = &field.was
-                && let (Some(&[old, None]), [None, _]) = (pairs.get(was), pairs[&field.key])
-                && keeps_conditions(field, was, [old_table, new])
+                && let (Ok(from), Ok(to)) = (position(was), position(&field.key))
+                && let ([before @ Some(_), None], [None, _]) = (pairs[from].1, pairs[to].1)
+                && keeps_conditions(field, was, [old, new])
             {
-                pairs.remove(was);
-                pairs.insert(&field.key, [old, Some(field)]);
+                (pairs[from].1, pairs[to].1) = ([None, None], [before, Some(field)]);
             }
         }
         for (key, pair) in pairs {
@@ -32,7 +31,8 @@ impl Diff {
             match pair {
                 [Some(old), Some(new)] => compare(&mut subject, old, new),
                 [None, Some(new)] => subject.note(added, introduction(new)),
-                [_, None] => subject.note(removed, "is no longer collected"),
+                [Some(_), None] => subject.note(removed, "is no longer collected"),
+                [None, None] => {}
             }
         }
     }
@@ -157,9 +157,11 @@ fn allowed(subject: &mut Subject, old: &Field, new: &Field) {
 
 /// One new edge tells apart values that were alike, however many others go.
 fn buckets(subject: &mut Subject, before: &[String], now: &[String]) {
+    let has_more =
+        |one: &[&str], other: &[&str]| one.iter().any(|edge| other.binary_search(edge).is_err());
     let rule = match edges(before).zip(edges(now)) {
-        Some((before, now)) if !now.is_subset(&before) => Rule::BUCKETS_FINER,
-        Some((before, now)) if now != before => Rule::BUCKETS_COARSER,
+        Some((before, now)) if has_more(&now, &before) => Rule::BUCKETS_FINER,
+        Some((before, now)) if has_more(&before, &now) => Rule::BUCKETS_COARSER,
         _ => Rule::NOT_UNDERSTOOD,
     };
     subject.note(
@@ -172,18 +174,18 @@ fn buckets(subject: &mut Subject, before: &[String], now: &[String]) {
     );
 }
 
-/// The edges, if the labels are a gapless chain such as `<8`, `8..64`, `>=64`.
-fn edges(labels: &[String]) -> Option<BTreeSet<&str>> {
+/// The edges, sorted as text, if the labels are a gapless chain such as `<8`, `8..64`, `>=64`.
+fn edges(labels: &[String]) -> Option<Vec<&str>> {
     let [lowest, between @ .., highest] = labels else {
         return None;
     };
     let mut edge = lowest.strip_prefix('<')?;
-    let mut edges = BTreeSet::new();
-    edges.insert(edge);
+    let mut edges = vec![edge];
     for label in between {
         edge = label.strip_prefix(edge)?.strip_prefix("..")?;
-        edges.insert(edge);
+        edges.push(edge);
     }
+    sort::by_key(&mut edges, |edge| *edge);
     (highest.strip_prefix(">=") == Some(edge)).then_some(edges)
 }
 

@@ -7,6 +7,7 @@ use serde::ser::{Error, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use super::write::Json;
+use crate::sort;
 
 const MAX_DEPTH: usize = 32;
 /// That of `-0.0000012345678901234567`, the longest that a float needs.
@@ -32,22 +33,22 @@ impl fmt::Display for ParseError {
 
 impl std::error::Error for ParseError {}
 
-impl<'a> Json<'a> {
-    /// Objects keep the order of their members.
-    pub fn parse(text: &'a str) -> Result<Self, ParseError> {
+impl Json<'static> {
+    /// Objects keep the order of their members, and each number is `Written`.
+    pub fn parse(text: &str) -> Result<Self, ParseError> {
         Self::of(parse(text)?, 0)
     }
 
-    fn of(value: &'a RawValue, depth: usize) -> Result<Self, ParseError> {
+    fn of(value: &RawValue, depth: usize) -> Result<Self, ParseError> {
         if depth > MAX_DEPTH {
-            return Err(ParseError::Lossy("nested too deep to be a report"));
+            return Err(ParseError::Lossy("nested too deep"));
         }
         let (text, inner) = (value.get(), |value| Self::of(value, depth + 1));
         match text.bytes().next() {
             Some(b'{') => {
                 let Members(members) = parse(text)?;
-                let mut keys = std::collections::BTreeSet::new();
-                if !members.iter().all(|(key, _)| keys.insert(key)) {
+                let mut keys = Vec::from_iter(members.iter().map(|(key, _)| key));
+                if sort::repeated(&mut keys).is_some() {
                     return Err(ParseError::Lossy("an object has the same key twice"));
                 }
                 let members = members
@@ -68,7 +69,35 @@ impl<'a> Json<'a> {
                     "a number has more digits than any field can",
                 )),
             },
-            _ => Ok(Self::written(text)),
+            Some(b'n') => Ok(Self::Null),
+            _ => Ok(Self::Bool(text == "true")),
+        }
+    }
+}
+
+impl Json<'_> {
+    /// The member of that name, if this is an object.
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        match self {
+            Self::Object(members) => Some(&members.iter().find(|(own, _)| own == key)?.1),
+            _ => None,
+        }
+    }
+
+    /// The text, if this is a string.
+    pub fn as_str(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The number, if this is a whole one that fits.
+    pub fn as_u64(&self) -> Option<u64> {
+        match self {
+            Self::Number(number) => Some(*number),
+            Self::Written(json) => json.parse().ok(),
+            _ => None,
         }
     }
 }
@@ -91,9 +120,10 @@ impl Serialize for Json<'_> {
 /// serde's own message could quote the input, so only its place is kept.
 fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, ParseError> {
     serde_json::from_str(text).map_err(|error| {
-        ParseError::NotJson(match error.is_eof() {
-            true => "not a whole JSON value: empty or cut short".to_owned(),
-            false => format!("not JSON, at column {}", error.column()),
+        ParseError::NotJson(match (error.line(), error.column()) {
+            _ if error.is_eof() => "empty or cut short, so not a whole JSON value".to_owned(),
+            (1, column) => format!("not JSON, at column {column}"),
+            (line, column) => format!("not JSON, at line {line}, column {column}"),
         })
     })
 }

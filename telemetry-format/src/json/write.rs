@@ -2,15 +2,15 @@
 //!
 //! serde_json is not used: its output depends on features that any crate of the host can turn on.
 
-use crate::sort;
-
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use sha2::{Digest, Sha256};
 
-/// A value that is about to be written.
-#[derive(Clone, Debug, Default)]
+use crate::sort;
+
+/// A value that has been read, or is about to be written.
+#[derive(Clone, Debug, Default, PartialEq)]
 #[allow(missing_docs, reason = "these are JSON's own")]
 pub enum Json<'a> {
     #[default]

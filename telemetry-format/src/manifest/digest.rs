@@ -7,14 +7,18 @@ use sha2::{Digest, Sha256};
 use super::types::Manifest;
 use crate::json::{self, Json};
 use crate::kind::Kind;
-use crate::record::Covered;
+use crate::record::write::{ToJson, View};
 use crate::sort;
 
 impl Manifest {
     /// What `digest` is, unless the file was edited. Rewording a description leaves it alone, so
     /// that a receiver needs a new manifest only when reports can differ.
     pub fn compute_digest(&self) -> String {
-        json::digest(&self.covered(self.manifest_version).canonical())
+        let covered = self.to_json(View {
+            version: self.manifest_version,
+            is_for_digest: true,
+        });
+        json::digest(&covered.canonical())
     }
 }
 

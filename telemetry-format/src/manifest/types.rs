@@ -1,7 +1,8 @@
 //! What a manifest holds.
 
 use crate::json::Json;
-use crate::record::{Covered, record};
+use crate::record::record;
+use crate::record::write::{ToJson, View};
 
 /// The version in which manifests and reports are written. All earlier ones are read.
 pub const LATEST_VERSION: u64 = 3;
@@ -62,11 +63,10 @@ record! {
 /// What happens if the user says nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(
-    feature = "read",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(rename_all = "snake_case")
+    feature = "schemas",
+    derive(schemars::JsonSchema),
+    schemars(rename_all = "snake_case")
 )]
-#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub enum Consent {
     /// Reports are sent.
     #[default]
@@ -158,13 +158,19 @@ record! {
     }
 }
 
-impl Covered for Consent {
-    fn covered(&self, _: u64) -> Json<'_> {
-        Json::from(match self {
+impl Consent {
+    pub(super) fn name(self) -> &'static str {
+        match self {
             Self::OptOut => "opt_out",
             Self::Survey => "survey",
             Self::OptIn => "opt_in",
-        })
+        }
+    }
+}
+
+impl ToJson for Consent {
+    fn to_json(&self, _: View) -> Json<'_> {
+        self.name().into()
     }
 }
 

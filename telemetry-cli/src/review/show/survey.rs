@@ -13,8 +13,10 @@ const SHARE: f64 = 0.1;
 #[derive(Serialize)]
 #[cfg_attr(feature = "_schemas", derive(schemars::JsonSchema))]
 pub(super) struct Asked<'a> {
-    #[serde(flatten)]
-    question: &'a Question,
+    /// The key in `config`.
+    key: &'a str,
+    /// Every answer. The last is `absent`.
+    answers: &'a [String],
     errors: Vec<Margin>,
 }
 
@@ -39,8 +41,11 @@ pub(super) fn of<'a>(manifest: &'a Manifest, installs: &[u64]) -> Vec<Asked<'a>>
             let points = (error.min(1.0) * 1000.0).round() / 10.0;
             Margin { installs, points }
         };
-        let errors = installs.iter().map(margin).collect();
-        Asked { question, errors }
+        Asked {
+            key: &question.key,
+            answers: &question.answers,
+            errors: installs.iter().map(margin).collect(),
+        }
     };
     questions.iter().map(asked).collect()
 }
@@ -59,16 +64,17 @@ pub(super) fn text(survey: &[Asked]) -> String {
         paint(output::HEADING, "The survey"),
         installs.collect::<String>(),
     );
-    for Asked { question, errors } in survey {
+    for asked in survey {
         out.extend(
-            errors
+            asked
+                .errors
                 .iter()
                 .map(|margin| format!("{:>10}", format!("±{:.1}", margin.points))),
         );
         out += &format!(
             "  {:<28} {}\n",
-            line(&question.key),
-            line(&question.answers.join(", "))
+            line(asked.key),
+            line(&asked.answers.join(", "))
         );
     }
     out
