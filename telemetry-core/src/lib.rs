@@ -151,6 +151,8 @@ mod run;
 mod seal;
 #[cfg(all(feature = "reporter", any(unix, windows)))]
 mod send;
+#[cfg(all(feature = "reporter", any(unix, windows)))]
+mod sorted_map;
 
 // What those need of the system.
 mod contain;

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use super::cell::Cell;
 use crate::table::Table;
-use telemetry_format::json;
 use telemetry_format::limits::MAX_CONFIG_BYTES;
+use telemetry_format::{json, sort};
 
 /// An object, and what the meta blob says of it.
 pub(crate) struct Written {
@@ -46,7 +46,7 @@ pub(super) fn bounded(table: &Table, cells: &mut [Cell]) -> Written {
         })
         .collect();
     // The sort is stable, so ties stay in key order.
-    by_length.sort_by_key(|(length, _)| *length);
+    sort::by_key(&mut by_length, |(length, _)| *length);
     let mut length = whole.json.len();
     for (_, position) in by_length {
         if length <= MAX_CONFIG_BYTES {

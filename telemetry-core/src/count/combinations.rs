@@ -4,7 +4,6 @@
 //! combinations first. What one variant does not need goes to the others.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::mem::take;
 
 use serde::{Deserialize, Serialize};
@@ -14,13 +13,13 @@ use telemetry_format::sort;
 
 use crate::capture::{read, write};
 use crate::shape::{Shape, Token};
+use crate::sorted_map::SortedMap;
 use crate::table::Table;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Combinations {
     /// It holds up to twice the bounds, so that a combination that comes late can prove common.
-    #[serde(with = "super::pairs")]
-    counts: BTreeMap<Combination, u64>,
+    counts: SortedMap<Combination, u64>,
     bytes: usize,
     pub(crate) dropped: u64,
 }
@@ -39,11 +38,10 @@ impl Combinations {
     }
 
     fn add(&mut self, combination: Combination, count: u64) {
-        let bytes = combination.1.len();
-        *self.counts.entry(combination).or_insert_with(|| {
-            self.bytes += bytes;
-            0
-        }) += count;
+        if self.counts.get(&combination).is_none() {
+            self.bytes += combination.1.len();
+        }
+        *self.counts.entry(combination) += count;
         if self.counts.len() > 2 * MAX_EVENTS || self.bytes > 2 * MAX_EVENT_BYTES {
             self.cut_to_bounds();
         }

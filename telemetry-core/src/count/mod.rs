@@ -2,7 +2,6 @@
 
 mod combinations;
 mod events;
-mod pairs;
 mod setup;
 mod sites;
 mod tally;

@@ -1,19 +1,19 @@
 //! Where panics happened.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 use telemetry_format::json::Json;
 use telemetry_format::limits::MAX_SITES;
 
+use crate::sorted_map::SortedMap;
+
 /// The first few sites, each with its panics and the runs that had them.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Sites(BTreeMap<String, [u64; 2]>);
+pub(crate) struct Sites(SortedMap<String, [u64; 2]>);
 
 impl Sites {
     pub(crate) fn add(&mut self, site: String, more: [u64; 2]) {
-        if self.0.len() < MAX_SITES || self.0.contains_key(&site) {
-            let sums = self.0.entry(site).or_default();
+        if self.0.len() < MAX_SITES || self.0.get(&site).is_some() {
+            let sums = self.0.entry(site);
             *sums = [0, 1].map(|at| sums[at].saturating_add(more[at]));
         }
     }

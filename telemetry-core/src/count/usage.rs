@@ -1,13 +1,12 @@
 //! What has been counted and is in no report yet: of a heartbeat, of a run, or of a day's runs.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
 use super::combinations::Combinations;
 use super::setup::Setup;
 use super::sites::Sites;
 use super::tally::Tallies;
+use crate::sorted_map::SortedMap;
 
 /// All that the next report needs, so that any later release can make that report.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -30,8 +29,7 @@ pub(crate) struct Usage {
     /// The panics in the session's earlier reports.
     pub(crate) earlier_panics: u64,
     /// How the runs ended. One that is still running stands here as `lost`.
-    #[serde(with = "super::pairs")]
-    pub(crate) endings: BTreeMap<Ending, u64>,
+    pub(crate) endings: SortedMap<Ending, u64>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -75,10 +73,8 @@ impl Usage {
     /// Adds a later run of the same setup.
     pub(crate) fn merge(&mut self, later: Self) {
         self.counts.merge(later.counts);
-        for (ending, runs) in later.endings {
-            let sum = self.endings.entry(ending).or_default();
-            *sum = sum.saturating_add(runs);
-        }
+        self.endings
+            .merge(later.endings, |sum, runs| *sum = sum.saturating_add(runs));
     }
 }
 

@@ -1,6 +1,5 @@
 //! Hands waiting reports to one sender at a time, and takes note of what became of them.
 
-use std::collections::BTreeMap;
 use std::io;
 
 use telemetry_format::check::{Checked, Checker};
@@ -10,6 +9,7 @@ use super::files::Outbox;
 use super::lock::{Locked, OwnFile, PATIENCE};
 use crate::machine::DAY_S;
 use crate::seal::Sealed;
+use crate::sorted_map::SortedMap;
 
 /// Reports that no other process sends meanwhile, from old to new.
 pub(crate) struct Claim<'a> {
@@ -40,12 +40,12 @@ impl Outbox {
             .iter()
             .filter_map(|claim| self.read(claim).ok())
             .collect();
-        let (mut reports, mut checkers) = (Vec::new(), BTreeMap::new());
+        let (mut reports, mut checkers) = (Vec::new(), SortedMap::default());
         for entry in
             locked.select(|entry| is_wanted(entry) && !claimed.contains(&entry.to_string()))
         {
             let sealed = self.read_sealed(&entry)?;
-            if !checkers.contains_key(&entry.manifest) && self.is_folder {
+            if checkers.get(&entry.manifest).is_none() && self.is_folder {
                 checkers.insert(entry.manifest.clone(), self.checker(&entry, accepted)?);
             }
             if checkers

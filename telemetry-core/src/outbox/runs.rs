@@ -3,7 +3,6 @@
 //! A run writes its next file before it removes the previous file, so its lowest revision is valid.
 
 use std::cell::LazyCell;
-use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::time::Duration;
 
@@ -199,14 +198,13 @@ impl Locked<'_> {
 
     /// The valid file of each run that has ended or died, from old to new. The run's other files are removed.
     fn finished_runs(&mut self) -> io::Result<Vec<(Entry, Usage)>> {
-        let mut files = BTreeMap::<String, Vec<Entry>>::new();
-        for entry in self.select(Entry::is_run) {
-            files.entry(entry.id.clone()).or_default().push(entry);
-        }
+        let mut files = self.select(Entry::is_run);
+        sort::by(&mut files, |one, other| {
+            (&one.id, one.revision).cmp(&(&other.id, other.revision))
+        });
         let mut runs = Vec::new();
-        for mut files in files.into_values() {
-            sort::by_key(&mut files, |file| file.revision);
-            let run = files.remove(0);
+        for revisions in files.chunk_by(|one, other| one.id == other.id) {
+            let (run, later) = (revisions[0].clone(), &revisions[1..]);
             if !self.outbox.is_over(&run) {
                 continue;
             }
@@ -214,7 +212,7 @@ impl Locked<'_> {
             let Ok(text) = self.outbox.read(&run) else {
                 continue;
             };
-            files.iter().try_for_each(|later| self.remove(later))?;
+            later.iter().try_for_each(|file| self.remove(file))?;
             match serde_json::from_str::<Usage>(&text) {
                 Ok(usage) => runs.push((run, usage)),
                 Err(_) if self.outbox.is_abandoned(&run) => self.remove(&run)?,

@@ -1,10 +1,10 @@
 //! A flat set of named texts. The pipeline knows no more of a folder than this.
 
-use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::sync::Mutex;
 
 use crate::contain::lock;
+use crate::sorted_map::SortedMap;
 
 pub(crate) trait Store: Send + Sync {
     /// Makes the store if it is missing. No other method does, so a deleted folder stays deleted.
@@ -47,7 +47,7 @@ pub(crate) trait Store: Send + Sync {
 }
 
 #[derive(Default)]
-pub(crate) struct Memory(Mutex<BTreeMap<String, String>>);
+pub(crate) struct Memory(Mutex<SortedMap<String, String>>);
 
 impl Store for Memory {
     fn list(&self) -> io::Result<Vec<String>> {
@@ -64,7 +64,7 @@ impl Store for Memory {
 
     fn create(&self, name: &str, text: &str) -> io::Result<()> {
         let mut texts = lock(&self.0);
-        if texts.contains_key(name) {
+        if texts.get(name).is_some() {
             return Err(ErrorKind::AlreadyExists.into());
         }
         texts.insert(name.to_owned(), text.to_owned());

@@ -1,8 +1,7 @@
 //! The reporter's thread. It sends on a second thread, so that counts are saved while a request hangs.
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
-use std::sync::mpsc::{self, Receiver};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::exit::Exit;
@@ -11,6 +10,7 @@ use super::schedule::{LONG_RUN, Run};
 use super::shared::Shared;
 use super::stderr::Stderr;
 use super::uploader::Uploader;
+use crate::contain::lock;
 use crate::decide::{OptOutFiles, Reason};
 use crate::os;
 use crate::outbox::Outbox;
@@ -53,8 +53,11 @@ impl OptOutWatch {
     }
 }
 
-/// The thread that sends, and how it gives the courier back.
-type Sender = (os::Thread<()>, Receiver<(Courier, Sent)>);
+/// The thread that has the courier, and gives it back when it is joined.
+struct Sender {
+    thread: os::Thread<Option<(Courier, Sent)>>,
+    is_done: Arc<AtomicBool>,
+}
 
 pub(crate) struct Driver {
     pub(super) run: Run,
@@ -209,34 +212,34 @@ impl Driver {
         else {
             return;
         };
-        // The courier follows once the thread exists, so that it is not lost with one that does not.
-        let ((give, take), (give_back, taken_back)) = (mpsc::channel(), mpsc::channel());
-        let (watch, session) = (self.watch.clone(), self.run.session().to_owned());
-        let thread = os::spawn("telemetry-send", move || {
-            if let Ok(mut courier) = take.recv() {
+        // Shared, so that the courier is not lost with a thread that cannot start.
+        let courier = Arc::new(Mutex::new(self.courier.take()));
+        let is_done = Arc::new(AtomicBool::new(false));
+        let thread = os::spawn("telemetry-send", {
+            let (courier, is_done) = (Arc::clone(&courier), Arc::clone(&is_done));
+            let (watch, session) = (self.watch.clone(), self.run.session().to_owned());
+            move || {
+                let mut courier = lock(&courier).take()?;
                 let sent = send(&mut courier, &outboxes, &session, &watch);
-                let _ = give_back.send((courier, sent));
+                is_done.store(true, Ordering::Release);
                 watch.shared.nudge();
+                Some((courier, sent))
             }
         });
-        if let Ok(thread) = thread {
-            let _ = self.courier.take().map(|courier| give.send(courier));
-            self.sender = Some((thread, taken_back));
+        match thread {
+            Ok(thread) => self.sender = Some(Sender { thread, is_done }),
+            Err(_) => self.courier = lock(&courier).take(),
         }
     }
 
     /// Takes the courier back if it is done, or `waits` for that. False if its sending has failed.
     fn finish_sending(&mut self, waits: bool) -> bool {
-        let done = self.sender.as_ref().and_then(|(_, result)| match waits {
-            true => result.recv().ok(),
-            false => result.try_recv().ok(),
-        });
-        let Some((courier, sent)) = done else {
+        let sender = self
+            .sender
+            .take_if(|sender| waits || sender.is_done.load(Ordering::Acquire));
+        let Some((courier, sent)) = sender.and_then(|sender| sender.thread.join()?) else {
             return true;
         };
-        if let Some((thread, _)) = self.sender.take() {
-            thread.join();
-        }
         self.courier = Some(courier);
         self.run.note_sent(&sent);
         self.warn(&sent);

@@ -365,9 +365,8 @@ impl Run {
             phase: self.shared.phase().map(str::to_owned),
             panicked: usage.earlier_panics + usage.counts.panics > 0,
         };
-        self.is_unsaved |= !usage.endings.contains_key(&ending);
-        usage.endings.clear();
-        usage.endings.insert(ending, 1);
+        self.is_unsaved |= usage.endings.get(&ending).is_none();
+        usage.endings = vec![(ending, 1)].into();
     }
 
     /// Says whether the host's callback ran to its end.

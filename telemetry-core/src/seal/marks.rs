@@ -1,7 +1,5 @@
 //! Sets the marks by which installs are counted without an id.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use telemetry_format::json::Json;
 use telemetry_format::limits::MAX_UNLISTED_MARKS;
 use telemetry_format::manifest::Manifest;
@@ -12,6 +10,7 @@ use super::spent::{Spent, periods};
 use super::values::{Value, Values};
 use crate::count::Usage;
 use crate::machine::DAY_S;
+use crate::sorted_map::SortedMap;
 
 /// Sets the marks of one report.
 pub(crate) struct Marker<'a> {
@@ -49,7 +48,7 @@ impl<'a> Marker<'a> {
         let mut first = Vec::new();
         for (kind, word) in ["day", "week", "month"].into_iter().enumerate() {
             if !self.before.has_period(kind, self.periods[kind]) {
-                self.set.periods[kind].insert(self.periods[kind]);
+                self.set.periods[kind] = vec![self.periods[kind]];
                 first.push(word);
             }
         }
@@ -73,7 +72,7 @@ impl<'a> Marker<'a> {
     ) -> Json<'static> {
         let (mut keys, renamed) = (Vec::from_iter(values.of_keys), values.was);
         sort::by_key(&mut keys, |((section, _), _)| *section != Section::Run);
-        let mut sections = BTreeMap::<_, Vec<_>>::new();
+        let mut sections = SortedMap::<_, Vec<_>>::default();
         for ((section, key), values) in keys {
             let most = values.iter().map(|value| value.json.len() + 16);
             if most.sum::<usize>() + key.len() + 64 > room {
@@ -97,7 +96,7 @@ impl<'a> Marker<'a> {
             let marks = marks.canonical();
             if marks != "[]" {
                 room = room.saturating_sub(marks.len() + key.len() + 16);
-                let keys = sections.entry(section.name()).or_default();
+                let keys = sections.entry(section.name());
                 keys.push((key.into(), Json::written(marks)));
             }
         }
@@ -152,12 +151,11 @@ impl<'a> Marker<'a> {
             return None;
         }
         // A report that was given up leaves its places free.
-        let mut taken = BTreeSet::new();
-        taken.extend(self.marked(key).map(|(place, _)| *place));
-        let place = (0..).find(|place| !taken.contains(place))?;
+        let is_free = |place: &u32| self.marks_of(key).all(|marks| marks.get(place).is_none());
+        let place = (0..).find(is_free)?;
         (is_listed || place < MAX_UNLISTED_MARKS).then(|| {
-            let keys = self.set.values.entry(week).or_default();
-            let values = keys.entry(key.to_owned()).or_default();
+            let keys = self.set.values.entry(week);
+            let values = keys.entry(key.to_owned());
             values.insert(place, value.to_owned());
             place
         })
@@ -166,12 +164,19 @@ impl<'a> Marker<'a> {
     /// Whether the week counts as marked, with values that are not known. It then takes no more.
     pub(super) fn is_week_closed(&self) -> bool {
         let week = self.periods[1];
-        self.before.has_period(1, week) && !self.before.values.contains_key(&week)
+        self.before.has_period(1, week) && self.before.values.get(&week).is_none()
     }
 
-    fn marked(&self, key: &str) -> impl Iterator<Item = (&u32, &String)> {
-        let values =
-            [self.before, &self.set].map(|spent| spent.values.get(&self.periods[1])?.get(key));
-        values.into_iter().flatten().flatten()
+    /// Each value of the key that is marked this week, after how many came before it.
+    fn marked(&self, key: &str) -> impl Iterator<Item = &(u32, String)> {
+        self.marks_of(key).flat_map(|marks| marks.iter())
+    }
+
+    /// The key's marks of this week: those of earlier reports, and those of this one.
+    fn marks_of(&self, key: &str) -> impl Iterator<Item = &SortedMap<u32, String>> {
+        [self.before, &self.set]
+            .map(|spent| spent.values.get(&self.periods[1])?.get(key))
+            .into_iter()
+            .flatten()
     }
 }

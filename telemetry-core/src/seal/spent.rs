@@ -1,23 +1,24 @@
 //! The marks that an install has set, so that it sets none twice.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use serde::{Deserialize, Serialize};
+use telemetry_format::sort;
+
+use crate::sorted_map::SortedMap;
 
 /// Of each kind of period. That reaches further back than a report can wait.
 const KEPT_PERIODS: usize = 128;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Spent {
-    /// The days, weeks and months since 1970.
-    pub(super) periods: [BTreeSet<u64>; 3],
+    /// The days, weeks and months since 1970, each from old to new.
+    pub(super) periods: [Vec<u64>; 3],
     pub(super) was_new: bool,
     /// By week. A week that is spent and is missing here takes no marks of values.
-    pub(super) values: BTreeMap<u64, Week>,
+    pub(super) values: SortedMap<u64, Week>,
 }
 
 /// The JSON of each key's values, by how many came before each.
-pub(super) type Week = BTreeMap<String, BTreeMap<u32, String>>;
+pub(super) type Week = SortedMap<String, SortedMap<u32, String>>;
 
 /// The day, the ISO week and the month of a day.
 pub(super) fn periods(day: u64) -> [u64; 3] {
@@ -28,18 +29,15 @@ pub(super) fn periods(day: u64) -> [u64; 3] {
 impl Spent {
     /// For an install that was counted on this day, with values that are not known.
     pub(crate) fn on(day: u64) -> Self {
-        let mut spent = Self {
+        Self {
+            periods: periods(day).map(|period| vec![period]),
             was_new: true,
             ..Self::default()
-        };
-        for (own, period) in spent.periods.iter_mut().zip(periods(day)) {
-            own.insert(period);
         }
-        spent
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        *self == Self::default()
+        !self.was_new && self.values.is_empty() && self.periods.iter().all(Vec::is_empty)
     }
 
     /// A period from before all that are kept counts as spent.
@@ -51,24 +49,23 @@ impl Spent {
     pub(crate) fn merge(&mut self, other: Self) {
         for (own, more) in self.periods.iter_mut().zip(other.periods) {
             own.extend(more);
+            sort::by_key(own, |period| *period);
+            own.dedup();
         }
         self.was_new |= other.was_new;
-        for (week, keys) in other.values {
-            let own = self.values.entry(week).or_default();
-            for (key, values) in keys {
-                own.entry(key).or_default().extend(values);
-            }
-        }
+        self.values.merge(other.values, |week, keys| {
+            week.merge(keys, |values, more| {
+                values.merge(more, |own, value| *own = value)
+            });
+        });
     }
 
     /// Keeps the values of this day's week and of the one before, and the latest periods.
     pub(crate) fn forget_the_past(&mut self, today: u64) {
         let week = periods(today)[1];
-        self.values.retain(|own, _| own.abs_diff(week) <= 1);
+        self.values.retain(|own| own.abs_diff(week) <= 1);
         for spent in &mut self.periods {
-            while spent.len() > KEPT_PERIODS {
-                spent.pop_first();
-            }
+            spent.drain(..spent.len().saturating_sub(KEPT_PERIODS));
         }
     }
 }

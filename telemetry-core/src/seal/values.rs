@@ -1,19 +1,18 @@
 //! The values that a report holds, as they are marked.
 
-use std::collections::BTreeMap;
-
 use telemetry_format::json::{Json, quoted};
 use telemetry_format::manifest::{Field, Manifest};
 use telemetry_format::report::{EXCLUDED, Section};
 
 use crate::count::{Config, Measure, Usage};
+use crate::sorted_map::SortedMap;
 
 /// Each key's values as JSON, in the order in which they are marked.
 #[derive(Default)]
 pub(super) struct Values {
-    pub(super) of_keys: BTreeMap<(Section, String), Vec<Value>>,
+    pub(super) of_keys: SortedMap<(Section, String), Vec<Value>>,
     /// The earlier name of each config key that was renamed.
-    pub(super) was: BTreeMap<String, String>,
+    pub(super) was: SortedMap<String, String>,
 }
 
 pub(super) struct Value {
@@ -56,7 +55,7 @@ impl Values {
                 values.add_listed(Section::Tallies, &format!("{}.{field}", tally.name), value);
             };
             tally.by.iter().for_each(|(field, value)| add(field, value));
-            for (field, measure) in &tally.fields {
+            for (field, measure) in tally.fields.iter() {
                 if let Measure::Values(pairs) = measure {
                     pairs.values().for_each(|(value, _)| add(field, value));
                 }
@@ -67,7 +66,7 @@ impl Values {
 
     pub(super) fn add_config(&mut self, config: &Config, manifest: &Manifest) {
         let renamed = |field: &Field| Some((field.key.clone(), field.was.clone()?));
-        self.was.extend(manifest.config.iter().filter_map(renamed));
+        self.was = Vec::from_iter(manifest.config.iter().filter_map(renamed)).into();
         self.add_object(Section::Config, &config.json, &manifest.config);
         for key in &config.excluded {
             self.add_listed(Section::Config, key, EXCLUDED);
@@ -104,7 +103,7 @@ impl Values {
     }
 
     fn add(&mut self, section: Section, key: &str, json: String, is_listed: bool) {
-        let values = self.of_keys.entry((section, key.to_owned())).or_default();
+        let values = self.of_keys.entry((section, key.to_owned()));
         if values.iter().all(|value| value.json != json) {
             values.push(Value { json, is_listed });
         }

@@ -193,6 +193,8 @@ impl Key {
 /// The slots from `first` on, sorted by key.
 pub(super) fn in_key_order(keys: &[Key], first: usize) -> Vec<usize> {
     let mut slots: Vec<usize> = (first..keys.len()).collect();
-    slots.sort_by(|&one, &other| json::order(&keys[one].name, &keys[other].name));
+    sort::by(&mut slots, |&one, &other| {
+        json::order(&keys[one].name, &keys[other].name)
+    });
     slots
 }

@@ -1,18 +1,14 @@
 //! What tallies have counted, in a form that needs none of the host's types.
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
-
 use serde::{Deserialize, Serialize};
 use telemetry_format::json::Json;
 
 use crate::capture::Cell;
+use crate::sorted_map::SortedMap;
 
 /// By name, and by the number of the group.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Tallies(
-    #[serde(with = "crate::count::pairs")] pub(super) BTreeMap<(String, usize), Tally>,
-);
+pub(crate) struct Tallies(pub(super) SortedMap<(String, usize), Tally>);
 
 /// One tally, for one value of each of its `by` fields. Values are JSON.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -20,7 +16,7 @@ pub(crate) struct Tally {
     pub(crate) name: String,
     pub(crate) by: Vec<(String, String)>,
     pub(crate) count: u64,
-    pub(crate) fields: BTreeMap<String, Measure>,
+    pub(crate) fields: SortedMap<String, Measure>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -32,7 +28,7 @@ pub(crate) enum Measure {
 }
 
 /// Each value's JSON and count, by its position in the order in which it is written.
-pub(super) type Pairs = BTreeMap<usize, (String, u64)>;
+pub(super) type Pairs = SortedMap<usize, (String, u64)>;
 
 /// A signed sum is kept wide until it is written, so that the order of adding cannot matter. A
 /// float is kept as its bits, which are read back exactly.
@@ -50,19 +46,10 @@ impl Tallies {
     }
 
     pub(crate) fn merge(&mut self, other: Self) {
-        merge(&mut self.0, other.0, |tally, more| {
+        self.0.merge(other.0, |tally, more| {
             tally.count = tally.count.saturating_add(more.count);
-            merge(&mut tally.fields, more.fields, Measure::add);
+            tally.fields.merge(more.fields, Measure::add);
         });
-    }
-}
-
-fn merge<K: Ord, V>(map: &mut BTreeMap<K, V>, other: BTreeMap<K, V>, add: impl Fn(&mut V, V)) {
-    for (key, value) in other {
-        match map.entry(key) {
-            Entry::Occupied(own) => add(own.into_mut(), value),
-            Entry::Vacant(place) => _ = place.insert(value),
-        }
     }
 }
 
@@ -87,7 +74,7 @@ impl Measure {
         match (self, other) {
             (Self::Values(own), Self::Values(more))
             | (Self::Histogram(own), Self::Histogram(more)) => {
-                merge(own, more, |own, more| own.1 = own.1.saturating_add(more.1));
+                own.merge(more, |own, more| own.1 = own.1.saturating_add(more.1));
             }
             (Self::Sum(own), Self::Sum(more)) => *own = own.plus(more),
             (Self::Max(own), Self::Max(more)) => *own = own.max(more),

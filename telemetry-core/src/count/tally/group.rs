@@ -1,7 +1,5 @@
 //! The counts of one tally, for one value of each of its `by` fields.
 
-use std::collections::BTreeMap;
-
 use telemetry_format::Scalar;
 use telemetry_format::json::Json;
 use telemetry_format::tally::{BUCKETS, bucket};
@@ -10,6 +8,7 @@ use super::counted::{self, Measure, Pairs, Tally};
 use super::plan::{Plan, values};
 use super::steps::{self, Role, Visitor};
 use crate::shape::{Number, Token};
+use crate::sorted_map::SortedMap;
 
 pub(super) struct Group {
     count: u64,
@@ -90,7 +89,7 @@ impl Group {
 
     /// What the group of this number has counted.
     pub(super) fn tally(&self, plan: &Plan, number: usize) -> Tally {
-        let (mut by, mut fields) = (Vec::new(), BTreeMap::new());
+        let (mut by, mut fields) = (Vec::new(), SortedMap::default());
         for (key, role) in plan.table.keys.iter().zip(&plan.roles) {
             let name = || key.name.clone();
             match *role {
@@ -139,7 +138,8 @@ impl Group {
         pairs
             .filter(|(_, (_, count))| **count > 0)
             .map(|(position, (value, count))| (position, (json(value).canonical(), *count)))
-            .collect()
+            .collect::<Vec<_>>()
+            .into()
     }
 }
 

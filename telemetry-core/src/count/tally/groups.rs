@@ -54,7 +54,7 @@ impl Groups {
             (plan.is_snapshot == are_snapshots)
                 .then(|| ((plan.name.to_owned(), *number), group.tally(plan, *number)))
         };
-        Tallies(self.groups.iter().filter_map(tally).collect())
+        Tallies(Vec::from_iter(self.groups.iter().filter_map(tally)).into())
     }
 
     /// Gives each snapshot that nothing was recorded for a count of 0.
