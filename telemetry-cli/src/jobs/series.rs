@@ -72,7 +72,10 @@ impl Series {
             }
         }
         let figure = |(sum, over): (f64, f64)| (over > 0.0).then(|| (sum / over) as f32);
-        steps.into_iter().map(|step| step.and_then(figure)).collect()
+        steps
+            .into_iter()
+            .map(|step| step.and_then(figure))
+            .collect()
     }
 }
 

@@ -92,7 +92,10 @@ impl Spans {
                 .extend(low_half.and_then(|hex| u64::from_str_radix(hex, 16).ok()));
         }
         let (name, trace) = (self.keep(&span.name, MAX_NAMES), key(span.trace.as_deref()));
-        let bucket = span.bucket.as_ref().map(|bucket| self.keep(bucket, 2 * MAX_NAMES));
+        let bucket = span
+            .bucket
+            .as_ref()
+            .map(|bucket| self.keep(bucket, 2 * MAX_NAMES));
         let entry = self.processes.entry(source.process);
         let error = span.error();
         self.all.push(Span {
@@ -124,10 +127,18 @@ impl Spans {
             || span.attribute("goodput.polls").is_some();
         if let Some(error) = error {
             let failure = Failure { end, name, error };
-            if process.first_error.as_ref().is_none_or(|first| end < first.end) {
+            if process
+                .first_error
+                .as_ref()
+                .is_none_or(|first| end < first.end)
+            {
                 process.first_error = Some(failure.clone());
             }
-            if process.last_error.as_ref().is_none_or(|last| end > last.end) {
+            if process
+                .last_error
+                .as_ref()
+                .is_none_or(|last| end > last.end)
+            {
                 process.last_error = Some(failure);
             }
         }
@@ -137,7 +148,7 @@ impl Spans {
         let text = &text[..text
             .char_indices()
             .nth(MAX_NAME_CHARS)
-            .map_or(text.len(), |(end,_)| end)];
+            .map_or(text.len(), |(end, _)| end)];
         let known = self.texts.get_index_of(text);
         let text = if self.texts.len() < room {
             text
@@ -149,12 +160,22 @@ impl Spans {
 
     /// Drops repeats, and works out what follows from all the spans together.
     pub(super) fn index(&mut self) {
-        let order = |span: &Span| (span.start, Reverse(span.end), span.id, span.name, span.process);
+        let order = |span: &Span| {
+            (
+                span.start,
+                Reverse(span.end),
+                span.id,
+                span.name,
+                span.process,
+            )
+        };
         self.all.sort_unstable_by_key(order);
         self.all
             .dedup_by(|one, other| one.id.is_some() && order(one) == order(other));
         let places = self.all.iter().zip(0..);
-        self.by_id = places.filter_map(|(span, at)| Some((span.id?, at))).collect();
+        self.by_id = places
+            .filter_map(|(span, at)| Some((span.id?, at)))
+            .collect();
 
         // How far each span's children have reached.
         let mut reached = Vec::from_iter(self.all.iter().map(|span| span.start));
@@ -213,13 +234,18 @@ impl Spans {
         }
         lists.retain(|list| !list.is_empty());
         lists.sort_by_cached_key(|list| {
-            Reverse(list.iter().map(|span| u128::from(span.length())).sum::<u128>())
+            Reverse(
+                list.iter()
+                    .map(|span| u128::from(span.length()))
+                    .sum::<u128>(),
+            )
         });
         lists
     }
 
     pub(super) fn is_idle(&self, span: &Span) -> bool {
-        span.bucket.is_some_and(|bucket| self.text(bucket) == "idle")
+        span.bucket
+            .is_some_and(|bucket| self.text(bucket) == "idle")
     }
 
     fn parent(&self, at: usize) -> Option<usize> {

@@ -98,7 +98,10 @@ pub fn never_emitted(catalog: &Catalog, lines: &str) -> Vec<&'static str> {
             let lists = items.iter().filter_map(|item| item[key].as_array());
             items = lists.flatten().collect();
         }
-        items.iter().filter_map(|item| item["name"].as_str()).collect()
+        items
+            .iter()
+            .filter_map(|item| item["name"].as_str())
+            .collect()
     };
     let spans = names(["resourceSpans", "scopeSpans", "spans"]);
     let metrics = names(["resourceMetrics", "scopeMetrics", "metrics"]);

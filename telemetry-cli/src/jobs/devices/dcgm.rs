@@ -61,7 +61,11 @@ pub(super) fn reader(with_activity: bool, stop: Stop) -> impl Fn() -> Result<Vec
 /// The last value of each field, by GPU.
 fn activities(table: &str) -> BTreeMap<u32, Activity> {
     let mut all = BTreeMap::<u32, Activity>::new();
-    let share = |cell: &str| cell.parse().ok().filter(|share| (0.0..=1.0).contains(share));
+    let share = |cell: &str| {
+        cell.parse()
+            .ok()
+            .filter(|share| (0.0..=1.0).contains(share))
+    };
     for cells in rows(table) {
         if let [gpu, sm, tensor, dram] = cells[..]
             && let Ok(gpu) = gpu.parse()

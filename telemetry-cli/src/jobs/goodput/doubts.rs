@@ -19,7 +19,9 @@ pub(crate) fn of_spans(spans: &Spans) -> impl Iterator<Item = String> {
 
 /// This also catches the sampling that left too few traces to be told by their ids.
 pub(crate) fn of_ranks(ranks: &[OfRank]) -> Option<String> {
-    let unknown = ranks.iter().filter(|rank| rank.unaccounted_s > rank.wall_s / 2.0);
+    let unknown = ranks
+        .iter()
+        .filter(|rank| rank.unaccounted_s > rank.wall_s / 2.0);
     let ranks = list(unknown.map(|rank| rank.process.clone()))?;
     Some(format!(
         "most time is unaccounted in {ranks}; do its spans lack `goodput.bucket`, were span groups off, or traces sampled?"
@@ -33,10 +35,16 @@ pub(crate) fn deaths(spans: &Spans, early: u64, has_failed: bool) -> Vec<String>
 }
 
 fn missing_ranks(spans: &Spans) -> Option<String> {
-    let numbers = BTreeSet::from_iter(spans.processes.values().filter_map(|process| match process.rank {
-        Rank::Number(number) => Some(number),
-        _ => None,
-    }));
+    let numbers =
+        BTreeSet::from_iter(
+            spans
+                .processes
+                .values()
+                .filter_map(|process| match process.rank {
+                    Rank::Number(number) => Some(number),
+                    _ => None,
+                }),
+        );
     let (&lowest, &highest) = numbers.first().zip(numbers.last())?;
     let (expected, job) = match spans.world_size {
         Some(size) => (0..size, format!(" of {size}")),
@@ -52,7 +60,10 @@ fn missing_ranks(spans: &Spans) -> Option<String> {
 /// A process that dies late has exported spans.
 fn early_ends(spans: &Spans, early: u64, has_failed: bool) -> Option<String> {
     let first = spans.all.first()?.start;
-    let survivor = spans.processes.values().max_by_key(|process| process.last)?;
+    let survivor = spans
+        .processes
+        .values()
+        .max_by_key(|process| process.last)?;
     // The others may sit out a time-out of minutes at the end of a job of days.
     let allowed = match has_failed {
         true => early,
@@ -65,7 +76,9 @@ fn early_ends(spans: &Spans, early: u64, has_failed: bool) -> Option<String> {
             && spans.of(process).all(|span| names.contains(&span.name))
     };
     let mut ended = spans.in_order();
-    ended.retain(|process| survivor.last - process.last > allowed && (process.rank != Rank::None || is_peer(process)));
+    ended.retain(|process| {
+        survivor.last - process.last > allowed && (process.rank != Rank::None || is_peer(process))
+    });
     let earliest = ended.iter().min_by_key(|process| process.last)?;
     Some(format!(
         "the spans of {} end long before the job does; did a process die or hang? The last span of {} is {}, {} before the job's last",

@@ -84,7 +84,10 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let ranks = spans.in_order().into_iter();
     let ranks = Vec::from_iter(ranks.map(|process| account(&spans, process, |_, _, _| ())));
 
-    let unfinished = run.record.as_ref().filter(|record| !ending::is_clean(record));
+    let unfinished = run
+        .record
+        .as_ref()
+        .filter(|record| !ending::is_clean(record));
     let unfinished = unfinished.map(|record| {
         format!(
             "the job {}; the time after its last span is not counted",
@@ -124,7 +127,12 @@ fn text(rank: &OfRank) -> String {
     for bucket in bucket_order(&rank.buckets) {
         rows.push(row(name(bucket), rank.buckets[bucket]));
         let spans = rank.spans.iter().filter(|span| span.bucket == bucket);
-        rows.extend(spans.map(|span| row(format!("  {} ×{}", name(&span.name), span.count), span.time_s)));
+        rows.extend(spans.map(|span| {
+            row(
+                format!("  {} ×{}", name(&span.name), span.count),
+                span.time_s,
+            )
+        }));
     }
     rows.push(row("unaccounted".to_owned(), rank.unaccounted_s));
     let title = format!("{}: {}", rank.process, duration(rank.wall_s));

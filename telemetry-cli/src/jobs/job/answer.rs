@@ -113,7 +113,8 @@ impl Answer {
         let (record, (start, end)) = (run.record.as_ref(), run.lasted());
         let (clock, by_name) = (Clock(start.unwrap_or(axis.0)), spans.by_name());
         let is_clean = record.is_some_and(ending::is_clean);
-        let has_failed = record.is_some_and(|record| record.ended_ms.is_some() && record.exit_code != Some(0));
+        let has_failed =
+            record.is_some_and(|record| record.ended_ms.is_some() && record.exit_code != Some(0));
         let errors = trouble::errors(spans, has_failed, clock);
         let has_a_reason = is_clean || errors.as_ref().is_some_and(|errors| errors.fatal.is_some());
         let silence = trouble::silence(data, has_a_reason);

@@ -223,7 +223,12 @@ fn causes(request: &Request, tokens_ratio: f64, usual: &mut Usual) -> Vec<Cause>
         None => spans.all[at].trace == trace,
     };
     let during = Vec::from_iter(during.map(|(at, span)| (at, span, is_own(at))));
-    let own = Vec::from_iter(during.iter().filter(|&&(..,is_own)| is_own).map(|&(_,span,_)| span));
+    let own = Vec::from_iter(
+        during
+            .iter()
+            .filter(|&&(.., is_own)| is_own)
+            .map(|&(_, span, _)| span),
+    );
     // The request moves on while one of its own spans does no more than its usual work.
     let mut moving = Cover::default();
     for span in own.iter().filter(|span| span.alone > span.length() / 2) {
@@ -234,8 +239,9 @@ fn causes(request: &Request, tokens_ratio: f64, usual: &mut Usual) -> Vec<Cause>
     }
     // A wait in another process matters only if the request's work goes on there when it ends.
     let is_waited_for = |wait: &Span| {
-        let follows =
-            |span: &&Span| span.process == wait.process && span.start.abs_diff(wait.end) <= CLOCK_SLACK;
+        let follows = |span: &&Span| {
+            span.process == wait.process && span.start.abs_diff(wait.end) <= CLOCK_SLACK
+        };
         root.is_none_or(|root| spans.all[root].process == wait.process) || own.iter().any(follows)
     };
 
@@ -327,9 +333,18 @@ fn causes(request: &Request, tokens_ratio: f64, usual: &mut Usual) -> Vec<Cause>
         (extra * weight, cause)
     });
     let matters = |(_, cause): &(f64, Cause)| {
-        (if cause.own { cause.time_s } else { cause.extra_s }) * 1e9 >= length / 20.0
+        (if cause.own {
+            cause.time_s
+        } else {
+            cause.extra_s
+        }) * 1e9
+            >= length / 20.0
     };
     let mut scored = Vec::from_iter(scored.filter(matters));
     scored.sort_by(|(one, a), (other, b)| other.total_cmp(one).then(b.time_s.total_cmp(&a.time_s)));
-    scored.into_iter().take(CAUSES).map(|(_, cause)| cause).collect()
+    scored
+        .into_iter()
+        .take(CAUSES)
+        .map(|(_, cause)| cause)
+        .collect()
 }

@@ -99,7 +99,11 @@ impl OfMetric {
             },
             Join::Highest => Figures::Gauge {
                 mean: sum / count,
-                max: series.pieces.iter().map(|piece| piece.2).fold(f64::MIN, f64::max),
+                max: series
+                    .pieces
+                    .iter()
+                    .map(|piece| piece.2)
+                    .fold(f64::MIN, f64::max),
             },
         };
         Self {

@@ -42,7 +42,12 @@ pub(super) fn all(answer: &Answer) -> Vec<(bool, String)> {
             .map(|warning| bad(format!("Warning: {warning}"))),
     );
     findings.extend(stragglers(&answer.stragglers).map(bad));
-    findings.extend(answer.requests.as_ref().map(|requests| (false, slowest(requests))));
+    findings.extend(
+        answer
+            .requests
+            .as_ref()
+            .map(|requests| (false, slowest(requests))),
+    );
     findings.extend(answer.silence.as_ref().map(|silence| {
         let (what, before, after) = (
             activity(answer),
@@ -59,7 +64,12 @@ pub(super) fn all(answer: &Answer) -> Vec<(bool, String)> {
             format!("Time before the first {what}: {before}. Time after the last: {after}{idle}."),
         )
     }));
-    findings.extend(answer.notes.iter().map(|note| (false, format!("Note: {note}"))));
+    findings.extend(
+        answer
+            .notes
+            .iter()
+            .map(|note| (false, format!("Note: {note}"))),
+    );
     findings
 }
 
@@ -88,7 +98,8 @@ fn errors(errors: &Errors) -> String {
     let (first, count) = (&errors.first, errors.count);
     let mut sentence = format!("{count} span(s) failed. The first is {}", told(first));
     // An exception ends the spans around it too.
-    let is_another = |failed: &&FailedSpan| (&failed.process, &failed.error) != (&first.process, &first.error);
+    let is_another =
+        |failed: &&FailedSpan| (&failed.process, &failed.error) != (&first.process, &first.error);
     if let Some(fatal) = errors.fatal.as_ref().filter(is_another) {
         sentence += &format!(" The first that ended a process is {}", told(fatal));
     }
@@ -137,9 +148,11 @@ fn outage(outage: &Outage) -> String {
     let Some(last) = outage.last_answer_s.map(duration) else {
         return format!("The scrape target {target} never answered.");
     };
-    let back = outage.back_s.map_or("did not come back".to_owned(), |back| {
-        format!("was back at {}", duration(back))
-    });
+    let back = outage
+        .back_s
+        .map_or("did not come back".to_owned(), |back| {
+            format!("was back at {}", duration(back))
+        });
     format!("The scrape target {target} stopped answering between {last} and {from}, and {back}.")
 }
 
@@ -149,14 +162,17 @@ fn stragglers(stragglers: &[Straggler]) -> impl Iterator<Item = String> {
     let sentences = stragglers
         .chunk_by(|one, next| one.span == next.span)
         .map(|group| {
-            let lost = duration(group.iter().map(|straggler| straggler.lost_s).sum::<f64>() / group.len() as f64);
+            let lost = duration(
+                group.iter().map(|straggler| straggler.lost_s).sum::<f64>() / group.len() as f64,
+            );
             let place = group[0]
                 .span
                 .as_ref()
                 .map_or("outside its spans".to_owned(), |span| {
                     format!("in {}", name(span))
                 });
-            let who = list(group.iter().map(|straggler| straggler.process.clone())).unwrap_or_default();
+            let who =
+                list(group.iter().map(|straggler| straggler.process.clone())).unwrap_or_default();
             match group.len() {
                 1 => format!("The others wait for {who}, which loses {lost} {place}."),
                 count => format!(
@@ -215,7 +231,8 @@ fn verdict(against: &Against) -> (bool, String) {
         .checks
         .iter()
         .filter(|check| check.verdict == Verdict::Worse);
-    let worse = list(worse.map(|check| format!("{} ({}; before, {})", check.name, check.this, check.base)));
+    let worse =
+        list(worse.map(|check| format!("{} ({}; before, {})", check.name, check.this, check.base)));
     let base = title(&against.base);
     let sentence = match against.verdict {
         Verdict::Worse => format!("Worse than {base}: {}.", worse.unwrap_or_default()),

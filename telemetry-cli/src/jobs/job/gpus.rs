@@ -68,15 +68,24 @@ pub(super) fn read(folder: &Path, run: &mut Choice, gpus: &mut Vec<Gpu>) -> Resu
         }
         let mean =
             |all: &[f64]| (!all.is_empty()).then(|| all.iter().sum::<f64>() / all.len() as f64);
-        let reasons = samples.iter().flat_map(|sample| &sample.throttle_reasons).flatten();
+        let reasons = samples
+            .iter()
+            .flat_map(|sample| &sample.throttle_reasons)
+            .flatten();
         gpus.push(Gpu {
-            node: name.rsplit_once('-').map_or(&*name, |(node,_)| node).to_owned(),
+            node: name
+                .rsplit_once('-')
+                .map_or(&*name, |(node, _)| node)
+                .to_owned(),
             gpu,
             samples: samples.len(),
             mean_util_pct: mean(&values[0]),
             peak_memory_mib: values[1].iter().copied().reduce(f64::max),
             mean_power_w: mean(&values[2]),
-            throttle_reasons: reasons.filter(|reason| *reason != "gpu_idle").cloned().collect(),
+            throttle_reasons: reasons
+                .filter(|reason| *reason != "gpu_idle")
+                .cloned()
+                .collect(),
             series,
         });
     }

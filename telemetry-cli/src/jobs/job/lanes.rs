@@ -32,8 +32,12 @@ pub(super) fn all(data: &Data, answer: &Answer) -> Vec<Lane> {
     };
     let mut processes = spans.in_order();
     if processes.len() > MAX_ROWS {
-        processes
-            .sort_by_cached_key(|process| !answer.stragglers.iter().any(|slow| slow.process == process.name));
+        processes.sort_by_cached_key(|process| {
+            !answer
+                .stragglers
+                .iter()
+                .any(|slow| slow.process == process.name)
+        });
     }
     for process in processes {
         let mut layers = [(); 3].map(|()| Series::new(Join::Rate));

@@ -14,7 +14,8 @@ use crate::page::Page;
 
 pub(super) fn render(answer: &Answer, data: &Data) -> String {
     let (title, sections) = (sections::title(answer), sections::all(answer));
-    let (wide, narrow): (Vec<_>, Vec<_>) = sections.iter().partition(|section| section.id == "slowest");
+    let (wide, narrow): (Vec<_>, Vec<_>) =
+        sections.iter().partition(|section| section.id == "slowest");
     let lanes = lanes::all(data, answer);
     let body = html! {
         h1 { "What happened in " b { (title) } }

@@ -17,8 +17,10 @@ impl Tracks {
         for open in &mut self.0 {
             open.truncate(open.partition_point(|&(until, _)| until > start));
         }
-        let holds =
-            |open: &Vec<(u64, u64)>| open.last().is_some_and(|&(until,open_trace)| until >= end && open_trace == trace);
+        let holds = |open: &Vec<(u64, u64)>| {
+            open.last()
+                .is_some_and(|&(until, open_trace)| until >= end && open_trace == trace)
+        };
         let track = self
             .0
             .iter()

@@ -26,7 +26,10 @@ pub(super) fn title(answer: &Answer) -> String {
 pub(super) fn whose(cause: &Cause) -> String {
     let whose = if cause.own { "its own" } else { "meanwhile" };
     let place = if cause.count > 1 { "worst on" } else { "on" };
-    let process = cause.process.as_ref().map(|process| format!(", {place} {process}"));
+    let process = cause
+        .process
+        .as_ref()
+        .map(|process| format!(", {place} {process}"));
     format!(
         "{} ({whose}{})",
         name(&cause.name),
@@ -37,19 +40,32 @@ pub(super) fn whose(cause: &Cause) -> String {
 pub(super) fn all(answer: &Answer) -> Vec<Section> {
     let sections = [
         answer.against.as_ref().map(against),
-        answer.goodput.as_ref().map(|figures| goodput(answer, figures)),
-        answer.requests.as_ref().map(|requests| requests.summary.section()),
+        answer
+            .goodput
+            .as_ref()
+            .map(|figures| goodput(answer, figures)),
+        answer
+            .requests
+            .as_ref()
+            .map(|requests| requests.summary.section()),
         Some(spans(&answer.spans, answer.processes.len() > 1)),
         (answer.processes.len() > 1).then(|| processes(answer)),
         Some(metrics(&answer.metrics)),
         Some(gpus(&answer.gpus)),
-        answer.requests.as_ref().map(|requests| slowest(&requests.slowest)),
+        answer
+            .requests
+            .as_ref()
+            .map(|requests| slowest(&requests.slowest)),
     ];
     let mut sections = Vec::from_iter(sections.into_iter().flatten());
-    sections
-        .retain(|section| section.id == "slowest" || section.tables.iter().any(|table| !table.rows.is_empty()));
+    sections.retain(|section| {
+        section.id == "slowest" || section.tables.iter().any(|table| !table.rows.is_empty())
+    });
     for Section { tables, note, .. } in &mut sections {
-        for table in tables.iter_mut().filter(|table| table.rows.len() > MAX_ROWS) {
+        for table in tables
+            .iter_mut()
+            .filter(|table| table.rows.len() > MAX_ROWS)
+        {
             *note += &format!(
                 " Only {MAX_ROWS} of {} rows are listed; the JSON has them all.",
                 table.rows.len()
@@ -67,7 +83,10 @@ pub(super) fn all(answer: &Answer) -> Vec<Section> {
 }
 
 fn label(answer: &Answer, process: &str) -> String {
-    let is_slow = answer.stragglers.iter().any(|straggler| straggler.process == process);
+    let is_slow = answer
+        .stragglers
+        .iter()
+        .any(|straggler| straggler.process == process);
     process.to_owned() + if is_slow { " (slow)" } else { "" }
 }
 
@@ -89,9 +108,12 @@ fn goodput(answer: &Answer, Goodput { ranks, total }: &Goodput) -> Section {
     let totals = [("total", total.wall_s), ("whole run", whole)];
     let totals = totals.map(|(label, wall)| row(label.to_owned(), wall, &total.buckets));
     let mut table = Table::new(&["process", "wall"], rows.chain(totals));
-    table
-        .columns
-        .extend(buckets.iter().chain(&["unaccounted"]).map(|bucket| name(bucket)));
+    table.columns.extend(
+        buckets
+            .iter()
+            .chain(&["unaccounted"])
+            .map(|bucket| name(bucket)),
+    );
     let note =
         "The last row includes the time before each process's first span and after its last.";
     Section::new("goodput", "Goodput", vec![table]).with_note(note)
@@ -208,8 +230,9 @@ fn slowest(slowest: &[Slow]) -> Section {
 }
 
 fn gpus(gpus: &[Gpu]) -> Section {
-    let figure =
-        |value: Option<f64>, unit| value.map_or("-".to_owned(), |value| format!("{value:.0}{unit}"));
+    let figure = |value: Option<f64>, unit| {
+        value.map_or("-".to_owned(), |value| format!("{value:.0}{unit}"))
+    };
     let rows = gpus.iter().map(|gpu| {
         let reasons = Vec::from_iter(gpu.throttle_reasons.iter().cloned()).join(", ");
         [

@@ -189,7 +189,7 @@ pub(super) fn find(
     }
     // Beside a process that is slow in a span, one that is late between spans may be waiting there.
     let has_span = slow.iter().any(|(.., span)| span.is_some());
-    let most = slow.iter().map(|&(_,lost,_)| lost).fold(0.0, f64::max);
+    let most = slow.iter().map(|&(_, lost, _)| lost).fold(0.0, f64::max);
     slow.retain(|(_, lost, span)| *lost > most / 3.0 && span.is_some() == has_span);
     slow.sort_by_key(|(process, ..)| (&process.rank, &process.name));
     let note = slow
@@ -227,7 +227,11 @@ impl Steps {
         }
 
         // A process that is never level with the leader is not waited for, or has another clock.
-        let lags = Vec::from_iter(self.marks.iter().filter_map(|mark| mark.lag(process, leader)));
+        let lags = Vec::from_iter(
+            self.marks
+                .iter()
+                .filter_map(|mark| mark.lag(process, leader)),
+        );
         let level = lags.iter().filter(|lag| lag.distance < late.mean / 3.0);
         let Some(steps) = level.clone().map(|lag| lag.steps.min(late.steps)).max() else {
             return Verdict::Unclear;
@@ -287,10 +291,9 @@ impl Steps {
                 }
         };
         self.marks.iter().filter(|mark| mark.is_end).any(|mark| {
-            let mut near = mark
-                .times
-                .iter()
-                .filter(|(other, passages)| **other != process && (mean - passages.1).abs() < late / 3.0);
+            let mut near = mark.times.iter().filter(|(other, passages)| {
+                **other != process && (mean - passages.1).abs() < late / 3.0
+            });
             near.any(|(&other, (times, _))| ends_them(mark, other, times))
         })
     }

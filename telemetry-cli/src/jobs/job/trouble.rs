@@ -82,7 +82,12 @@ pub(super) fn errors(spans: &Spans, has_failed: bool, clock: Clock) -> Option<Er
         let error = process.last_error.as_ref().filter(|_| has_failed);
         error.is_some_and(|error| spans.of(process).all(|span| span.start <= error.end))
     };
-    let fatal = earliest(&|process| process.last_error.as_ref().filter(|_| died_of_error(process)));
+    let fatal = earliest(&|process| {
+        process
+            .last_error
+            .as_ref()
+            .filter(|_| died_of_error(process))
+    });
     let (died, mut others): (Vec<_>, Vec<_>) = spans
         .in_order()
         .into_iter()
@@ -195,7 +200,7 @@ pub(super) fn outages(metrics: &Metrics, end: Option<u64>, clock: Clock) -> Vec<
                 target: target.name.clone(),
                 last_answer_s: before.map(|&(time, _)| clock.at(*time)),
                 from_s: clock.at(*spell[0].0),
-                back_s: after.map(|(time,_)| clock.at(*time)),
+                back_s: after.map(|(time, _)| clock.at(*time)),
             }));
         }
     }

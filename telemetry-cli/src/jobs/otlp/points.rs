@@ -99,10 +99,7 @@ impl Files {
 
 /// Reads one request, and returns whether it has a list of metrics. A point that has no time, or no
 /// finite value, is passed over.
-pub(crate) fn points_in(
-    request: &str,
-    mut take: impl FnMut(&Source, &Point),
-) -> Result<bool> {
+pub(crate) fn points_in(request: &str, mut take: impl FnMut(&Source, &Point)) -> Result<bool> {
     let list = serde_json::from_str::<Request>(request)?.resource_metrics;
     each(list, |metrics: ResourceMetrics| {
         let source = Source::of(metrics.resource);
@@ -132,7 +129,12 @@ fn points(metric: &Metric, process: u64, mut take: impl FnMut(&Point)) -> Result
         return Ok(());
     };
     let temporality = scalar(data.aggregation_temporality).unwrap_or_default();
-    let number = |json| scalar(json)?.parse().ok().filter(|number: &f64| number.is_finite());
+    let number = |json| {
+        scalar(json)?
+            .parse()
+            .ok()
+            .filter(|number: &f64| number.is_finite())
+    };
     each(data.data_points, |point: DataPoint| {
         let reading = match [point.as_double, point.sum, point.count].map(number) {
             [Some(total), ..] if data.is_monotonic == Some(true) => Reading::Total(total),

@@ -61,7 +61,10 @@ impl Source {
 
 /// The start of a random id, or a scrape target's `host:port` without the run that follows it.
 fn shortened(id: String) -> String {
-    let is_random = id.len() >= 32 && id.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    let is_random = id.len() >= 32
+        && id
+            .bytes()
+            .all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
     match id.split_once('/') {
         Some((target, _)) if target.contains(':') => target.to_owned(),
         _ if is_random => id[..8].to_owned(),

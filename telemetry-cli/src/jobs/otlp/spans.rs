@@ -64,7 +64,9 @@ impl<'a> Span<'a> {
 
     /// `None` unless the span failed. The text is empty if the span does not say why.
     pub(crate) fn error(&self) -> Option<String> {
-        let status = self.status.and_then(|status| Status::deserialize(status).ok());
+        let status = self
+            .status
+            .and_then(|status| Status::deserialize(status).ok());
         let (Status { code, message }, kind) =
             (status.unwrap_or_default(), self.attribute("error.type"));
         if !matches!(scalar(code).as_deref(), Some("2" | "STATUS_CODE_ERROR")) {

@@ -175,7 +175,9 @@ impl Walk<'_> {
                 Entry::Row(row) => {
                     let broken = rules::of_row(row, now);
                     if broken.is_empty() {
-                        let arrival = row[Column::ArrivalTs].number().map(|seconds| (seconds * 1e9) as u64);
+                        let arrival = row[Column::ArrivalTs]
+                            .number()
+                            .map(|seconds| (seconds * 1e9) as u64);
                         if !self.runs.admits(Some(meta.run()), arrival) {
                             of_other_runs += 1;
                             return;

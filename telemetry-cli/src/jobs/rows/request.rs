@@ -156,8 +156,9 @@ impl StandIns {
 
     pub(crate) fn requests(mut self) -> Vec<Request> {
         let traces: HashSet<_> = self.timed.iter().map(Request::trace).collect();
-        self.counted
-            .retain(|request| traces.is_empty() || !request.is_ok() && !traces.contains(&request.trace()));
+        self.counted.retain(|request| {
+            traces.is_empty() || !request.is_ok() && !traces.contains(&request.trace())
+        });
         self.timed.append(&mut self.counted);
         self.timed
     }

@@ -82,7 +82,10 @@ pub(crate) fn of_meta(meta: &Meta) -> Broken {
             "closed" => (0..=1, "0 or 1"),
             _ => (0..=i128::MAX, "an integer from 0"),
         };
-        if !value.integer().is_some_and(|number| allowed.contains(&number)) {
+        if !value
+            .integer()
+            .is_some_and(|number| allowed.contains(&number))
+        {
             let message = format!("`{key}` is {value}; it must be {wanted}");
             broken.push((Rule::Meta, message));
         }

@@ -25,7 +25,10 @@ pub(super) fn plan(plan: &Plan) -> String {
     match &plan.role {
         Role::Lead(collector, _) => {
             rows.extend(collector_rows(plan, collector));
-            yaml = collector.program.as_ref().map_or("", |program| &program.yaml);
+            yaml = collector
+                .program
+                .as_ref()
+                .map_or("", |program| &program.yaml);
         }
         Role::Follow(_) => rows.push(("collector", "that of task 0".to_owned())),
         Role::Nested(_) => rows.push(("collector", "that of the outer `telemetry run`".to_owned())),

@@ -31,7 +31,9 @@ impl Folder {
         ensure!(root.to_str().is_some(), "`job_dir` must be UTF-8");
         let folder = Self { root, is_dry };
         for path in [folder.otel(), folder.requests()] {
-            let nearest = path.ancestors().find(|above| above.symlink_metadata().is_ok());
+            let nearest = path
+                .ancestors()
+                .find(|above| above.symlink_metadata().is_ok());
             let nearest = nearest.unwrap_or(&path);
             ensure!(
                 nearest.is_dir() && access(nearest, AccessFlags::W_OK | AccessFlags::X_OK).is_ok(),

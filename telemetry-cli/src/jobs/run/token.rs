@@ -104,7 +104,9 @@ impl Token {
         let quoted = self.0.replace('\\', r"\\").replace('"', "\\\"");
         let encoded = encode(&self.0);
         let hide = |piece: &str| {
-            let pieces = piece.split(&encoded).map(|part| part.replace(&self.0, self.1));
+            let pieces = piece
+                .split(&encoded)
+                .map(|part| part.replace(&self.0, self.1));
             pieces.collect::<Vec<_>>().join(self.1)
         };
         text.split(&quoted)

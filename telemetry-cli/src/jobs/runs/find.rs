@@ -22,7 +22,8 @@ pub(super) fn is_record(path: &Path) -> bool {
     let number = name
         .strip_prefix("run.")
         .and_then(|rest| rest.strip_suffix(".json"));
-    (name == record::FILE || number.is_some_and(|number| number.parse::<u64>().is_ok())) && path.is_file()
+    (name == record::FILE || number.is_some_and(|number| number.parse::<u64>().is_ok()))
+        && path.is_file()
 }
 
 /// Each record that cannot be read gives a warning.

@@ -98,7 +98,8 @@ impl Run {
                 continue;
             }
             let mut copy = tempfile::NamedTempFile::new()?;
-            let copied = fs::File::open(path).and_then(|mut pipe| std::io::copy(&mut pipe, &mut copy));
+            let copied =
+                fs::File::open(path).and_then(|mut pipe| std::io::copy(&mut pipe, &mut copy));
             copied.with_context(|| format!("cannot read {}", path.display()))?;
             this.traces.push(copy.path().to_owned());
             scratch.push(copy.into_temp_path());
@@ -176,7 +177,7 @@ impl Run {
             let read = self.files.spans(path, |source, span| {
                 if self
                     .choice
-                    .admits(source.run.as_deref(), span.times.map(|(start,_)| start))
+                    .admits(source.run.as_deref(), span.times.map(|(start, _)| start))
                 {
                     take(source, span);
                 }

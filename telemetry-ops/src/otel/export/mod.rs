@@ -145,7 +145,9 @@ impl Pipeline {
         });
         let metrics = reader.map(|reader| reader.with_resource(identity.resource()).build());
         let scope = || InstrumentationScope::builder(env!("CARGO_PKG_NAME")).build();
-        let meter = metrics.as_ref().map(|provider| provider.meter_with_scope(scope()));
+        let meter = metrics
+            .as_ref()
+            .map(|provider| provider.meter_with_scope(scope()));
         if let (Some(meter), Some(_)) = (&meter, &traces) {
             let ((name, unit, description), tally) = (SPANS_DROPPED, Arc::clone(&tally));
             meter
@@ -156,7 +158,9 @@ impl Pipeline {
                 .build();
         }
         Ok(Self {
-            tracer: traces.as_ref().map(|provider| provider.tracer_with_scope(scope())),
+            tracer: traces
+                .as_ref()
+                .map(|provider| provider.tracer_with_scope(scope())),
             meter,
             traces,
             metrics,

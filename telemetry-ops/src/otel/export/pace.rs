@@ -29,7 +29,10 @@ impl Pace {
             let Some(text) = variables.get(name) else {
                 return Ok(default);
             };
-            let number = text.parse().ok().filter(|number| (1..=most).contains(number));
+            let number = text
+                .parse()
+                .ok()
+                .filter(|number| (1..=most).contains(number));
             let problem = format!("{text:?} is not a whole number of {unit} from 1 to {most}");
             let number = number.ok_or(SetupError::new("exporter", problem).set_by(name));
             let number = warnings.tolerate(number, &format!("{default} is used"))?;

@@ -135,7 +135,8 @@ impl Tally {
     }
 
     pub(super) fn spans_lost(&self) -> u64 {
-        let counts = [&self.overflowed, &self.failed, &self.rejected].map(|count| count.load(Relaxed));
+        let counts =
+            [&self.overflowed, &self.failed, &self.rejected].map(|count| count.load(Relaxed));
         let so_far = counts.into_iter().fold(0, u64::saturating_add);
         self.lost_in_all.get().copied().unwrap_or(so_far)
     }

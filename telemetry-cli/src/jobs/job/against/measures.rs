@@ -76,12 +76,17 @@ impl Measures {
     fn of_requests(&mut self, requests: &[Request]) {
         let ok = requests.iter().filter(|request| request.is_ok());
         for (at, name) in ["TTFT", "TPOT", "total"].into_iter().enumerate() {
-            let times = ok.clone().filter_map(|request| Some((request.times()?[at]?, 1.0)));
+            let times = ok
+                .clone()
+                .filter_map(|request| Some((request.times()?[at]?, 1.0)));
             self.add(name.to_owned(), Role::Latency, PERCENTILES, times.collect());
         }
         let served = gaps(ok.clone().map(|request| (request.window().1, 1.0)));
         self.add("ok requests".to_owned(), Role::Throughput, MEAN, served);
-        let tokens = gaps(ok.clone().map(|request| (request.window().1, request.tokens_out as f64)));
+        let tokens = gaps(
+            ok.clone()
+                .map(|request| (request.window().1, request.tokens_out as f64)),
+        );
         self.add("output tokens".to_owned(), Role::Throughput, MEAN, tokens);
         let all = requests.len();
         self.failures.extend((all > 0).then(|| {
@@ -174,8 +179,8 @@ impl Measures {
                     });
                     latencies.extend(work.map(|work| {
                         let pieces = rises(metric)
-                            .map(|(time,seconds)| (time, seconds, 0.0))
-                            .chain(rises(work).map(|(time,work)| (time, 0.0, work)));
+                            .map(|(time, seconds)| (time, seconds, 0.0))
+                            .chain(rises(work).map(|(time, work)| (time, 0.0, work)));
                         (sum, format!("{label}, each"), merged(pieces))
                     }));
                     continue;
@@ -197,7 +202,7 @@ impl Measures {
                 .extend((count > 0.0).then_some((label, (metric.failed, count))));
         }
         latencies.sort_by(|one, other| other.0.total_cmp(&one.0));
-        let most = latencies.first().map_or(0.0, |&(time,..)| time);
+        let most = latencies.first().map_or(0.0, |&(time, ..)| time);
         // Requests and spans tell the same more exactly.
         if !self.times.is_empty() {
             return;
@@ -226,7 +231,7 @@ fn of_one_process<'a>(list: &[&'a Span]) -> Vec<&'a Span> {
         .max();
     list.iter()
         .copied()
-        .filter(|span| most.is_some_and(|(_,process)| process == span.process))
+        .filter(|span| most.is_some_and(|(_, process)| process == span.process))
         .collect()
 }
 
@@ -255,14 +260,17 @@ fn merged(pieces: impl Iterator<Item = (u64, f64, f64)>) -> Samples {
         let sample = samples.entry(time).or_default();
         *sample = (sample.0 + seconds, sample.1 + work);
     }
-    samples.into_values().filter(|timing| timing.1 > 0.0).collect()
+    samples
+        .into_values()
+        .filter(|timing| timing.1 > 0.0)
+        .collect()
 }
 
 /// The time from each piece of work to the next. The time before the first and after the last is left out.
 fn gaps(events: impl Iterator<Item = (u64, f64)>) -> Samples {
-    let mut events = Vec::from_iter(events.filter(|&(_,work)| work > 0.0));
-    events.sort_by_key(|&(time,_)| time);
-    let first = events.first().map_or(0, |&(time,_)| time);
+    let mut events = Vec::from_iter(events.filter(|&(_, work)| work > 0.0));
+    events.sort_by_key(|&(time, _)| time);
+    let first = events.first().map_or(0, |&(time, _)| time);
     let pairs = events.windows(2).filter(|pair| pair[1].0 > first);
     merged(pairs.map(|pair| (pair[1].0, seconds(pair[1].0 - pair[0].0), pair[1].1)))
 }

@@ -43,8 +43,8 @@ impl Against {
         // The step must hold if there is one, and so must one of the latencies.
         let holds =
             |role: &Role| *role == Role::Throughput || judged.contains(&(*role, Verdict::Held));
-        let is_judged =
-            judged.iter().any(|&(_,verdict)| verdict == Verdict::Held) && judged.iter().all(|(role,_)| holds(&role));
+        let is_judged = judged.iter().any(|&(_, verdict)| verdict == Verdict::Held)
+            && judged.iter().all(|(role, _)| holds(&role));
         let verdict = match checks.iter().any(|check| check.verdict == Verdict::Worse) {
             true => Verdict::Worse,
             false if is_judged => Verdict::Held,
@@ -60,10 +60,13 @@ impl Against {
 }
 
 fn time(old: &Measure, new: &Measure, statistic: Statistic, tolerance: f64) -> Check {
-    let [base, this] = [old, new].map(|measure| match (measure.role, statistic.of(&measure.samples)) {
-        (Role::Throughput, each) => format!("{} a second", figure(each.recip())),
-        (_, time) => duration(time),
-    });
+    let [base, this] =
+        [old, new].map(
+            |measure| match (measure.role, statistic.of(&measure.samples)) {
+                (Role::Throughput, each) => format!("{} a second", figure(each.recip())),
+                (_, time) => duration(time),
+            },
+        );
     let change = statistic.log_ratio(&old.samples, &new.samples).exp_m1();
     let mut interval = statistic.interval(&old.samples, &new.samples);
     if let (Role::Step, Some([low, _])) = (new.role, &mut interval)
@@ -129,9 +132,9 @@ fn failures(
         ("no requests", |report| report.requests.is_none()),
         ("no spans", |report| report.spans.is_empty()),
         ("a scrape target was down", |report| {
-            report.outages
-                .iter()
-                .any(|down| down.back_s.unwrap_or(report.wall_s) - down.from_s > report.wall_s / 10.0)
+            report.outages.iter().any(|down| {
+                down.back_s.unwrap_or(report.wall_s) - down.from_s > report.wall_s / 10.0
+            })
         }),
     ];
     for (name, has) in troubles
@@ -145,7 +148,8 @@ fn failures(
         );
     }
     let [then, now] = runs.map(|report| {
-        report.silence
+        report
+            .silence
             .as_ref()
             .map_or(0.0, |silence| silence.after_s / report.wall_s.max(1e-9))
     });

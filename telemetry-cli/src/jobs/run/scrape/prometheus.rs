@@ -28,9 +28,15 @@ pub(super) fn batch(
     parts.push(if page.is_some() { "up 1" } else { "up 0" });
     let parse = |part| parse_payload(str::as_bytes(part), Format::Text(TextFormat::Prometheus));
     let families = Vec::from_iter(parts.into_iter().flat_map(parse));
-    let understood = || families.iter().flatten().filter(|family| !family.metric.is_empty());
+    let understood = || {
+        families
+            .iter()
+            .flatten()
+            .filter(|family| !family.metric.is_empty())
+    };
     // Python's client gives the time at which `x` or `x_total` began as a gauge, `x_created`.
-    let stems = BTreeSet::from_iter(understood().map(|family| family.name.trim_end_matches("_total")));
+    let stems =
+        BTreeSet::from_iter(understood().map(|family| family.name.trim_end_matches("_total")));
     let is_start = |name: &str| {
         name.strip_suffix("_created")
             .is_some_and(|stem| stems.contains(stem))
@@ -60,8 +66,12 @@ fn metric(family: &MetricFamily, times: &Range<u64>) -> Metric {
     let (mut numbers, mut histograms, mut summaries) = (Vec::new(), Vec::new(), Vec::new());
     let (start_time_unix_nano, time_unix_nano) = (times.start, times.end);
     for series in &family.metric {
-        let attributes =
-            Vec::from_iter(series.label.iter().map(|label| attribute(&label.name, &label.value)));
+        let attributes = Vec::from_iter(
+            series
+                .label
+                .iter()
+                .map(|label| attribute(&label.name, &label.value)),
+        );
         let number = |value, start_time_unix_nano| NumberDataPoint {
             value: Some(number_data_point::Value::AsDouble(value)),
             attributes: attributes.clone(),

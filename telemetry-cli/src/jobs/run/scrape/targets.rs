@@ -39,7 +39,8 @@ pub(crate) fn targets(
     );
     let (mut targets, mut names) = (Vec::new(), BTreeSet::new());
     let services = scrape.services.iter().map(|service| (service, &*run));
-    for (service, run) in services.chain(exporters.iter().flatten().map(|exporter| (exporter, ""))) {
+    for (service, run) in services.chain(exporters.iter().flatten().map(|exporter| (exporter, "")))
+    {
         let (name, port, path) = (service.name.trim(), service.port.get(), &service.path);
         ensure!(
             !name.is_empty(),
