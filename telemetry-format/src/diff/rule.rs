@@ -28,7 +28,7 @@ impl fmt::Display for Effect {
 /// A kind of change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rule {
-    /// As the docs and the output have it.
+    /// As the output has it.
     pub name: &'static str,
     /// What such a change does.
     pub effect: Effect,
