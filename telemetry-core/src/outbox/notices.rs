@@ -8,9 +8,7 @@ use telemetry_format::text;
 use super::entry::{Entry, Kind, short};
 use super::files::{Outbox, Synced};
 use super::lock::PATIENCE;
-
-/// After a notice on a terminal, nothing leaves for this long, so that a person can say no.
-pub(super) const TIME_TO_REFUSE_S: u64 = 600;
+use super::state::TIME_TO_REFUSE_S;
 
 pub(super) fn is_notice(entry: &Entry) -> bool {
     matches!(entry.kind, Kind::Logged | Kind::Shown)

@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::entry::{Entry, Kind};
 use super::files::{Outbox, Synced};
-use super::notices::TIME_TO_REFUSE_S;
 use crate::machine::{DAY_S, HOUR_S, start_of_day};
 
 pub(super) const NAME: &str = "state.json";
 const VERSION: u64 = 2;
+/// After a notice on a terminal, nothing leaves for this long, so that a person can say no.
+pub(super) const TIME_TO_REFUSE_S: u64 = 600;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct State {
