@@ -106,7 +106,7 @@ impl Bench<'_> {
             )
         };
         // In turns, so that a busy spell of the machine slows all alike.
-        let round = || anyhow::Ok([ours("small")?, ours("large")?, theirs()?]);
+        let round = || anyhow::Ok([ours("small")?, ours("large")?, theirs()?, ours("huge")?]);
         let mut fastest = round()?;
         for _ in 1..RUNS {
             for (best, run) in fastest.iter_mut().zip(round()?) {
@@ -115,9 +115,7 @@ impl Bench<'_> {
                 }
             }
         }
-        let [small, large, duckdb] = fastest;
-        // The first run fills the cache.
-        let huge = ours("huge").and_then(|_| ours("huge"))?;
+        let [small, large, duckdb, huge] = fastest;
         let compared = compare(
             &serde_json::from_slice(&large.stdout)?,
             &serde_json::from_slice(&duckdb.stdout)?,
@@ -128,7 +126,7 @@ impl Bench<'_> {
             (&small, "telemetry report", &small),
             (&large, "telemetry report", &large),
             (&large, "DuckDB", &duckdb),
-            (&huge, "telemetry report, once", &huge),
+            (&huge, "telemetry report", &huge),
         ] {
             let answer: Value = serde_json::from_slice(&ours.stdout)?;
             let sessions = &answer["usage"]["totals"]["sessions"];

@@ -1,33 +1,66 @@
 //! The `seq`s of a session's reports, which mostly follow each other.
 
-use smallvec::SmallVec;
+/// The first and the last of some numbers that follow each other.
+type Stretch = (u32, u32);
 
-/// The first and last number of each stretch, in order. Its size grows only with the gaps.
+/// Its size grows only with the gaps.
 #[derive(Default)]
-pub(crate) struct Seqs(SmallVec<[(u32, u32); 1]>);
+pub(crate) enum Seqs {
+    #[default]
+    Empty,
+    Unbroken(Stretch),
+    /// In order.
+    #[expect(
+        clippy::box_collection,
+        reason = "few of millions of sessions have gaps"
+    )]
+    Broken(Box<Vec<Stretch>>),
+}
 
 impl Seqs {
     /// Whether the number is new.
     pub(crate) fn insert(&mut self, number: u32) -> bool {
-        let Self(stretches) = self;
-        let at = stretches.partition_point(|(_, last)| *last < number);
-        let next = stretches.get(at).map(|(first, _)| *first);
-        if next.is_some_and(|next| next <= number) {
-            return false;
-        }
-        let ends_previous = at > 0 && stretches[at - 1].1 + 1 == number;
-        match (ends_previous, next.is_some_and(|next| next - 1 == number)) {
-            (true, true) => stretches[at - 1].1 = stretches.remove(at).1,
-            (true, false) => stretches[at - 1].1 = number,
-            (false, true) => stretches[at].0 = number,
-            (false, false) => stretches.insert(at, (number, number)),
+        match self {
+            Self::Empty => *self = Self::Unbroken((number, number)),
+            Self::Unbroken((_, last)) if last.checked_add(1) == Some(number) => *last = number,
+            Self::Unbroken(stretch) => {
+                *self = Self::Broken(Box::new(vec![*stretch]));
+                return self.insert(number);
+            }
+            Self::Broken(stretches) => {
+                let is_new = insert(stretches, number);
+                if let [stretch] = stretches[..] {
+                    *self = Self::Unbroken(stretch);
+                }
+                return is_new;
+            }
         }
         true
     }
 
     pub(crate) fn last(&self) -> Option<u32> {
-        self.0.last().map(|(_, last)| *last)
+        match self {
+            Self::Empty => None,
+            Self::Unbroken((_, last)) => Some(*last),
+            Self::Broken(stretches) => stretches.last().map(|(_, last)| *last),
+        }
     }
+}
+
+fn insert(stretches: &mut Vec<Stretch>, number: u32) -> bool {
+    let at = stretches.partition_point(|(_, last)| *last < number);
+    let next = stretches.get(at).map(|(first, _)| *first);
+    if next.is_some_and(|next| next <= number) {
+        return false;
+    }
+    let ends_previous = at > 0 && stretches[at - 1].1 + 1 == number;
+    match (ends_previous, next.is_some_and(|next| next - 1 == number)) {
+        (true, true) => stretches[at - 1].1 = stretches.remove(at).1,
+        (true, false) => stretches[at - 1].1 = number,
+        (false, true) => stretches[at].0 = number,
+        (false, false) => stretches.insert(at, (number, number)),
+    }
+    true
 }
 
 #[cfg(test)]
@@ -45,6 +78,7 @@ mod tests {
             assert_eq!(stretches.insert(number), set.insert(number));
             assert_eq!(stretches.last(), set.last().copied());
         }
-        assert_eq!(stretches.0[..], [(0, 29), (u32::MAX - 29, u32::MAX)]);
+        let both = [(0, 29), (u32::MAX - 29, u32::MAX)];
+        assert!(matches!(stretches, Seqs::Broken(all) if all[..] == both));
     }
 }

@@ -116,19 +116,18 @@ impl<'a> Iterator for Blocks<'a> {
 
 #[derive(Default)]
 pub(crate) struct Log {
-    bytes: Vec<u8>,
+    bytes: Box<[u8]>,
     /// The length of `bytes` after the last merge.
     merged: u32,
 }
 
 impl Log {
     pub(crate) fn push(&mut self, block: &Block, columns: &Columns) {
-        if self.bytes.len() < 16 * MIN_MERGED {
-            let lists = block.runs.len() + block.sums.len() + block.snapshots.len();
-            // Doubling would leave a quarter of the memory empty.
-            self.bytes.reserve_exact(lists + 12);
-        }
-        block.write(&mut self.bytes);
+        let mut bytes = Vec::from(std::mem::take(&mut self.bytes));
+        // Doubling would leave a quarter of the memory empty.
+        bytes.reserve_exact(block.runs.len() + block.sums.len() + block.snapshots.len() + 12);
+        block.write(&mut bytes);
+        self.bytes = bytes.into();
         if self.bytes.len() > MIN_MERGED.max(2 * self.merged as usize) {
             self.merge(columns);
         }
@@ -165,9 +164,8 @@ impl Log {
             };
             block.write(&mut bytes);
         }
-        bytes.shrink_to_fit();
         self.merged = bytes.len().try_into().unwrap_or(u32::MAX);
-        self.bytes = bytes;
+        self.bytes = bytes.into();
     }
 
     #[inline]

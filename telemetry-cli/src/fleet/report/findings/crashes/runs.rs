@@ -1,4 +1,4 @@
-//! A group's runs and failures, added up by setup, with restarts went from new failures.
+//! A group's runs and failures, added up by setup, with restarts told apart from new failures.
 //!
 //! No id names an install. In an install, marks say which failure is the first of its week.
 //! Elsewhere a run is taken for a restart if it follows a failed run with the same setup, on any
