@@ -35,14 +35,14 @@ impl Outbox {
         }
         let mut locked = self.lock(PATIENCE)?;
         locked.tidy();
-        let claims = locked.select(|entry| entry.kind == Kind::Claim);
+        let claims = locked.select(&|entry| entry.kind == Kind::Claim);
         let claimed: String = claims
             .iter()
             .filter_map(|claim| self.read(claim).ok())
             .collect();
         let (mut reports, mut checkers) = (Vec::new(), SortedMap::default());
         for entry in
-            locked.select(|entry| is_wanted(entry) && !claimed.contains(&entry.to_string()))
+            locked.select(&|entry| is_wanted(entry) && !claimed.contains(&entry.to_string()))
         {
             let sealed = self.read_sealed(&entry)?;
             if checkers.get(&entry.manifest).is_none() && self.is_folder {

@@ -98,7 +98,7 @@ impl Outbox {
 
 impl Locked<'_> {
     /// This destination's files that are wanted, from old to new.
-    pub(super) fn select(&self, is_wanted: impl Fn(&Entry) -> bool) -> Vec<Entry> {
+    pub(super) fn select(&self, is_wanted: &dyn Fn(&Entry) -> bool) -> Vec<Entry> {
         let own = self
             .entries
             .iter()
@@ -122,8 +122,8 @@ impl Locked<'_> {
 
     /// A process can be killed after it has made a report, and before it has removed its source.
     fn remove_void_files(&mut self) -> io::Result<()> {
-        let reports = self.select(Entry::is_sealed);
-        for source in self.select(Entry::is_unsealed) {
+        let reports = self.select(&Entry::is_sealed);
+        for source in self.select(&Entry::is_unsealed) {
             let is_made_of_it =
                 |report: &Entry| report.id == source.id && report.revision >= source.revision;
             if reports.iter().any(is_made_of_it) {

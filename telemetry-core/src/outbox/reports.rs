@@ -111,7 +111,7 @@ impl Locked<'_> {
         manifest: &Manifest,
     ) -> io::Result<Sealed> {
         let mut usage = usage.clone();
-        for dropped in self.select(|entry| entry.kind == Kind::Dropped) {
+        for dropped in self.select(&|entry| entry.kind == Kind::Dropped) {
             // No run counts more, so a larger number is damage, and could overflow.
             let events = self.outbox.read(&dropped)?.parse::<u64>().ok();
             usage.counts.events.dropped += events.filter(|events| *events < 1 << 48).unwrap_or(0);
@@ -149,7 +149,7 @@ impl Locked<'_> {
         }
         // The next holder of the lock tries again.
         let _ = self.remove(source);
-        for dropped in self.select(|entry| entry.kind == Kind::Dropped) {
+        for dropped in self.select(&|entry| entry.kind == Kind::Dropped) {
             let _ = self.remove(&dropped);
         }
         Ok(())

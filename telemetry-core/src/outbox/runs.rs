@@ -171,7 +171,7 @@ impl Locked<'_> {
 
     fn read_sums(&mut self) -> io::Result<Vec<Sum>> {
         let mut sums = Vec::new();
-        for entry in self.select(|entry| entry.kind == Kind::Sum) {
+        for entry in self.select(&|entry| entry.kind == Kind::Sum) {
             match serde_json::from_str(&self.read_and_remove_taken(&entry)?) {
                 Ok(usage) => sums.push(Sum {
                     entry,
@@ -198,7 +198,7 @@ impl Locked<'_> {
 
     /// The valid file of each run that has ended or died, from old to new. The run's other files are removed.
     fn finished_runs(&mut self) -> io::Result<Vec<(Entry, Usage)>> {
-        let mut files = self.select(Entry::is_run);
+        let mut files = self.select(&Entry::is_run);
         sort::by(&mut files, |one, other| {
             (&one.id, one.revision).cmp(&(&other.id, other.revision))
         });

@@ -14,10 +14,11 @@ use crate::seal::{Marker, Sealed};
 impl Locked<'_> {
     /// Makes a report of each dead session, run and day's totals.
     pub(super) fn migrate(&mut self, facts: &dyn Fn() -> String) -> io::Result<()> {
-        for totals in self.select(|entry| entry.kind == Kind::OldTotals) {
+        for totals in self.select(&|entry| entry.kind == Kind::OldTotals) {
             self.read_and_remove_taken(&totals)?;
         }
-        for old in self.select(|entry| (Kind::OldSession..=Kind::OldTotals).contains(&entry.kind)) {
+        for old in self.select(&|entry| (Kind::OldSession..=Kind::OldTotals).contains(&entry.kind))
+        {
             if self.outbox.store.is_locked(&old.to_string()) {
                 continue;
             }

@@ -110,11 +110,16 @@ pub fn quoted(text: &str) -> String {
 }
 
 /// The order of keys and of sorted text: by UTF-16 code units.
-#[inline]
 pub fn order(one: &str, other: &str) -> Ordering {
-    match one.is_ascii() || other.is_ascii() {
-        true => one.cmp(other),
-        false => one.encode_utf16().cmp(other.encode_utf16()),
+    // It is that of UTF-8's bytes, but U+E000 to U+FFFF come last. These two bytes start them.
+    let rank = |byte: u8| (matches!(byte, 0xee | 0xef), byte);
+    match one
+        .bytes()
+        .zip(other.bytes())
+        .find(|(one, other)| one != other)
+    {
+        Some((one, other)) => rank(one).cmp(&rank(other)),
+        None => one.len().cmp(&other.len()),
     }
 }
 
@@ -191,4 +196,21 @@ pub fn hex(bytes: &[u8]) -> String {
 /// SHA-256, in lower-case hex.
 pub fn digest(json: &str) -> String {
     hex(&Sha256::digest(json))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_order_is_that_of_utf16() {
+        let letters = "\0a\u{7f}\u{80}\u{7ff}\u{800}\u{d7ff}\u{e000}\u{efff}\u{f000}\u{ffff}\u{10000}\u{10ffff}";
+        let letters = || letters.chars().map(String::from).chain([String::new()]);
+        let pairs = letters().flat_map(|first| letters().map(move |next| first.clone() + &next));
+        let texts = Vec::from_iter(pairs);
+        for one in &texts {
+            for other in &texts {
+                let expected = one.encode_utf16().cmp(other.encode_utf16());
+                assert_eq!(super::order(one, other), expected, "{one:?} {other:?}");
+            }
+        }
+    }
 }

@@ -35,13 +35,17 @@ macro_rules! keys {
 
         impl<'a> $object<'a> {
             /// Every key.
-            pub const KEYS: &'static [Key] = &[$(Key {
-                name: stringify!($name),
-                description: $doc.trim_ascii(),
-                form: $form,
-                when: When::$when,
-                is_addition: false $($($never)? || true)?,
-            }),*];
+            pub const KEYS: &'static [Key] = {
+                // The items of a constant are copied to each place that uses it.
+                static KEYS: [Key; [$(stringify!($name)),*].len()] = [$(Key {
+                    name: stringify!($name),
+                    description: $doc.trim_ascii(),
+                    form: $form,
+                    when: When::$when,
+                    is_addition: false $($($never)? || true)?,
+                }),*];
+                &KEYS
+            };
 
             /// Appends its canonical JSON. A key that not every report has is left out if null.
             pub fn write(self, out: &mut String) {
