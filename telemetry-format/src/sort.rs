@@ -7,10 +7,7 @@ use std::cmp::Ordering;
 
 /// As `slice::sort_by`.
 pub fn by<T>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) {
-    let order = positions(items.len(), &|one, other| {
-        compare(&items[one], &items[other])
-    });
-    rearrange(order, &mut |one, other| items.swap(one, other));
+    sort(items.len(), &mut (items, compare));
 }
 
 /// As `slice::sort_by_key`.
@@ -24,21 +21,32 @@ pub fn repeated<T: Ord>(items: &mut [T]) -> Option<&T> {
     Some(&items.windows(2).find(|pair| pair[0] == pair[1])?[0])
 }
 
-/// The positions `0..length`, in the order of their items.
-pub fn positions(length: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
-    let mut order = Vec::from_iter(0..length);
-    order.sort_by(|one, other| compare(*one, *other));
-    order
+/// Items by their positions, whatever their type.
+trait Items {
+    fn compare(&self, one: usize, other: usize) -> Ordering;
+    fn swap(&mut self, one: usize, other: usize);
 }
 
-/// Brings the item from `order[at]` to each position `at`.
-fn rearrange(mut order: Vec<usize>, swap: &mut dyn FnMut(usize, usize)) {
-    for start in 0..order.len() {
+impl<T, F: Fn(&T, &T) -> Ordering> Items for (&mut [T], F) {
+    fn compare(&self, one: usize, other: usize) -> Ordering {
+        self.1(&self.0[one], &self.0[other])
+    }
+
+    fn swap(&mut self, one: usize, other: usize) {
+        self.0.swap(one, other);
+    }
+}
+
+fn sort(length: usize, items: &mut dyn Items) {
+    let mut order = Vec::from_iter(0..length);
+    order.sort_by(|one, other| items.compare(*one, *other));
+    // Brings the item from `order[at]` to each position `at`.
+    for start in 0..length {
         // The item from `start` moves along its cycle, and each swap leaves another in its place.
         let mut at = start;
         while order[at] != start {
             let next = std::mem::replace(&mut order[at], at);
-            swap(at, next);
+            items.swap(at, next);
             at = next;
         }
         order[at] = at;

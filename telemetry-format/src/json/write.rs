@@ -159,7 +159,6 @@ pub fn push_bool(out: &mut String, value: bool) {
 }
 
 /// Appends a JSON string.
-#[inline]
 pub fn push_text(out: &mut String, text: &str) {
     // Looking at every byte, with no early exit, lets the compiler take many at a time.
     if text.bytes().fold(true, |plain, byte| {
