@@ -52,7 +52,7 @@ pub(crate) struct Field<'a> {
 pub(crate) enum Mark {
     Unmarked,
     Skipped,
-    /// By `all` on the type.
+    /// Marked by `all` on the type.
     Implied,
     Marked,
 }
@@ -115,7 +115,7 @@ impl<'a> Container<'a> {
 
 impl<'a> Body<'a> {
     fn of_struct(fields: &'a syn::Fields, naming: Naming, default: Mark, errors: &Errors) -> Self {
-        let newtype = is_lone(fields);
+        let newtype = is_one_field_tuple(fields);
         let default = match default {
             Mark::Unmarked if newtype => Mark::Marked,
             other => other,
@@ -140,18 +140,13 @@ impl<'a> Variant<'a> {
         let serde = SerdeOptions::parse(&input.attrs);
         let (name, naming, flatten) = match naming {
             Naming::Serde(case) => {
-                let name = serde
-                    .rename
-                    .unwrap_or_else(|| spelled(&input.ident, case, Case::variant));
-                (
-                    text(&name),
-                    Naming::Serde(serde.rename_all.or(field_case)),
-                    false,
-                )
+                let name = spelled(serde.rename, &input.ident, case, Case::variant);
+                (name, Naming::Serde(serde.rename_all.or(field_case)), false)
             }
             Naming::Clap(casing) => {
                 let clap = ClapOptions::parse(&input.attrs, None, casing);
-                let flatten = clap.flatten && options.rename.is_none() && is_lone(&input.fields);
+                let flatten =
+                    clap.flatten && options.rename.is_none() && is_one_field_tuple(&input.fields);
                 (clap.cased(&input.ident), Naming::Clap(clap.casing), flatten)
             }
         };
@@ -183,24 +178,21 @@ impl<'a> Field<'a> {
             let options = FieldOptions::parse(&input.attrs, errors);
             let serde = SerdeOptions::parse(&input.attrs);
             let (name, flatten, is_skipped) = match (&member, naming) {
-                (Member::Unnamed(_), _) if is_lone(fields) => (None, serde.flatten, serde.skip),
+                (Member::Unnamed(_), _) if is_one_field_tuple(fields) => {
+                    (None, serde.flatten, serde.skip)
+                }
                 (Member::Unnamed(position), _) => {
                     let name = LitStr::new(&position.index.to_string(), Span::call_site());
                     (Some(text(&name)), serde.flatten, serde.skip)
                 }
                 (Member::Named(ident), Naming::Serde(case)) => {
-                    let name = serde
-                        .rename
-                        .unwrap_or_else(|| spelled(ident, case, Case::field));
-                    (Some(text(&name)), serde.flatten, serde.skip)
+                    let name = spelled(serde.rename, ident, case, Case::field);
+                    (Some(name), serde.flatten, serde.skip)
                 }
                 (Member::Named(ident), Naming::Clap(casing)) => {
                     let clap = ClapOptions::parse(&input.attrs, Some(ident), casing);
-                    (
-                        Some(clap.of_argument(ident)),
-                        clap.flatten,
-                        clap.skip || serde.skip,
-                    )
+                    let is_skipped = clap.skip || serde.skip;
+                    (Some(clap.of_argument(ident)), clap.flatten, is_skipped)
                 }
             };
             let mark = match options.skip {
@@ -232,27 +224,29 @@ impl<'a> Field<'a> {
     }
 }
 
-fn is_lone(fields: &syn::Fields) -> bool {
+fn is_one_field_tuple(fields: &syn::Fields) -> bool {
     matches!(fields, syn::Fields::Unnamed(tuple) if tuple.unnamed.len() == 1)
 }
 
 fn text(name: &LitStr) -> Expr {
-    let lit = syn::Lit::Str(name.clone());
-    Expr::Lit(syn::ExprLit {
-        attrs: Vec::new(),
-        lit,
-    })
+    syn::parse_quote!(#name)
 }
 
-/// Whether nothing of these fields is reported, and one of them might have been meant to be.
+/// Whether no field is reported, although some field is not skipped and may just lack its mark.
 pub(crate) fn is_silent<'a>(mut fields: impl Iterator<Item = &'a Field<'a>> + Clone) -> bool {
     !fields.clone().any(Field::is_reported) && fields.any(|field| field.mark == Mark::Unmarked)
 }
 
-fn spelled(ident: &Ident, case: Option<Case>, spell: fn(Case, &str) -> String) -> LitStr {
+/// The name that serde reads: its `rename`, or else the identifier in the given case.
+fn spelled(
+    rename: Option<LitStr>,
+    ident: &Ident,
+    case: Option<Case>,
+    spell: fn(Case, &str) -> String,
+) -> Expr {
     let plain = ident.unraw().to_string();
     let name = case.map(|case| spell(case, &plain)).unwrap_or(plain);
-    LitStr::new(&name, ident.span())
+    text(&rename.unwrap_or_else(|| LitStr::new(&name, ident.span())))
 }
 
 /// The last name of a type's path and its type arguments: `Vec` and `[T]` for `std::vec::Vec<T>`.

@@ -6,8 +6,10 @@ pub(crate) enum Case {
     Upper,
     Pascal,
     Camel,
-    /// Words joined by a separator, in capitals or not.
-    Joined(&'static str, bool),
+    /// Lower-case words, joined by this separator.
+    Joined(&'static str),
+    /// Upper-case words, joined by this separator.
+    Screaming(&'static str),
 }
 
 const NAMED: [(&str, Case); 8] = [
@@ -15,10 +17,10 @@ const NAMED: [(&str, Case); 8] = [
     ("UPPERCASE", Case::Upper),
     ("PascalCase", Case::Pascal),
     ("camelCase", Case::Camel),
-    ("snake_case", Case::Joined("_", false)),
-    ("SCREAMING_SNAKE_CASE", Case::Joined("_", true)),
-    ("kebab-case", Case::Joined("-", false)),
-    ("SCREAMING-KEBAB-CASE", Case::Joined("-", true)),
+    ("snake_case", Case::Joined("_")),
+    ("SCREAMING_SNAKE_CASE", Case::Screaming("_")),
+    ("kebab-case", Case::Joined("-")),
+    ("SCREAMING-KEBAB-CASE", Case::Screaming("-")),
 ];
 
 impl Case {
@@ -41,8 +43,8 @@ impl Case {
                 .map(|word| with_initial(word, char::to_ascii_uppercase))
                 .collect(),
             Self::Camel => with_initial(&Self::Pascal.field(name), char::to_ascii_lowercase),
-            Self::Joined(separator, false) => name.replace('_', separator),
-            Self::Joined(separator, true) => name.replace('_', separator).to_ascii_uppercase(),
+            Self::Joined(separator) => name.replace('_', separator),
+            Self::Screaming(separator) => name.replace('_', separator).to_ascii_uppercase(),
         }
     }
 
@@ -53,7 +55,7 @@ impl Case {
             Self::Upper => name.to_ascii_uppercase(),
             Self::Pascal => name.to_owned(),
             Self::Camel => with_initial(name, char::to_ascii_lowercase),
-            Self::Joined(..) => {
+            Self::Joined(_) | Self::Screaming(_) => {
                 let parted = name.chars().enumerate().flat_map(|(position, letter)| {
                     let gap = (position > 0 && letter.is_uppercase()).then_some('_');
                     gap.into_iter().chain([letter.to_ascii_lowercase()])

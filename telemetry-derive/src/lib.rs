@@ -3,9 +3,9 @@
 #![forbid(unsafe_code)]
 
 mod ast;
-mod bounds;
+
 mod case;
-mod edges;
+
 mod errors;
 mod expand;
 #[cfg(test)]

@@ -17,7 +17,7 @@ pub(crate) fn container(container: &Container, errors: &Errors) {
                 skipped_variant_is_silent(variant, errors);
                 measures_need_a_tally(variant, errors);
                 if variant.fields.iter().any(Field::is_reported) {
-                    as_string(&variant.name).inspect(|name| no_brackets(name, errors));
+                    no_brackets(as_string(&variant.name), errors);
                 }
                 old_names_are_gone(&variant.fields, errors);
             }
@@ -25,10 +25,7 @@ pub(crate) fn container(container: &Container, errors: &Errors) {
         Body::Struct(fields) => old_names_are_gone(fields, errors),
         Body::Union => {}
     }
-    container
-        .tag
-        .iter()
-        .for_each(|tag| no_brackets(tag, errors));
+    no_brackets(container.tag.as_ref(), errors);
     for field in container.fields() {
         skip_stands_alone(field, errors);
         if field.is_reported() {
@@ -37,11 +34,7 @@ pub(crate) fn container(container: &Container, errors: &Errors) {
             measures_need_a_number(field, errors);
             no_recursion(field, &container.input.ident, errors);
             flatten_keeps_fields(field, errors);
-            field
-                .name
-                .as_ref()
-                .and_then(as_string)
-                .inspect(|name| no_brackets(name, errors));
+            no_brackets(field.name.as_ref().and_then(as_string), errors);
         }
     }
 }
@@ -96,20 +89,13 @@ fn flatten_keeps_fields(field: &Field, errors: &Errors) {
     let needs_key = [
         "rename", "allow", "presence", "changed", "count", "bucket", "values",
     ];
-    for name in field
-        .options
-        .written
-        .iter()
-        .filter(|name| needs_key.iter().any(|word| name == word))
-    {
-        errors.at(
-            name,
-            format!("`{name}` needs a key, and `flatten` leaves none; remove one"),
-        );
+    for name in field.options.written_of(&needs_key) {
+        let message = format!("`{name}` needs a key, and `flatten` leaves none; remove one");
+        errors.at(name, message);
     }
 }
 
-/// Two keys cannot share one series. The review's check finds those in other types.
+/// Two keys cannot share one series. The review's check finds such clashes between types.
 fn old_names_are_gone(fields: &[Field], errors: &Errors) {
     let keys = fields
         .iter()
@@ -127,10 +113,8 @@ fn old_names_are_gone(fields: &[Field], errors: &Errors) {
 /// A newtype is reported under the key of the field that holds it.
 fn newtype_has_no_key(field: &Field, errors: &Errors) {
     if let Some(was) = &field.options.was {
-        errors.at(
-            &was.name,
-            "a newtype has no key of its own; put `was` on the field that holds it",
-        );
+        let message = "a newtype has no key of its own; put `was` on the field that holds it";
+        errors.at(&was.name, message);
     }
     if let Some(rename) = &field.options.rename {
         let message = "a newtype has no key to rename; put `rename` on the field that holds it";
@@ -144,10 +128,8 @@ fn skipped_variant_is_silent(variant: &Variant, errors: &Errors) {
         return;
     }
     let rename = variant.options.rename.as_ref().map(|given| &given.name);
-    for name in rename
-        .into_iter()
-        .chain(variant.options.counting.as_ref().map(|given| &given.name))
-    {
+    let counting = variant.options.counting.as_ref().map(|given| &given.name);
+    for name in rename.into_iter().chain(counting) {
         errors.at(name, format!("`{name}` contradicts `skip`; remove one"));
     }
     for field in variant.fields.iter().filter(|field| field.is_reported()) {
@@ -160,11 +142,7 @@ fn skipped_variant_is_silent(variant: &Variant, errors: &Errors) {
 fn skip_stands_alone(field: &Field, errors: &Errors) {
     if field.options.skip.is_some() {
         for name in field.options.written.iter().filter(|name| *name != "skip") {
-            let spelled = if name == "telemetry" {
-                "#[telemetry]"
-            } else {
-                &name.to_string()
-            };
+            let spelled = name.to_string().replace("telemetry", "#[telemetry]");
             errors.at(name, format!("`{spelled}` contradicts `skip`; remove one"));
         }
     }
@@ -191,10 +169,8 @@ fn one_reducer(field: &Field, errors: &Errors) {
 
 /// A struct may be a tally's payload, so its fields are checked where it is used.
 fn measures_need_a_tally(variant: &Variant, errors: &Errors) {
-    let measures = variant
-        .fields
-        .iter()
-        .flat_map(|field| field.options.measures());
+    let fields = variant.fields.iter();
+    let measures = fields.flat_map(|field| field.options.measures());
     for name in measures.filter(|_| variant.options.counting.is_none()) {
         errors.at(name, format!("`{name}` is for a field of a tally; add `#[telemetry(tally)]` to the variant, or remove `{name}`"));
     }
@@ -203,26 +179,20 @@ fn measures_need_a_tally(variant: &Variant, errors: &Errors) {
 /// A field is either counted by its few values, or measured as a number.
 fn measures_need_a_number(field: &Field, errors: &Errors) {
     let by_value = ["by", "allow", "presence", "changed", "bucket"];
-    let Some(other) = field
-        .options
-        .written
-        .iter()
-        .find(|name| by_value.iter().any(|word| name == word))
-    else {
+    let Some(other) = field.options.written_of(&by_value).next() else {
         return;
     };
     for name in field.options.measures().filter(|name| *name != "by") {
-        errors.at(
-            name,
-            format!("`{name}` needs a number, and `{other}` is for a few values; remove one"),
-        );
+        let message =
+            format!("`{name}` needs a number, and `{other}` is for a few values; remove one");
+        errors.at(name, message);
     }
 }
 
 /// `other` stands in for text that is not on the list.
 fn other_needs_allow(field: &Field, errors: &Errors) {
     if let Some(other) = &field.options.other
-        && !field.options.written.iter().any(|name| name == "allow")
+        && field.options.written_of(&["allow"]).next().is_none()
     {
         let message = "`other` names what `allow` does not list; add `allow = [..]`";
         errors.at(&other.name, message);
@@ -230,8 +200,10 @@ fn other_needs_allow(field: &Field, errors: &Errors) {
 }
 
 /// `[]` in a key means a column of a sequence.
-fn no_brackets(name: &LitStr, errors: &Errors) {
-    if name.value().contains(['[', ']']) {
+fn no_brackets(name: Option<&LitStr>, errors: &Errors) {
+    if let Some(name) = name
+        && name.value().contains(['[', ']'])
+    {
         let message = "a key cannot hold `[` or `]`, which mark the columns of a sequence; \
                        choose another with `#[telemetry(rename = \"..\")]`";
         errors.at(name, message);

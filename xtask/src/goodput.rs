@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::{env, fs, io};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+
+use crate::commands::{cargo, succeed};
 
 pub(crate) fn run(root: &Path) -> Result<u8> {
     let file = root.join("target/example-traces.jsonl");
@@ -12,20 +14,12 @@ pub(crate) fn run(root: &Path) -> Result<u8> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {}
         removed => removed.with_context(|| format!("cannot delete {}", file.display()))?,
     }
-    let mut engine = crate::e2e::cargo(root)?;
+    let mut engine = cargo(root, "run --quiet --bin example-engine")?;
     let names = env::vars_os().map(|(name, _)| name);
     for name in names.filter(|name| name.as_encoded_bytes().starts_with(b"OTEL_")) {
         engine.env_remove(name);
     }
-    engine.args(["run", "--quiet", "--bin", "example-engine"]);
-    let served = engine.env("TELEMETRY_TRACING_FILE", &file).status()?;
-    ensure!(served.success(), "the example failed");
-
-    let mut goodput = crate::e2e::cargo(root)?;
-    goodput.args(["run", "--quiet", "--bin", "telemetry", "--", "goodput"]);
-    ensure!(
-        goodput.arg(&file).status()?.success(),
-        "`telemetry goodput` failed"
-    );
+    succeed(engine.env("TELEMETRY_TRACING_FILE", &file))?;
+    succeed(cargo(root, "run --quiet --bin telemetry -- goodput")?.arg(&file))?;
     Ok(0)
 }

@@ -1,6 +1,7 @@
 //! The project's own tasks, run as `cargo xtask`.
 
 mod bench;
+mod commands;
 mod e2e;
 mod generated;
 mod goodput;
@@ -45,12 +46,8 @@ fn main() -> ExitCode {
         Task::Generate => generated::generate(root()),
         Task::Check => Ok(generated::check(root())),
         Task::Demo { options } => {
-            let words = [
-                "telemetry".into(),
-                "demo".into(),
-                "--out".into(),
-                root().join("target/demo").into(),
-            ];
+            let out = root().join("target/demo").into();
+            let words = ["telemetry".into(), "demo".into(), "--out".into(), out];
             return telemetry_cli::run(words.into_iter().chain(options));
         }
         Task::Bench { suite, groups } => bench::run(root(), suite, &groups),

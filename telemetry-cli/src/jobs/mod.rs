@@ -1,23 +1,19 @@
 //! For an operator: runs a job, keeps its data, and reads what the job left.
+//!
+//! `run` and `devices` write a job's folder. `job`, `goodput` and `requests` answer from the folder,
+//! which they all get through `read`.
 
 // `run` is for Unix, and parts of the readers serve only `run`.
 #![cfg_attr(not(unix), allow(dead_code, unused_imports))]
 
-mod choice;
 mod devices;
-mod ending;
 mod goodput;
 mod job;
-mod metrics;
-mod otlp;
+mod read;
 mod record;
 mod requests;
-mod rows;
 #[cfg(unix)]
 mod run;
-mod runs;
-mod series;
-mod spans;
 mod table;
 mod words;
 
@@ -60,8 +56,8 @@ pub(crate) fn schemas() -> Vec<(&'static str, schemars::Schema)> {
         #[cfg(unix)]
         ("profile", schema_for!(run::ProfileSettings)),
         ("run", schema_for!(record::Record)),
-        ("job-report", schema_for!(job::Answer)),
-        ("goodput", schema_for!(goodput::Answer)),
+        ("job-report", schema_for!(job::JobReport)),
+        ("goodput", schema_for!(goodput::GoodputAnswer)),
         ("device-sample", schema_for!(devices::Sample)),
     ];
     [own, requests::schemas()].concat()

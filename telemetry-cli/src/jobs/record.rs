@@ -2,8 +2,11 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use signal_hook::low_level::signal_name;
 
 pub(super) const FILE: &str = "run.json";
+/// Where `telemetry run` makes a job's folder if it is given none.
+pub(super) const DEFAULT_FOLDER: &str = "telemetry-jobs";
 
 /// One run of `telemetry run`. It is written when the job starts, and again when the run ends.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -47,4 +50,44 @@ pub(crate) enum Stopped {
     Cancelled,
     /// By Slurm's time limit.
     OutOfTime,
+}
+
+impl Record {
+    /// In Unix nanoseconds, as the times of spans are.
+    pub(super) fn start(&self) -> u64 {
+        self.started_ms.saturating_mul(1_000_000)
+    }
+
+    pub(super) fn end(&self) -> Option<u64> {
+        Some(self.ended_ms?.saturating_mul(1_000_000))
+    }
+
+    pub(super) fn did_not_start(&self) -> bool {
+        self.ended_ms.is_some()
+            && self.exit_code.or(self.signal).is_none()
+            && self.stopped.is_none()
+    }
+
+    /// Whether the job ran to its own end, and reported no failure.
+    pub(super) fn is_clean(&self) -> bool {
+        self.exit_code == Some(0) && self.stopped.is_none()
+    }
+
+    /// A few words, such as "was killed by SIGSEGV".
+    pub(super) fn how_it_ended(&self) -> String {
+        let name = |number| signal_name(number).map_or(format!("signal {number}"), str::to_owned);
+        match (self.stopped, self.signal, self.exit_code) {
+            _ if self.ended_ms.is_none() => "has not ended".to_owned(),
+            (Some(Stopped::Cancelled), ..) => "was cancelled".to_owned(),
+            (Some(Stopped::OutOfTime), ..) => "ran out of time".to_owned(),
+            (_, Some(number), _) => format!("was killed by {}", name(number)),
+            (.., Some(0)) => "ended with exit code 0".to_owned(),
+            // A shell or `srun` reports a signal as such an exit code.
+            (.., Some(code @ 129..=159)) => {
+                format!("failed with exit code {code} (128 + {})", name(code - 128))
+            }
+            (.., Some(code)) => format!("failed with exit code {code}"),
+            (.., None) => "could not be started".to_owned(),
+        }
+    }
 }

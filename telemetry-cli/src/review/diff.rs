@@ -7,9 +7,8 @@ use anyhow::Result;
 use serde::Serialize;
 use telemetry_format::diff::{Diff, Effect};
 use telemetry_format::manifest::Manifest;
-use telemetry_format::text;
-
 use telemetry_format::signals::Signals;
+use telemetry_format::text;
 
 use crate::declaration::read;
 use crate::output::{self, paint};
@@ -46,7 +45,7 @@ enum Format {
 #[derive(Serialize)]
 #[cfg_attr(feature = "_schemas", derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "_schemas", schemars(rename = "Diff"))]
-pub(crate) struct Answer<'a> {
+pub(crate) struct DiffAnswer<'a> {
     /// Whether any change widens what is collected.
     widens: bool,
     /// The answer in one sentence.
@@ -79,12 +78,10 @@ enum Declaration {
 impl Declaration {
     fn parse(text: &str) -> Result<Self, telemetry_format::ReadError> {
         let value = serde_json::from_str::<serde_json::Value>(text.trim_start_matches('\u{feff}'));
-        Ok(
-            match value.is_ok_and(|value| value.get("signals_version").is_some()) {
-                true => Self::Signals(Signals::parse(text)?.into()),
-                false => Self::Manifest(Manifest::parse(text)?.into()),
-            },
-        )
+        match value.is_ok_and(|value| value.get("signals_version").is_some()) {
+            true => Ok(Self::Signals(Signals::parse(text)?.into())),
+            false => Ok(Self::Manifest(Manifest::parse(text)?.into())),
+        }
     }
 }
 
@@ -106,7 +103,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
                 key: &change.key,
                 detail: &change.detail,
             });
-            output::print_json(&Answer {
+            output::print_json(&DiffAnswer {
                 widens,
                 verdict: diff.verdict(),
                 changes: changes.collect(),
@@ -130,14 +127,12 @@ fn markdown(diff: &Diff) -> String {
         out += "\n| Effect | Where | Key | Change | Rule |\n|---|---|---|---|---|\n";
     }
     for change in &diff.changes {
-        let bold = if change.rule.effect == Effect::Widens {
-            "**"
-        } else {
-            ""
+        let effect = match change.rule.effect {
+            Effect::Widens => format!("**{}**", Effect::Widens),
+            other => other.to_string(),
         };
         out += &format!(
-            "| {bold}{}{bold} | {} | {} | {} | `{}` |\n",
-            change.rule.effect,
+            "| {effect} | {} | {} | {} | `{}` |\n",
             text::markdown(&change.place),
             text::code(&change.key),
             text::markdown(&change.detail),

@@ -24,7 +24,7 @@ impl Command {
 pub(crate) fn schemas() -> Vec<(&'static str, schemars::Schema)> {
     use schemars::schema_for;
     vec![
-        ("diff", schema_for!(diff::Answer)),
-        ("show", schema_for!(show::Answer)),
+        ("diff", schema_for!(diff::DiffAnswer)),
+        ("show", schema_for!(show::ShowAnswer)),
     ]
 }

@@ -43,6 +43,19 @@ fn each_run_says_how_it_ended_and_keeps_arguments_and_output_only_on_request() {
 }
 
 #[test]
+fn output_that_the_disk_did_not_take_is_a_loss() {
+    let site = site();
+    let limited = r#"trap '' XFSZ; ulimit -f 16; exec "$@" >/dev/null"#;
+    let mut command = site.scrubbed("/bin/sh");
+    command.args(["-c", limited, "sh", env!("CARGO_BIN_EXE_telemetry")]);
+    command.args("run --config job.toml --keep-output -- seq 100000".split(' '));
+    let loss = "the copy of the job's output is incomplete";
+    run(&mut command).exited(0).said(loss);
+    let dropped = site.record("job/run.json")["dropped"].to_string();
+    assert!(dropped.contains(loss), "{dropped}");
+}
+
+#[test]
 fn a_run_that_is_killed_has_no_end() {
     let site = site();
     let running = Run::start(&mut site.command(&[], WAITING));

@@ -145,6 +145,22 @@ fn gpus_are_sampled_for_as_long_as_the_job_runs() {
 }
 
 #[test]
+fn a_sampler_that_dies_is_a_loss() {
+    // A real GPU would be sampled through the driver's library, and not through the stand-in.
+    if std::path::Path::new("/dev/nvidiactl").exists() {
+        return;
+    }
+    let site = Site::new("");
+    let row = "0, GPU-1, 50, 10, 1000, 81920, 300, 700, 1980, 2619, 60, 0x0";
+    let script = format!("[ -e tried ] && kill -KILL $PPID; touch tried; echo '{row}'");
+    site.program("nvidia-smi", &script);
+    let job = "until [ -s job/devices/*/sampler.log ]; do sleep 0.05; done";
+    run(&mut site.command(&["--devices"], job)).exited(0);
+    let dropped = json!(["the later GPU samples, as the sampler failed"]);
+    assert_eq!(site.record("job/run.json")["dropped"], dropped);
+}
+
+#[test]
 fn without_a_gpu_devices_is_refused_unless_nothing_is_required() {
     let site = Site::new("");
     let devices = || run(&mut site.command(&["--devices"], "exit 3"));

@@ -18,18 +18,13 @@ pub(super) fn allow_deprecated(container: &Container) -> Option<TokenStream> {
             || lists(attr, "allow", "deprecated")
             || lists(attr, "expect", "deprecated")
     };
-    attrs
-        .into_iter()
-        .any(needs_it)
-        .then(|| quote!(#[allow(deprecated)]))
+    let is_needed = attrs.into_iter().any(needs_it);
+    is_needed.then(|| quote!(#[allow(deprecated)]))
 }
 
 pub(super) fn is_packed(container: &Container) -> bool {
-    container
-        .input
-        .attrs
-        .iter()
-        .any(|attr| lists(attr, "repr", "packed"))
+    let mut attrs = container.input.attrs.iter();
+    attrs.any(|attr| lists(attr, "repr", "packed"))
 }
 
 fn lists(attr: &Attribute, name: &str, word: &str) -> bool {

@@ -9,18 +9,17 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Expr, Ident, Pat};
 
+use super::literals::{wide_item_type, wide_type};
 use super::scope::{Scope, optional};
 use crate::ast::{Field, Mark};
-use crate::edges::wide_type;
-use crate::options::Given;
+use crate::options::GivenOption;
 use crate::options::field::FieldOptions;
 
 pub(super) struct Member<'a> {
     name: Option<TokenStream>,
     ty: TokenStream,
     options: &'a FieldOptions,
-    /// The method of the table's entry that says how the member came to be reported, if not by
-    /// a plain mark.
+    /// The methods without arguments to call on the table's entry, such as `flatten`.
     flags: Vec<&'static str>,
 }
 
@@ -44,7 +43,7 @@ impl<'a> Member<'a> {
         self
     }
 
-    pub(super) fn extra(extra: &'a Given<FieldOptions>) -> Self {
+    pub(super) fn extra(extra: &'a GivenOption<FieldOptions>) -> Self {
         Self {
             name: Some(extra.name.unraw().to_string().to_token_stream()),
             ty: quote!(Self),
@@ -102,17 +101,8 @@ impl<'a> Member<'a> {
         if let Some(allow) = &options.allow {
             let entries = &allow.value;
             let other = optional(options.other.as_ref().map(|other| &other.value));
-            // Left alone, a list of integers would be of `i32`.
-            let ty = match entries {
-                Expr::Array(list) => list
-                    .elems
-                    .iter()
-                    .map(wide_type)
-                    .reduce(Option::and)
-                    .flatten(),
-                _ => None,
-            };
-            let ty = ty.unwrap_or_else(|| quote!(_));
+
+            let ty = wide_item_type(entries).unwrap_or_else(|| quote!(_));
             // `split_at` turns an array, a slice or a reference to either into a slice.
             calls.push(
                 quote!(.allow::<#ty>(const { &(const { &#entries }).split_at(0).1 }, #other)),
@@ -129,16 +119,15 @@ impl<'a> Member<'a> {
             let name = &summary.value;
             calls.push(quote!(.summary(#name)));
         }
-        if let Some(Given { value, .. }) = &options.was {
+        if let Some(GivenOption { value, .. }) = &options.was {
             calls.push(quote!(.was(#value)));
         }
         calls.extend(options.survey.as_ref().map(|_| quote!(.survey())));
         calls.extend(options.measures().map(|measure| quote!(.#measure())));
-        let flags = self
-            .flags
-            .iter()
-            .map(|flag| Ident::new(flag, Span::call_site()));
-        calls.extend(flags.map(|flag| quote!(.#flag())));
+        for flag in &self.flags {
+            let flag = Ident::new(flag, Span::call_site());
+            calls.push(quote!(.#flag()));
+        }
         let (function, arguments) = match &self.name {
             Some(name) if calls.is_empty() && options.notes.given().next().is_none() => {
                 let docs = options.notes.docs();
@@ -146,10 +135,8 @@ impl<'a> Member<'a> {
             }
             name => {
                 let (name, notes) = (optional(name.as_ref()), scope.notes(&options.notes));
-                (
-                    quote!(checked),
-                    quote!(#private::Member::new(#name, #shape, #notes) #(#calls)*),
-                )
+                let member = quote!(#private::Member::new(#name, #shape, #notes) #(#calls)*);
+                (quote!(checked), member)
             }
         };
         // A check that fails while the table is evaluated is reported at this call.

@@ -1,6 +1,8 @@
 //! Writes the impl: a const table, and one call for each field.
 
+mod bounds;
 mod lints;
+mod literals;
 mod member;
 mod scope;
 
@@ -11,7 +13,6 @@ use syn::ext::IdentExt;
 use self::member::Member;
 use self::scope::{Scope, optional};
 use crate::ast::{Body, Container, Field, Variant, is_silent};
-use crate::bounds;
 
 pub(crate) fn implementation(container: &Container) -> TokenStream {
     let scope = Scope::new(container);
@@ -25,12 +26,8 @@ pub(crate) fn implementation(container: &Container) -> TokenStream {
         table: Vec::new(),
     };
     let (form, body) = members.body(container);
-    let extras: Vec<_> = container
-        .options
-        .extras
-        .iter()
-        .map(|extra| members.push(&Member::extra(extra), &quote!(self)))
-        .collect();
+    let extras = container.options.extras.iter().map(Member::extra);
+    let extras = Vec::from_iter(extras.map(|extra| members.push(&extra, &quote!(self))));
     let table = members.table;
 
     let name = ident.unraw().to_string();
@@ -95,11 +92,8 @@ fn inherited_item_bound(container: &Container, private: &TokenStream) -> Option<
     };
     let ty = field.ty();
     // The binder defers the check to the sequence; without it, a false bound is an error here.
-    field
-        .options
-        .reducers()
-        .is_empty()
-        .then(|| quote!(for<'__any> #ty: #private::Item))
+    let is_unreduced = field.options.reducers().is_empty();
+    is_unreduced.then(|| quote!(for<'__any> #ty: #private::Item))
 }
 
 /// Has the compiler evaluate the shape, and so its checks, even if nothing uses it yet.
@@ -160,20 +154,15 @@ impl Members<'_> {
                 arms.push(quote!(Self::#ident { .. } => #out.excluded(),));
                 continue;
             }
-            let counting = variant
-                .options
-                .counting
-                .as_ref()
-                .map(|given| given.name.to_string());
+            let counting = variant.options.counting.as_ref();
+            let counting = counting.map(|given| given.name.to_string());
             let (mut bindings, mut records) = (Vec::new(), Vec::new());
             for field in variant.fields.iter().filter(|field| field.is_reported()) {
                 let binding = format_ident!("__{}", records.len(), span = Span::mixed_site());
                 let name = &field.member;
                 bindings.push(quote!(#name: ref #binding));
-                records.push(self.push(
-                    &Member::field(field).in_tally(counting.is_some()),
-                    &binding.to_token_stream(),
-                ));
+                let member = Member::field(field).in_tally(counting.is_some());
+                records.push(self.push(&member, &binding.to_token_stream()));
             }
             let (index, payload, docs) = (table.len(), records.len(), variant.options.notes.docs());
             let (flatten, is_silent) = (variant.flatten, is_silent(variant.fields.iter()));
@@ -192,18 +181,14 @@ impl Members<'_> {
         let is_plain =
             |variant: &Variant| variant.fields.is_empty() && variant.options.skip.is_none();
         let body = if !variants.is_empty() && variants.iter().all(is_plain) {
-            let (idents, positions) = (
-                variants.iter().map(|each| &each.input.ident),
-                0..variants.len(),
-            );
+            let idents = variants.iter().map(|variant| &variant.input.ident);
+            let positions = 0..variants.len();
             quote!(#out.index(match *self { #(Self::#idents { .. } => #positions,)* });)
         } else {
             quote!(match *self { #(#arms)* })
         };
         let tag = optional(container.tag.as_ref());
-        (
-            quote!(#private::Form::Enum { variants: &[#(#table),*], tag: #tag }),
-            body,
-        )
+        let form = quote!(#private::Form::Enum { variants: &[#(#table),*], tag: #tag });
+        (form, body)
     }
 }

@@ -4,7 +4,7 @@ use heck::{ToKebabCase, ToLowerCamelCase, ToShoutySnakeCase, ToSnakeCase, ToUppe
 use syn::ext::IdentExt;
 use syn::{Attribute, Expr, Ident, LitStr};
 
-use super::{Entry, Value, as_string};
+use super::{RawOption, Value, as_string};
 use crate::errors::Errors;
 
 /// Spells a Rust name as `rename_all` says. Clap parts words by heck's rules, and not by serde's.
@@ -15,7 +15,7 @@ pub(crate) const KEBAB: Casing = |name| name.to_kebab_case();
 pub(crate) struct ClapOptions {
     /// For this item, and for its fields or variants.
     pub(crate) casing: Casing,
-    /// Of `name` or `id`.
+    /// The value of `name` or `id`.
     assigned: Option<Expr>,
     long: Option<Expr>,
     pub(crate) flatten: bool,
@@ -67,7 +67,7 @@ impl ClapOptions {
 }
 
 /// `x` of `name = x` or `name(x)`.
-fn value(entry: &Entry) -> Option<Expr> {
+fn value(entry: &RawOption) -> Option<Expr> {
     match &entry.value {
         Value::Flag => None,
         Value::Expr(expr) => Some((**expr).clone()),
@@ -76,10 +76,7 @@ fn value(entry: &Entry) -> Option<Expr> {
 }
 
 fn named_casing(name: &Expr) -> Option<Casing> {
-    let name = as_string(name)?
-        .value()
-        .to_upper_camel_case()
-        .to_lowercase();
+    let name = as_string(name)?.value().to_snake_case().replace('_', "");
     Some(match name.trim_end_matches("case") {
         "camel" => |name| name.to_lower_camel_case(),
         "pascal" => |name| name.to_upper_camel_case(),

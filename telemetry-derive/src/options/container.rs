@@ -5,20 +5,20 @@ use syn::{Attribute, Expr, Path, Token, WherePredicate};
 
 use super::field::FieldOptions;
 use super::notes::Notes;
-use super::{Entry, Given, Value, as_string};
+use super::{GivenOption, RawOption, Value, as_string};
 use crate::case::Case;
 use crate::errors::Errors;
 
 #[derive(Default)]
 pub(crate) struct ContainerOptions {
-    pub(crate) all: Option<Given<()>>,
-    pub(crate) exhaustive: Option<Given<()>>,
-    pub(crate) extras: Vec<Given<FieldOptions>>,
-    pub(crate) rename_all: Option<Given<Case>>,
+    pub(crate) all: Option<GivenOption<()>>,
+    pub(crate) exhaustive: Option<GivenOption<()>>,
+    pub(crate) extras: Vec<GivenOption<FieldOptions>>,
+    pub(crate) rename_all: Option<GivenOption<Case>>,
     /// `names = "clap"`.
-    pub(crate) names: Option<Given<()>>,
-    pub(crate) bound: Option<Given<Vec<WherePredicate>>>,
-    pub(crate) krate: Option<Given<Path>>,
+    pub(crate) names: Option<GivenOption<()>>,
+    pub(crate) bound: Option<GivenOption<Vec<WherePredicate>>>,
+    pub(crate) krate: Option<GivenOption<Path>>,
     pub(crate) notes: Notes,
 }
 
@@ -50,7 +50,7 @@ impl ContainerOptions {
         this
     }
 
-    fn take_extras(&mut self, entry: &Entry, errors: &Errors) {
+    fn take_extras(&mut self, entry: &RawOption, errors: &Errors) {
         let tokens = match &entry.value {
             Value::List(tokens) if !tokens.is_empty() => tokens.clone(),
             _ => {
@@ -64,12 +64,12 @@ impl ContainerOptions {
             if self.extras.iter().any(|earlier| earlier.name == name) {
                 errors.at(&name, format!("`{name}` is given twice; remove one"));
             }
-            self.extras.push(Given { name, value });
+            self.extras.push(GivenOption { name, value });
         }
     }
 }
 
-fn case(entry: &Entry, errors: &Errors) -> Option<Case> {
+fn case(entry: &RawOption, errors: &Errors) -> Option<Case> {
     let name = entry.string("\"snake_case\"", errors)?;
     let case = Case::named(&name.value());
     if case.is_none() {
@@ -78,18 +78,16 @@ fn case(entry: &Entry, errors: &Errors) -> Option<Case> {
     case
 }
 
-fn names(entry: &Entry, errors: &Errors) -> Option<()> {
+fn names(entry: &RawOption, errors: &Errors) -> Option<()> {
     let source = entry.string("\"clap\"", errors)?;
     if source.value() != "clap" {
-        errors.at(
-            source,
-            "`names` can only be \"clap\"; to follow serde's names, remove it",
-        );
+        let message = "`names` can only be \"clap\"; to follow serde's names, remove it";
+        errors.at(source, message);
     }
     Some(())
 }
 
-fn bound(entry: &Entry, errors: &Errors) -> Option<Vec<WherePredicate>> {
+fn bound(entry: &RawOption, errors: &Errors) -> Option<Vec<WherePredicate>> {
     let text = entry.string("\"T: Telemetry\"", errors)?;
     let parsed = text.parse_with(Punctuated::<WherePredicate, Token![,]>::parse_terminated);
     if parsed.is_err() {
@@ -99,7 +97,7 @@ fn bound(entry: &Entry, errors: &Errors) -> Option<Vec<WherePredicate>> {
     parsed.ok().map(Vec::from_iter)
 }
 
-fn crate_path(entry: &Entry, errors: &Errors) -> Option<Path> {
+fn crate_path(entry: &RawOption, errors: &Errors) -> Option<Path> {
     let expr = entry.expr("path::to::telemetry_core", errors)?;
     let path = match &expr {
         Expr::Path(path) => Some(path.path.clone()),

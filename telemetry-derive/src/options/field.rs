@@ -1,9 +1,11 @@
 //! The options of `#[telemetry(..)]` on a field.
 
-use syn::{Attribute, Expr, ExprLit, Ident, Lit, LitStr};
+use std::collections::BTreeSet;
+
+use syn::{Attribute, Expr, ExprArray, Ident, Lit, LitStr};
 
 use super::notes::Notes;
-use super::{Entry, Given, as_string};
+use super::{GivenOption, RawOption, as_literal, as_string};
 use crate::errors::Errors;
 
 #[derive(Default)]
@@ -12,22 +14,22 @@ pub(crate) struct FieldOptions {
     pub(crate) present: bool,
     /// The name of each known option as written, and `telemetry` for a bare mark.
     pub(crate) written: Vec<Ident>,
-    pub(crate) allow: Option<Given<Expr>>,
-    pub(crate) other: Option<Given<LitStr>>,
-    pub(crate) presence: Option<Given<()>>,
-    pub(crate) count: Option<Given<()>>,
-    pub(crate) changed: Option<Given<Expr>>,
-    pub(crate) bucket: Option<Given<Vec<Expr>>>,
-    pub(crate) values: Option<Given<()>>,
-    pub(crate) with: Option<Given<Expr>>,
-    pub(crate) rename: Option<Given<LitStr>>,
-    pub(crate) skip: Option<Given<()>>,
-    pub(crate) summary: Option<Given<LitStr>>,
-    pub(crate) survey: Option<Given<()>>,
-    pub(crate) flatten: Option<Given<()>>,
-    pub(crate) was: Option<Given<LitStr>>,
+    pub(crate) allow: Option<GivenOption<Expr>>,
+    pub(crate) other: Option<GivenOption<LitStr>>,
+    pub(crate) presence: Option<GivenOption<()>>,
+    pub(crate) count: Option<GivenOption<()>>,
+    pub(crate) changed: Option<GivenOption<Expr>>,
+    pub(crate) bucket: Option<GivenOption<Vec<Expr>>>,
+    pub(crate) values: Option<GivenOption<()>>,
+    pub(crate) with: Option<GivenOption<Expr>>,
+    pub(crate) rename: Option<GivenOption<LitStr>>,
+    pub(crate) skip: Option<GivenOption<()>>,
+    pub(crate) summary: Option<GivenOption<LitStr>>,
+    pub(crate) survey: Option<GivenOption<()>>,
+    pub(crate) flatten: Option<GivenOption<()>>,
+    pub(crate) was: Option<GivenOption<LitStr>>,
     /// `by`, `histogram`, `max` and `sum`.
-    measures: [Option<Given<()>>; 4],
+    measures: [Option<GivenOption<()>>; 4],
     pub(crate) notes: Notes,
 }
 
@@ -39,12 +41,10 @@ impl FieldOptions {
             notes: Notes::from_docs(attrs),
             ..Self::default()
         };
-        let mut bare = found.bare.iter();
-        this.written.extend(
-            bare.next()
-                .and_then(|mark| mark.path().get_ident().cloned()),
-        );
-        for again in bare {
+        if let Some(mark) = found.bare.first() {
+            this.written.extend(mark.path().get_ident().cloned());
+        }
+        for again in found.bare.iter().skip(1) {
             errors.at(again, "`#[telemetry]` is given twice; remove one");
         }
         for entry in &found.entries {
@@ -58,7 +58,7 @@ impl FieldOptions {
     }
 
     /// The options of an `extra`, which is a `with` on the whole value.
-    pub(super) fn computed(entry: &Entry, errors: &Errors) -> Self {
+    pub(super) fn computed(entry: &RawOption, errors: &Errors) -> Self {
         let mut this = Self {
             notes: Notes::from_docs(&entry.attrs),
             ..Self::default()
@@ -67,7 +67,7 @@ impl FieldOptions {
         this
     }
 
-    fn take(&mut self, entry: &Entry, errors: &Errors) -> bool {
+    fn take(&mut self, entry: &RawOption, errors: &Errors) -> bool {
         let text = |example| entry.text(example, errors);
         match entry.name.to_string().as_str() {
             "allow" => entry.store(&mut self.allow, allowlist(entry, errors), errors),
@@ -94,6 +94,12 @@ impl FieldOptions {
         true
     }
 
+    /// The options that were written, of those that are named here.
+    pub(crate) fn written_of(&self, names: &[&str]) -> impl Iterator<Item = &Ident> {
+        let is_named = |written: &&Ident| names.iter().any(|name| *written == name);
+        self.written.iter().filter(is_named)
+    }
+
     /// What a tally is to do with the field.
     pub(crate) fn measures(&self) -> impl Iterator<Item = &Ident> {
         self.measures.iter().flatten().map(|given| &given.name)
@@ -115,7 +121,7 @@ impl FieldOptions {
     }
 }
 
-fn allowlist(entry: &Entry, errors: &Errors) -> Option<Expr> {
+fn allowlist(entry: &RawOption, errors: &Errors) -> Option<Expr> {
     let expr = entry.expr("[\"a\", \"b\"]", errors)?;
     let remedy = "write `allow = [\"a\", \"b\"]`, or name a const";
     match &expr {
@@ -123,38 +129,26 @@ fn allowlist(entry: &Entry, errors: &Errors) -> Option<Expr> {
         Expr::Array(list) if list.elems.is_empty() => {
             errors.at(list, format!("an empty list allows nothing; {remedy}"));
         }
-        Expr::Array(list) if !list.elems.iter().any(|item| as_string(item).is_some()) => {
-            let mut seen = std::collections::BTreeSet::new();
-            for item in &list.elems {
-                match super::ungrouped(item) {
-                    Expr::Lit(ExprLit {
-                        lit: Lit::Int(number),
-                        ..
-                    }) => {
-                        let is_repeat = !seen.insert(number.base10_digits());
-                        if is_repeat {
-                            errors.at(item, "this entry is listed twice; remove one");
-                        }
+        Expr::Array(list) if list.elems.iter().any(|item| as_string(item).is_some()) => {
+            let mut seen = BTreeSet::new();
+            for (item, literal) in literals(list) {
+                let message = match literal {
+                    Lit::Str(text) if seen.insert(text.value().to_ascii_lowercase()) => continue,
+                    Lit::Str(_) => {
+                        "this entry is listed twice, as `allow` ignores case; remove one"
                     }
-                    Expr::Lit(_) => {
-                        errors.at(item, format!("`allow` lists text or integers; {remedy}"))
-                    }
-                    _ => {}
-                }
+                    _ => "`allow` lists text; put this entry in double quotes",
+                };
+                errors.at(item, message);
             }
         }
         Expr::Array(list) => {
-            let mut seen = std::collections::BTreeSet::new();
-            for item in &list.elems {
-                match as_string(item) {
-                    Some(text) if !seen.insert(text.value().to_ascii_lowercase()) => errors.at(
-                        item,
-                        "this entry is listed twice, as `allow` ignores case; remove one",
-                    ),
-                    None if matches!(super::ungrouped(item), Expr::Lit(_)) => {
-                        errors.at(item, "`allow` lists text; put this entry in double quotes");
-                    }
-                    _ => {}
+            let mut seen = BTreeSet::new();
+            for (item, literal) in literals(list) {
+                match literal {
+                    Lit::Int(number) if seen.insert(number.base10_digits()) => {}
+                    Lit::Int(_) => errors.at(item, "this entry is listed twice; remove one"),
+                    _ => errors.at(item, format!("`allow` lists text or integers; {remedy}")),
                 }
             }
         }
@@ -163,7 +157,13 @@ fn allowlist(entry: &Entry, errors: &Errors) -> Option<Expr> {
     Some(expr)
 }
 
-fn edges(entry: &Entry, errors: &Errors) -> Option<Vec<Expr>> {
+fn literals(list: &ExprArray) -> impl Iterator<Item = (&Expr, &Lit)> {
+    list.elems
+        .iter()
+        .filter_map(|item| Some((item, as_literal(item)?)))
+}
+
+fn edges(entry: &RawOption, errors: &Errors) -> Option<Vec<Expr>> {
     match entry.expr("[8, 64]", errors)? {
         Expr::Array(list) if !list.elems.is_empty() => {
             for text in list.elems.iter().filter_map(as_string) {

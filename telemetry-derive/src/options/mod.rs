@@ -55,7 +55,7 @@ const TYPE_OPTIONS: &[&str] = &[
 const VARIANT_OPTIONS: &[&str] = &["rename", "skip", "description", "tally", "snapshot"];
 
 /// `name`, `name = value` or `name(list)`.
-pub(crate) struct Entry {
+pub(crate) struct RawOption {
     /// Doc comments, which only an entry of `extra(..)` may have.
     attrs: Vec<Attribute>,
     name: Ident,
@@ -69,12 +69,12 @@ enum Value {
 }
 
 /// An option that was given, with the token that an error about it points at.
-pub(crate) struct Given<T> {
+pub(crate) struct GivenOption<T> {
     pub(crate) name: Ident,
     pub(crate) value: T,
 }
 
-impl Entry {
+impl RawOption {
     fn parse(input: ParseStream) -> syn::Result<Self> {
         let attrs = input.call(Attribute::parse_outer)?;
         let name = input
@@ -153,12 +153,12 @@ impl Entry {
         None
     }
 
-    fn store<T>(&self, slot: &mut Option<Given<T>>, value: Option<T>, errors: &Errors) {
+    fn store<T>(&self, slot: &mut Option<GivenOption<T>>, value: Option<T>, errors: &Errors) {
         let name = self.name.clone();
         if slot.is_some() {
             errors.at(&name, format!("`{name}` is given twice; remove one"));
         } else {
-            *slot = value.map(|value| Given { name, value });
+            *slot = value.map(|value| GivenOption { name, value });
         }
     }
 
@@ -180,12 +180,12 @@ impl Entry {
     }
 }
 
-/// The entries of a comma-separated list. One that is malformed does not hide those after it.
-fn split(tokens: TokenStream, errors: &Errors) -> Vec<Entry> {
+/// The entries of a comma-separated list. A malformed entry does not hide the later entries.
+fn split(tokens: TokenStream, errors: &Errors) -> Vec<RawOption> {
     let mut entries = Vec::new();
     let parser = |input: ParseStream| {
         while !input.is_empty() {
-            match Entry::parse(input) {
+            match RawOption::parse(input) {
                 Ok(entry) => entries.push(entry),
                 Err(error) => errors.push(error),
             }
@@ -204,19 +204,17 @@ fn split(tokens: TokenStream, errors: &Errors) -> Vec<Entry> {
 /// What the attributes of some names hold.
 #[derive(Default)]
 struct Attributes<'a> {
-    /// Those that have no options.
+    /// The attributes that have no options.
     bare: Vec<&'a Attribute>,
-    entries: Vec<Entry>,
-    /// Whether there is one at all, even a malformed one.
+    entries: Vec<RawOption>,
+    /// Whether there is any such attribute, even a malformed attribute.
     present: bool,
 }
 
 fn read<'a>(attrs: &'a [Attribute], names: &[&str], errors: &Errors) -> Attributes<'a> {
     let mut found = Attributes::default();
-    for attr in attrs
-        .iter()
-        .filter(|attr| names.iter().any(|name| attr.path().is_ident(name)))
-    {
+    let is_named = |attr: &&Attribute| names.iter().any(|name| attr.path().is_ident(name));
+    for attr in attrs.iter().filter(is_named) {
         found.present = true;
         match &attr.meta {
             Meta::List(list) if !list.tokens.is_empty() => {
@@ -236,19 +234,23 @@ fn read<'a>(attrs: &'a [Attribute], names: &[&str], errors: &Errors) -> Attribut
 }
 
 /// Looks through the invisible group that `macro_rules!` puts around a fragment.
-pub(crate) fn ungrouped(expr: &Expr) -> &Expr {
+fn ungrouped(expr: &Expr) -> &Expr {
     match expr {
         Expr::Group(group) => ungrouped(&group.expr),
         other => other,
     }
 }
 
-pub(crate) fn as_string(expr: &Expr) -> Option<&LitStr> {
+fn as_literal(expr: &Expr) -> Option<&Lit> {
     match ungrouped(expr) {
-        Expr::Lit(literal) => match &literal.lit {
-            Lit::Str(string) => Some(string),
-            _ => None,
-        },
+        Expr::Lit(literal) => Some(&literal.lit),
+        _ => None,
+    }
+}
+
+pub(crate) fn as_string(expr: &Expr) -> Option<&LitStr> {
+    match as_literal(expr)? {
+        Lit::Str(string) => Some(string),
         _ => None,
     }
 }

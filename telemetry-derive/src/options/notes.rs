@@ -4,17 +4,17 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Attribute, Expr, LitStr, Meta};
 
-use super::{Entry, Given};
+use super::{GivenOption, RawOption};
 use crate::errors::Errors;
 
 #[derive(Default)]
 pub(crate) struct Notes {
     /// Expressions, since a doc comment may be an `include_str!`.
     docs: Vec<Expr>,
-    description: Option<Given<LitStr>>,
-    purpose: Option<Given<LitStr>>,
-    owner: Option<Given<LitStr>>,
-    expires: Option<Given<LitStr>>,
+    description: Option<GivenOption<LitStr>>,
+    purpose: Option<GivenOption<LitStr>>,
+    owner: Option<GivenOption<LitStr>>,
+    expires: Option<GivenOption<LitStr>>,
 }
 
 impl Notes {
@@ -31,7 +31,7 @@ impl Notes {
 
     /// The description, else the doc comment as one string.
     pub(crate) fn docs(&self) -> TokenStream {
-        if let Some(Given { value, .. }) = &self.description {
+        if let Some(GivenOption { value, .. }) = &self.description {
             return quote!(#value);
         }
         match &self.docs[..] {
@@ -42,22 +42,19 @@ impl Notes {
     }
 
     /// Those of `purpose`, `owner` and `expires` that were given.
-    pub(crate) fn given(&self) -> impl Iterator<Item = &Given<LitStr>> {
+    pub(crate) fn given(&self) -> impl Iterator<Item = &GivenOption<LitStr>> {
         [&self.purpose, &self.owner, &self.expires]
             .into_iter()
             .flatten()
     }
 
-    pub(super) fn take_description(&mut self, entry: &Entry, errors: &Errors) {
-        entry.store(
-            &mut self.description,
-            entry.text("\"What is reported.\"", errors),
-            errors,
-        );
+    pub(super) fn take_description(&mut self, entry: &RawOption, errors: &Errors) {
+        let text = entry.text("\"What is reported.\"", errors);
+        entry.store(&mut self.description, text, errors);
     }
 
     /// Takes the entry if it is `purpose`, `owner` or `expires`.
-    pub(super) fn take(&mut self, entry: &Entry, errors: &Errors) -> bool {
+    pub(super) fn take(&mut self, entry: &RawOption, errors: &Errors) -> bool {
         let (slot, value) = match entry.name.to_string().as_str() {
             "purpose" => (&mut self.purpose, entry.text("\"why\"", errors)),
             "owner" => (&mut self.owner, entry.text("\"team\"", errors)),
@@ -70,7 +67,7 @@ impl Notes {
 }
 
 /// A full semantic version: `2` and `2.0` are `2.0.0`.
-fn version(entry: &Entry, errors: &Errors) -> Option<LitStr> {
+fn version(entry: &RawOption, errors: &Errors) -> Option<LitStr> {
     let written = entry.string("\"2.0.0\"", errors)?;
     let full = ["", ".0", ".0.0"]
         .map(|rest| written.value().trim().to_owned() + rest)

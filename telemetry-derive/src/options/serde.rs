@@ -2,7 +2,7 @@
 
 use syn::{Attribute, LitStr};
 
-use super::{Entry, Value, as_string};
+use super::{RawOption, Value, as_string};
 use crate::case::Case;
 use crate::errors::Errors;
 
@@ -38,7 +38,7 @@ impl SerdeOptions {
 }
 
 /// `x` of `name = "x"` or `name(deserialize = "x")`.
-fn deserialize_side(entry: &Entry) -> Option<LitStr> {
+fn deserialize_side(entry: &RawOption) -> Option<LitStr> {
     match &entry.value {
         Value::Flag => None,
         Value::Expr(expr) => as_string(expr).cloned(),

@@ -2,16 +2,16 @@
 
 use syn::{Attribute, LitStr};
 
-use super::Given;
+use super::GivenOption;
 use super::notes::Notes;
 use crate::errors::Errors;
 
 #[derive(Default)]
 pub(crate) struct VariantOptions {
-    pub(crate) rename: Option<Given<LitStr>>,
-    pub(crate) skip: Option<Given<()>>,
+    pub(crate) rename: Option<GivenOption<LitStr>>,
+    pub(crate) skip: Option<GivenOption<()>>,
     /// `tally` or `snapshot`.
-    pub(crate) counting: Option<Given<()>>,
+    pub(crate) counting: Option<GivenOption<()>>,
     pub(crate) notes: Notes,
 }
 
@@ -31,15 +31,12 @@ impl VariantOptions {
             match entry.name.to_string().as_str() {
                 "rename" => entry.store(&mut this.rename, entry.text("\"name\"", errors), errors),
                 "skip" => entry.store(&mut this.skip, entry.flag(errors), errors),
-                "tally" | "snapshot"
-                    if this
-                        .counting
-                        .as_ref()
-                        .is_some_and(|given| given.name != entry.name) =>
-                {
-                    errors.at(&entry.name, "a `snapshot` is a kind of `tally`; remove one");
-                }
-                "tally" | "snapshot" => entry.store(&mut this.counting, entry.flag(errors), errors),
+                "tally" | "snapshot" => match &this.counting {
+                    Some(given) if given.name != entry.name => {
+                        errors.at(&entry.name, "a `snapshot` is a kind of `tally`; remove one");
+                    }
+                    _ => entry.store(&mut this.counting, entry.flag(errors), errors),
+                },
                 "description" => this.notes.take_description(entry, errors),
                 _ => entry.unknown("variant", super::VARIANT_OPTIONS, errors),
             }

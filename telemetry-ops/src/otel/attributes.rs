@@ -41,7 +41,7 @@ impl Sealed for NoAttributes {
     }
 }
 
-/// Says whether the value could be read.
+/// Calls `take` with each attribute. Returns false if the value could not be read.
 pub(super) fn each(value: &impl Telemetry, mut take: impl FnMut(KeyValue)) -> bool {
     visit(value, |key, cell| {
         if let Some(value) = convert(cell) {

@@ -228,7 +228,9 @@ fn metric_fault(metric: &metric::Declaration) -> Option<String> {
             "needs a unit of 1 to 63 ASCII characters, such as `s` or `1`"
         }
         _ if metric.description.trim().is_empty() => "needs a description",
-        metric::Kind::Histogram(bounds) if !ascend(bounds) => "needs finite, ascending bounds",
+        metric::MetricKind::Histogram(bounds) if !ascend(bounds) => {
+            "needs finite, ascending bounds"
+        }
         _ => return None,
     };
     Some(format!("the metric `{}` {problem}", metric.name))

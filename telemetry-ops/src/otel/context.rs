@@ -60,7 +60,7 @@ impl Context {
         }
     }
 
-    /// Making the SDK's form allocates, so the thread keeps the last one for the next sibling.
+    /// Making the SDK's context allocates, so the thread keeps its last context for the next sibling.
     pub(super) fn with_sdk<T>(self, work: impl FnOnce(&opentelemetry::Context) -> T) -> Option<T> {
         thread_local! {
             static LAST: RefCell<Option<(Option<Parent>, opentelemetry::Context)>> = const { RefCell::new(None) };
@@ -100,7 +100,7 @@ impl Bucket {
 #[derive(Debug)]
 #[must_use = "the scope ends when this is dropped"]
 pub struct Scope {
-    key: Key,
+    key: FrameOwner,
     thread: PhantomData<*const ()>,
 }
 
@@ -128,7 +128,7 @@ impl Drop for Scope {
 
 /// Who opened a frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Key {
+pub(super) enum FrameOwner {
     Scope(u64),
     /// The id of a `tracing` span.
     Host(u64),
@@ -136,7 +136,7 @@ pub(super) enum Key {
 
 #[derive(Debug)]
 pub(super) struct Frame {
-    key: Key,
+    key: FrameOwner,
     context: Context,
 }
 
@@ -146,7 +146,7 @@ struct Stack {
 }
 
 impl Stack {
-    fn position(&self, key: Key) -> Option<usize> {
+    fn position(&self, key: FrameOwner) -> Option<usize> {
         self.frames.iter().rposition(|frame| frame.key == key)
     }
 }
@@ -163,19 +163,19 @@ pub(super) fn innermost() -> Option<Context> {
     with_stack(|stack| Some(stack.frames.last()?.context)).flatten()
 }
 
-/// A context with no override of its own keeps the one that it is entered under.
-pub(super) fn push(mut context: Context, key: Option<Key>) -> Key {
+/// A context without a bucket of its own inherits the bucket of the enclosing context.
+pub(super) fn push(mut context: Context, key: Option<FrameOwner>) -> FrameOwner {
     let pushed = with_stack(|stack| {
         stack.opened += 1;
-        let key = key.unwrap_or(Key::Scope(stack.opened));
+        let key = key.unwrap_or(FrameOwner::Scope(stack.opened));
         let outer = || stack.frames.last()?.context.bucket;
         context.bucket = context.bucket.or_else(outer);
         stack.frames.push(Frame { key, context });
         key
     });
-    pushed.unwrap_or(Key::Scope(0))
+    pushed.unwrap_or(FrameOwner::Scope(0))
 }
 
-pub(super) fn remove(key: Key) {
+pub(super) fn remove(key: FrameOwner) {
     with_stack(|stack| stack.position(key).map(|place| stack.frames.remove(place)));
 }

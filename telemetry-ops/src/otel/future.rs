@@ -9,7 +9,7 @@ use futures_core::Stream;
 
 use super::Context;
 use super::context::Frame;
-use super::span::{Live, Started};
+use super::span::{OpenSpan, Started};
 
 pin_project_lite::pin_project! {
     /// A future or stream in a span or a [`Context`].
@@ -32,7 +32,7 @@ pin_project_lite::pin_project! {
         // `None` only while it is dropped.
         #[pin]
         inner: Option<T>,
-        place: Place,
+        place: PollScope,
     }
 
     impl<T> PinnedDrop for Traced<T> {
@@ -43,14 +43,14 @@ pin_project_lite::pin_project! {
     }
 }
 
-struct Place {
+struct PollScope {
     context: Context,
-    live: Option<Box<Live>>,
+    live: Option<Box<OpenSpan>>,
     /// The scopes that the inner value holds across an `await`.
     suspended: Vec<Frame>,
 }
 
-impl Place {
+impl PollScope {
     fn run<R>(&mut self, work: impl FnOnce() -> R) -> R {
         let _mirror = self.live.as_ref().map(|live| live.mirror().enter());
         let scope = self.context.enter();
@@ -76,8 +76,8 @@ impl<E> Started<E> {
 }
 
 impl<T> Traced<T> {
-    fn new(inner: T, context: Context, live: Option<Box<Live>>) -> Self {
-        let place = Place {
+    fn new(inner: T, context: Context, live: Option<Box<OpenSpan>>) -> Self {
+        let place = PollScope {
             context,
             live,
             suspended: Vec::new(),

@@ -75,7 +75,7 @@ impl Identity {
             run_id,
             stage,
             rank: rank.unwrap_or(0),
-            // A process that has a rank is one of an unknown number.
+            // A process without a rank is alone. With a rank and no size, the size stays unknown.
             world_size: world_size.or(rank.is_none().then_some(1)),
             instance,
             others,

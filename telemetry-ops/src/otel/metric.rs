@@ -11,6 +11,7 @@ use opentelemetry::metrics::{self as sdk, Meter};
 use telemetry_core::Telemetry;
 use telemetry_format::manifest::Field;
 
+use super::export::{Losses, Pipeline};
 use super::{Attributes, NoAttributes, attributes, running};
 use crate::locks::lock;
 
@@ -90,7 +91,7 @@ impl<A> Counter<A> {
     /// Declares a counter. A unit is written as in UCUM: `s`, `By`, `{token}`, or `1` for none.
     #[must_use]
     pub const fn new(name: &'static str, unit: &'static str, description: &'static str) -> Self {
-        let declaration = Declaration::new(name, unit, Kind::Counter, description);
+        let declaration = Declaration::new(name, unit, MetricKind::Counter, description);
         Self(declaration, PhantomData)
     }
 }
@@ -99,7 +100,7 @@ impl<A> Gauge<A> {
     /// Declares a gauge, with a unit as for a [`Counter`].
     #[must_use]
     pub const fn new(name: &'static str, unit: &'static str, description: &'static str) -> Self {
-        let declaration = Declaration::new(name, unit, Kind::Gauge, description);
+        let declaration = Declaration::new(name, unit, MetricKind::Gauge, description);
         Self(declaration, PhantomData)
     }
 }
@@ -114,20 +115,20 @@ impl<A> Histogram<A> {
         bounds: &'static [f64],
         description: &'static str,
     ) -> Self {
-        let declaration = Declaration::new(name, unit, Kind::Histogram(bounds), description);
+        let declaration = Declaration::new(name, unit, MetricKind::Histogram(bounds), description);
         Self(declaration, PhantomData)
     }
 }
 
 /// Each way to record, with attributes and without.
 macro_rules! recorders {
-    ($($(#[$docs:meta])* $metric:ident :: $plain:ident, $with:ident => $how:ident;)*) => {$(
+    ($($(#[$docs:meta])* $metric:ident :: $plain:ident, $with:ident => $update:ident;)*) => {$(
         impl $metric {
             $(#[$docs])*
             #[inline]
             pub fn $plain(&'static self, value: impl Reading) {
                 if running::is_on() {
-                    self.0.record(How::$how, value.number(), Vec::new());
+                    self.0.record(Update::$update, value.number(), Vec::new());
                 }
             }
         }
@@ -138,7 +139,7 @@ macro_rules! recorders {
             #[inline]
             pub fn $with(&'static self, value: impl Reading, attributes: impl FnOnce() -> A) {
                 if let Some(labels) = running::is_on().then(|| labels(&attributes())).flatten() {
-                    self.0.record(How::$how, value.number(), labels);
+                    self.0.record(Update::$update, value.number(), labels);
                 }
             }
         }
@@ -190,22 +191,23 @@ macro_rules! declared {
 
 declared!(Counter Gauge Histogram);
 
-/// `None` if they cannot be read: the value would land in another series.
+/// `None` if the attributes cannot be read: the value would land in another series.
 fn labels(value: &impl Telemetry) -> Option<Vec<KeyValue>> {
     let mut labels = Vec::new();
     attributes::each(value, |label| labels.push(label)).then_some(labels)
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Kind {
+pub(super) enum MetricKind {
     Counter,
     Gauge,
     Histogram(&'static [f64]),
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum How {
+enum Update {
     Value,
+    /// A total that something else keeps. The counter grows by the total's increase.
     Total,
 }
 
@@ -214,7 +216,7 @@ enum How {
 pub struct Declaration {
     pub(super) name: &'static str,
     pub(super) unit: &'static str,
-    pub(super) kind: Kind,
+    pub(super) kind: MetricKind,
     pub(super) description: &'static str,
     /// `None` unless the running catalog lists it.
     instrument: RwLock<Option<Instrument>>,
@@ -229,15 +231,21 @@ enum Instrument {
 }
 
 /// The last value for each set of attributes.
-#[derive(Default)]
-struct Latest(Mutex<HashMap<Vec<KeyValue>, f64>>);
+struct Latest {
+    values: Mutex<HashMap<Vec<KeyValue>, f64>>,
+    losses: Arc<Losses>,
+}
 
 impl Latest {
-    /// The value before, or 0 for a new series. `None` if there is no room for one.
+    /// The value before, or 0 for a new series. `None` if there is no room for a new series.
     fn replace(&self, labels: Vec<KeyValue>, value: f64) -> Option<f64> {
-        let mut values = lock(&self.0);
-        (values.len() < MAX_SERIES || values.contains_key(&labels))
-            .then(|| values.insert(labels, value).unwrap_or(0.0))
+        let mut values = lock(&self.values);
+        if values.len() >= MAX_SERIES && !values.contains_key(&labels) {
+            let cause = "a metric has too many sets of attributes; give its numbers a `bucket`";
+            self.losses.lose_points(1, cause);
+            return None;
+        }
+        Some(values.insert(labels, value).unwrap_or(0.0))
     }
 }
 
@@ -245,7 +253,7 @@ impl Declaration {
     const fn new(
         name: &'static str,
         unit: &'static str,
-        kind: Kind,
+        kind: MetricKind,
         description: &'static str,
     ) -> Self {
         Self {
@@ -257,9 +265,11 @@ impl Declaration {
         }
     }
 
-    pub(super) fn connect(&self, meter: Option<&Meter>) {
-        let instrument = meter.map_or(Instrument::Off, |meter| self.build(meter));
-        self.set(Some(instrument));
+    pub(super) fn connect(&self, pipeline: &Pipeline) {
+        self.set(Some(match &pipeline.meter {
+            Some(meter) => self.build(meter, &pipeline.losses),
+            None => Instrument::Off,
+        }));
     }
 
     pub(super) fn disconnect(&self) {
@@ -271,27 +281,31 @@ impl Declaration {
         *place.unwrap_or_else(PoisonError::into_inner) = instrument;
     }
 
-    fn build(&self, meter: &Meter) -> Instrument {
+    fn build(&self, meter: &Meter, losses: &Arc<Losses>) -> Instrument {
+        let latest = Latest {
+            values: Mutex::default(),
+            losses: Arc::clone(losses),
+        };
         let (name, unit, text) = (self.name, self.unit, self.description);
         match self.kind {
-            Kind::Counter => {
+            MetricKind::Counter => {
                 let counter = meter.f64_counter(name).with_unit(unit);
-                Instrument::Counter(counter.with_description(text).build(), Latest::default())
+                Instrument::Counter(counter.with_description(text).build(), latest)
             }
-            Kind::Histogram(bounds) => {
+            MetricKind::Histogram(bounds) => {
                 let histogram = meter.f64_histogram(name).with_boundaries(bounds.to_vec());
                 Instrument::Histogram(histogram.with_unit(unit).with_description(text).build())
             }
             // The SDK's plain gauge cannot withdraw a value, and would repeat it for ever.
-            Kind::Gauge => {
-                let latest = Arc::new(Latest::default());
+            MetricKind::Gauge => {
+                let latest = Arc::new(latest);
                 let read = Arc::clone(&latest);
                 meter
                     .f64_observable_gauge(name)
                     .with_unit(unit)
                     .with_description(text)
                     .with_callback(move |gauge| {
-                        for (labels, value) in &*lock(&read.0) {
+                        for (labels, value) in &*lock(&read.values) {
                             gauge.observe(*value, labels);
                         }
                     })
@@ -301,25 +315,25 @@ impl Declaration {
         }
     }
 
-    fn record(&self, how: How, value: Option<f64>, labels: Vec<KeyValue>) {
+    fn record(&self, update: Update, value: Option<f64>, labels: Vec<KeyValue>) {
         let instrument = self.instrument.read();
         let instrument = instrument.unwrap_or_else(PoisonError::into_inner);
         match (&*instrument, value) {
             (None, _) => {
                 drop(instrument);
-                running::refuse(self.name);
+                running::note_undeclared(self.name);
             }
             (Some(Instrument::Counter(counter, totals)), Some(value @ 0.0..)) => {
-                let before = match how {
-                    How::Value => Some(0.0),
-                    How::Total => totals.replace(labels.clone(), value),
+                let before = match update {
+                    Update::Value => Some(0.0),
+                    Update::Total => totals.replace(labels.clone(), value),
                 };
                 if let Some(before) = before.filter(|before| *before <= value) {
                     counter.add(value - before, &labels);
                 }
             }
             (Some(Instrument::Gauge(latest)), Some(value)) => drop(latest.replace(labels, value)),
-            (Some(Instrument::Gauge(latest)), None) => drop(lock(&latest.0).remove(&labels)),
+            (Some(Instrument::Gauge(latest)), None) => drop(lock(&latest.values).remove(&labels)),
             (Some(Instrument::Histogram(histogram)), Some(value)) => {
                 histogram.record(value, &labels);
             }

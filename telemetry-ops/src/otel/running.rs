@@ -49,7 +49,7 @@ impl Running {
 
 /// Notes the use of a span or metric that the catalog does not list.
 #[cold]
-pub(super) fn refuse(name: &'static str) {
+pub(super) fn note_undeclared(name: &'static str) {
     if with(|running| lock(&running.undeclared).insert(name)) == Some(true) {
         tracing::error!(
             target: "telemetry_ops",

@@ -9,6 +9,7 @@ use std::{error, fmt, process};
 
 use opentelemetry_sdk::metrics::exporter::PushMetricExporter;
 use opentelemetry_sdk::trace::SpanExporter;
+use tracing::subscriber::NoSubscriber;
 
 use super::error::Warnings;
 use super::export::{Pipeline, Registry};
@@ -111,7 +112,7 @@ impl TracingBuilder {
         let plan = Plan::resolve(self.catalog, &names, config, variables, &mut warnings)?;
         for warning in warnings.0 {
             // Not through `tracing`: a host need not have a subscriber, least of all this early.
-            let _ = io::stderr().write_all(format!("warning: tracing: {warning}\n").as_bytes());
+            warn_on_stderr(format_args!("tracing: {warning}"));
         }
         match plan {
             Some(plan) => self.run(plan),
@@ -123,21 +124,27 @@ impl TracingBuilder {
         let claim = Claim::take()?;
         let destinations = [plan.traces.as_ref(), plan.metrics.as_ref()];
         let (sampler, identity) = (&plan.sampler, &plan.identity);
-        let pipeline = Pipeline::open(destinations, sampler, plan.pace, identity, self.registry)?;
+        let pipeline = Pipeline::open(
+            destinations,
+            sampler,
+            plan.batching,
+            identity,
+            self.registry,
+        )?;
         for span in self.catalog.all_spans() {
             let span = span.declaration();
             let on = pipeline.tracer.is_some() && plan.groups.contains(span.group.name);
             span.set(if on { State::On } else { State::Off });
         }
         for metric in self.catalog.all_metrics() {
-            metric.declaration().connect(pipeline.meter.as_ref());
+            metric.declaration().connect(&pipeline);
         }
         running::replace(Some(Running {
             tracer: pipeline.tracer.clone(),
             inherited: plan.inherited.parent,
             undeclared: Mutex::default(),
         }));
-        Ok(Tracing(Some(Box::new(On {
+        Ok(Tracing(Some(Box::new(Active {
             catalog: self.catalog,
             plan,
             pipeline,
@@ -146,6 +153,11 @@ impl TracingBuilder {
             _claim: claim,
         }))))
     }
+}
+
+/// A closed stderr must not disturb the host, so a failed write is ignored.
+fn warn_on_stderr(warning: impl fmt::Display) {
+    let _ = io::stderr().write_all(format!("warning: {warning}\n").as_bytes());
 }
 
 impl fmt::Debug for TracingBuilder {
@@ -179,9 +191,9 @@ impl Drop for Claim {
 /// Keeps tracing on. Dropping it exports what is buffered, so an early return or a panic during
 /// start-up loses nothing. Make it before any span, so that it is dropped after them.
 #[must_use = "tracing stops when this is dropped"]
-pub struct Tracing(Option<Box<On>>);
+pub struct Tracing(Option<Box<Active>>);
 
-struct On {
+struct Active {
     catalog: &'static Catalog,
     plan: Plan,
     pipeline: Pipeline,
@@ -231,7 +243,8 @@ impl Tracing {
     }
 
     /// Exports what is buffered, turns tracing off, and tells what was lost in all. Dropping does
-    /// the same, and tells of a loss in a `tracing` warning.
+    /// the same, and tells of a loss in a `tracing` warning, or on stderr if the host has no
+    /// subscriber.
     #[must_use = "tell the operator if anything was dropped"]
     pub fn shutdown(mut self) -> Dropped {
         self.stop()
@@ -261,7 +274,12 @@ impl Tracing {
 impl Drop for Tracing {
     fn drop(&mut self) {
         let dropped = self.stop();
-        if !dropped.is_empty() {
+        if dropped.is_empty() {
+            return;
+        }
+        if tracing::dispatcher::get_default(|subscriber| subscriber.is::<NoSubscriber>()) {
+            warn_on_stderr(dropped);
+        } else {
             tracing::warn!(target: "telemetry_ops", "{dropped}");
         }
     }

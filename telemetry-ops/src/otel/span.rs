@@ -156,7 +156,7 @@ impl<A, E> fmt::Debug for Span<A, E> {
 /// A span that is not entered, and can move between threads. It ends when it is dropped.
 #[must_use = "the span ends when this is dropped"]
 pub struct Started<E = NoAttributes> {
-    pub(super) live: Option<Box<Live>>,
+    pub(super) live: Option<Box<OpenSpan>>,
     end: PhantomData<fn(E)>,
 }
 
@@ -166,13 +166,13 @@ pub struct Started<E = NoAttributes> {
 #[must_use = "the span ends when this is dropped"]
 pub struct Entered<E = NoAttributes> {
     // Held as one pointer, so that a span that is off has one word to write and to check.
-    live: Option<Box<Live>>,
+    live: Option<Box<OpenSpan>>,
     end: PhantomData<*const E>,
 }
 
 impl<E> Started<E> {
     #[inline]
-    fn new(live: Option<Box<Live>>) -> Self {
+    fn new(live: Option<Box<OpenSpan>>) -> Self {
         let end = PhantomData;
         Self { live, end }
     }
@@ -184,14 +184,14 @@ impl<E> Started<E> {
 
     /// Runs `work` with this span as the parent of what it starts.
     pub fn in_scope<T>(&self, work: impl FnOnce() -> T) -> T {
-        let _inside = self.live.as_deref().map(Live::inside);
+        let _inside = self.live.as_deref().map(OpenSpan::inside);
         work()
     }
 }
 
 impl<E> Entered<E> {
     #[inline]
-    fn new(mut live: Option<Box<Live>>) -> Self {
+    fn new(mut live: Option<Box<OpenSpan>>) -> Self {
         if let Some(live) = &mut live {
             live.enter();
         }
@@ -290,7 +290,10 @@ impl Declaration {
     }
 
     #[inline]
-    pub(super) fn start(&'static self, describe: impl FnOnce(&mut Live)) -> Option<Box<Live>> {
+    pub(super) fn start(
+        &'static self,
+        describe: impl FnOnce(&mut OpenSpan),
+    ) -> Option<Box<OpenSpan>> {
         if !self.is_on() {
             return None;
         }
@@ -305,9 +308,9 @@ impl Declaration {
     }
 
     #[inline(never)]
-    fn start_listed(&'static self, time: Option<SystemTime>) -> Option<Box<Live>> {
+    fn start_listed(&'static self, time: Option<SystemTime>) -> Option<Box<OpenSpan>> {
         if self.state.load(Ordering::Relaxed) != State::On as u8 {
-            running::refuse(self.name);
+            running::note_undeclared(self.name);
             return None;
         }
         let context = Context::current();
@@ -317,11 +320,11 @@ impl Declaration {
             Role::Umbrella => None,
         };
         let mut live = running::with(|running| {
-            let (tracer, mut builder) =
-                (running.tracer.as_ref()?, SpanBuilder::from_name(self.name));
+            let tracer = running.tracer.as_ref()?;
+            let mut builder = SpanBuilder::from_name(self.name);
             builder.start_time = time;
             context.with_sdk(|parent| {
-                Box::new(Live {
+                Box::new(OpenSpan {
                     span: tracer.build_with_context(builder, parent),
                     context,
                     mirror: tracing::Span::none(),
@@ -341,17 +344,17 @@ impl Declaration {
 }
 
 /// A span that is on. The SDK ends it when it is dropped.
-pub(super) struct Live {
+pub(super) struct OpenSpan {
     pub(super) span: opentelemetry_sdk::trace::Span,
     context: Context,
     mirror: tracing::Span,
     /// Set while an [`Entered`] holds it.
-    frame: Option<context::Key>,
-    /// Whether it began in a destructor, during a panic that is not its own.
+    frame: Option<context::FrameOwner>,
+    /// Whether the span began during a panic, which then does not mark the span as failed.
     unwinding: bool,
 }
 
-impl Live {
+impl OpenSpan {
     pub(super) fn describe<A: Telemetry>(&mut self, attributes: impl FnOnce() -> A) {
         if self.span.is_recording() {
             attributes::each(&attributes(), |attribute| {
@@ -375,7 +378,7 @@ impl Live {
     }
 }
 
-impl Drop for Live {
+impl Drop for OpenSpan {
     fn drop(&mut self) {
         if let Some(frame) = self.frame {
             context::remove(frame);

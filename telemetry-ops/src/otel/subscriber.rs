@@ -11,7 +11,7 @@ use tracing_subscriber::filter::filter_fn;
 use tracing_subscriber::layer::{self, Layer};
 use tracing_subscriber::registry::LookupSpan;
 
-use super::context::{self, Key};
+use super::context::{self, FrameOwner};
 use super::{Context, running};
 
 /// Shows a declared span to the host's subscriber, so that log lines appear inside it.
@@ -43,7 +43,7 @@ impl Mirror {
         if !tracing::dispatcher::get_default(|subscriber| subscriber.enabled(metadata)) {
             return tracing::Span::none();
         }
-        // `layer` notes the context in which a span is made, and this one stands for its own.
+        // `layer` notes the context in which a span is made, and a mirror must get its span's context.
         let _scope = context.enter();
         tracing::Span::new(metadata, &metadata.fields().value_set_all(&[]))
     }
@@ -82,18 +82,18 @@ where
 {
     // With no filter, the layer would switch on every callsite that the host's layers have off.
     let spans = filter_fn(|metadata| metadata.is_span() && *metadata.level() <= Level::INFO);
-    Follow.with_filter(spans.with_max_level_hint(Level::INFO))
+    ContextLayer.with_filter(spans.with_max_level_hint(Level::INFO))
 }
 
-struct Follow;
+struct ContextLayer;
 
-impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Follow {
+impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for ContextLayer {
     fn on_new_span(&self, attributes: &Attributes, id: &Id, registry: layer::Context<S>) {
         if !running::is_on() || attributes.is_root() {
             return;
         }
         let context = match attributes.parent() {
-            Some(parent) => noted(parent, &registry),
+            Some(parent) => context_of(parent, &registry),
             None => context::innermost(),
         };
         if let (Some(context), Some(span)) = (context, registry.span(id)) {
@@ -102,17 +102,20 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Follow {
     }
 
     fn on_enter(&self, id: &Id, registry: layer::Context<S>) {
-        if let Some(context) = running::is_on().then(|| noted(id, &registry)).flatten() {
-            context::push(context, Some(Key::Host(id.into_u64())));
+        if let Some(context) = running::is_on()
+            .then(|| context_of(id, &registry))
+            .flatten()
+        {
+            context::push(context, Some(FrameOwner::Host(id.into_u64())));
         }
     }
 
     fn on_exit(&self, id: &Id, _: layer::Context<S>) {
-        context::remove(Key::Host(id.into_u64()));
+        context::remove(FrameOwner::Host(id.into_u64()));
     }
 }
 
-fn noted<S: Subscriber + for<'a> LookupSpan<'a>>(
+fn context_of<S: Subscriber + for<'a> LookupSpan<'a>>(
     id: &Id,
     registry: &layer::Context<S>,
 ) -> Option<Context> {

@@ -19,9 +19,9 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::error::Warnings;
-use super::export::Lines;
+use super::export::LinesExporter;
 use super::plan::Plan;
-use super::variables::{QUEUE_SIZE, Variables};
+use super::variables::Variables;
 use super::{Catalog, TracingConfig};
 use crate::locks::lock;
 
@@ -43,7 +43,7 @@ pub fn record(catalog: &'static Catalog, work: impl FnOnce()) -> String {
     let text = Arc::new(Mutex::new(String::new()));
     let [spans, metrics] = [(); 2].map(|()| {
         let text = Arc::clone(&text);
-        Lines::new(Arc::new(move |line| {
+        LinesExporter::new(Arc::new(move |line| {
             *lock(&text) += &format!("{line}\n");
             Ok(())
         }))
@@ -58,16 +58,10 @@ pub fn record(catalog: &'static Catalog, work: impl FnOnce()) -> String {
         span_groups: Some(vec!["all".to_owned()]),
         ..TracingConfig::default()
     };
-    let variables = Variables::read(|name| (name == QUEUE_SIZE).then(|| "65536".to_owned()));
-    let plan = catalog.check().and_then(|()| {
-        Plan::build(
-            catalog,
-            &[NAME],
-            config,
-            variables,
-            &mut Warnings::default(),
-        )
-    });
+    let (variables, warnings) = (Variables::default(), &mut Warnings::default());
+    let plan = catalog
+        .check()
+        .and_then(|()| Plan::build(catalog, &[NAME], config, variables, warnings));
     let tracing = match plan.and_then(|plan| builder.run(plan)) {
         Ok(tracing) => tracing,
         Err(error) => panic!("{error}"),

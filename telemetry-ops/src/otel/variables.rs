@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::SetupError;
 
 /// A launcher's config for its child, as JSON.
-pub(super) const HANDED: &str = "TELEMETRY_TRACING";
+pub(super) const LAUNCHER_CONFIG: &str = "TELEMETRY_TRACING";
 pub(super) const FILE: &str = "TELEMETRY_TRACING_FILE";
 pub(super) const GROUPS: &str = "TELEMETRY_SPAN_GROUPS";
 pub(super) const TRACEPARENT: &str = "TRACEPARENT";
@@ -40,7 +40,7 @@ pub(super) struct Signal {
     pub(super) timeout: [&'static str; 2],
     pub(super) certificate: [&'static str; 2],
     pub(super) compression: [&'static str; 2],
-    /// These are left out of the snapshot.
+    /// Headers can hold secrets, so these two variables are left out of the snapshot.
     pub(super) headers: [&'static str; 2],
 }
 
@@ -79,7 +79,13 @@ impl Variables {
 
     /// Surrounding spaces are dropped, and an empty variable is unset.
     pub(super) fn read(lookup: impl Fn(&str) -> Option<String>) -> Self {
-        let own = [HANDED, TRACEPARENT, DISABLED, SERVICE_NAME, RESOURCE];
+        let own = [
+            LAUNCHER_CONFIG,
+            TRACEPARENT,
+            DISABLED,
+            SERVICE_NAME,
+            RESOURCE,
+        ];
         let ranks = RANKS.into_iter().flat_map(<[_; 2]>::from);
         let names = Self::of_job().chain(own).chain(ranks);
         let values = names.filter_map(|name| Some((name, lookup(name)?.trim().to_owned())));
@@ -99,18 +105,19 @@ impl Variables {
             ]
         });
         let shared = [FILE, GROUPS, SAMPLER, SAMPLER_ARG, ENDPOINT];
-        let of_pace = [QUEUE_SIZE, BATCH_SIZE, SPAN_DELAY, METRIC_INTERVAL];
-        let shared = shared.into_iter().chain(of_pace);
+        let of_batching = [QUEUE_SIZE, BATCH_SIZE, SPAN_DELAY, METRIC_INTERVAL];
+        let shared = shared.into_iter().chain(of_batching);
         shared.chain(of_signals.flatten())
     }
 
     /// Makes each path absolute, since a child may start in another folder.
-    pub(super) fn anchor(&mut self) -> Result<(), SetupError> {
+    pub(super) fn make_paths_absolute(&mut self) -> Result<(), SetupError> {
         let certificates = [TRACES.certificate, METRICS.certificate].concat();
         let certificates = certificates.into_iter().map(|name| ("endpoint", name));
         for (key, name) in certificates.chain([("file", FILE)]) {
             if let Some(text) = self.0.get_mut(name) {
-                let path = anchored(key, Path::new(text)).map_err(|error| error.set_by(name))?;
+                let path =
+                    absolute_path(key, Path::new(text)).map_err(|error| error.set_by(name))?;
                 if let Some(path) = path.to_str() {
                     path.clone_into(text);
                 }
@@ -134,7 +141,7 @@ impl Variables {
 }
 
 /// The absolute form of a path that the operator gave for `key`.
-pub(super) fn anchored(key: &'static str, path: &Path) -> Result<PathBuf, SetupError> {
+pub(super) fn absolute_path(key: &'static str, path: &Path) -> Result<PathBuf, SetupError> {
     if path.starts_with("~") {
         let problem = "only a shell expands `~`; write the whole path";
         return Err(SetupError::new(key, problem));

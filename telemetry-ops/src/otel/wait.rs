@@ -9,7 +9,7 @@ use telemetry_core::Telemetry;
 use telemetry_format::manifest::Field;
 
 use super::bucket::POLLS_KEY;
-use super::span::{Declaration, DeclaredSpan, Live, Role};
+use super::span::{Declaration, DeclaredSpan, OpenSpan, Role};
 use super::{Attributes, Group, NoAttributes};
 
 /// The declaration of a wait: one idle span however often it polls, with the count in
@@ -88,7 +88,7 @@ impl<A> fmt::Debug for Wait<A> {
 /// A wait in progress. It ends when it is dropped, and may be held across an `await`.
 #[must_use = "the wait ends when this is dropped"]
 pub struct Waiting {
-    live: Option<Box<Live>>,
+    live: Option<Box<OpenSpan>>,
     polls: i64,
 }
 

@@ -172,10 +172,9 @@ impl<C: Telemetry + ?Sized> Builder<C> {
         }
         let named = settings.folder.take().or_else(folder_of_environment);
         let Some(folder) = named.filter(|folder| !folder.as_os_str().is_empty()) else {
-            let queue = columns
-                .is_traced
-                .then(|| Queue::new(String::new(), columns, Value::Null, None));
-            return Ok(RequestLog::new(queue.map(Arc::new), None));
+            let is_traced = columns.is_traced;
+            let queue = || Arc::new(Queue::new(String::new(), columns, Value::Null, None));
+            return Ok(RequestLog::new(is_traced.then(queue), None));
         };
         match settings.start(&folder, columns) {
             Ok((queue, path)) => Ok(RequestLog::new(Some(queue), Some(path))),
@@ -191,16 +190,10 @@ impl Settings {
         LineFile::create_private_folder(folder)?;
         let run = env::var("TELEMETRY_OUTER_RUN").unwrap_or_default();
         let run = Some(run.trim()).filter(|run| !run.is_empty());
-        let writer = Writer::new(
-            self.format.create(&path, &columns.names(), run)?,
-            path.clone(),
-        );
-        let queue = Arc::new(Queue::new(
-            stem,
-            columns,
-            self.config_id,
-            Some(self.capacity),
-        ));
+        let store = self.format.create(&path, &columns.names(), run)?;
+        let writer = Writer::new(store, path.clone());
+        let capacity = Some(self.capacity);
+        let queue = Arc::new(Queue::new(stem, columns, self.config_id, capacity));
         let shared = Arc::clone(&queue);
         let thread = thread::Builder::new().name("telemetry-rows".to_owned());
         thread.spawn(move || writer.run(&shared))?;
@@ -214,7 +207,7 @@ fn folder_of_environment() -> Option<PathBuf> {
     Some(trimmed.unwrap_or_else(|| value.into()))
 }
 
-/// Containers that share a folder may also share a process id and a second of birth.
+/// Containers that share a folder may also share a process id and a start time.
 fn unique_stem() -> String {
     let seconds = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
     let random = RandomState::new().hash_one(());

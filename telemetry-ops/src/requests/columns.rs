@@ -24,7 +24,7 @@ impl Columns {
         }
     }
 
-    /// The contract's, then the host's.
+    /// The contract's columns, then the host's columns.
     pub(super) fn names(&self) -> Vec<&str> {
         let contract = __contract::COLUMNS.iter().map(|column| column.name);
         contract
@@ -33,7 +33,7 @@ impl Columns {
             .collect()
     }
 
-    /// Names that SQLite, which ignores their case, could not tell from another.
+    /// A message for each column whose name is taken. Case is ignored, as it is in SQLite.
     pub(super) fn faults(&self) -> Vec<String> {
         let fault = |(position, field): (usize, &Field)| {
             let key = &field.key;

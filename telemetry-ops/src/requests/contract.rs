@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 pub const VERSION: i64 = 1;
 /// The year 2000. An earlier arrival is taken for a reading of a monotonic clock.
 pub const EARLIEST_ARRIVAL: f64 = 946_684_800.0;
-/// One day. A longer duration is taken for one in the wrong unit.
+/// One day. A longer duration is taken to be in the wrong unit.
 pub const LONGEST_DURATION: f64 = 86_400.0;
 
 /// How a request ended: a row's `terminal_state`.
@@ -65,7 +65,7 @@ impl Outcome {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum ColumnType {
     Integer,
     Number,
     /// A number of seconds, from 0 to [`LONGEST_DURATION`].
@@ -83,7 +83,7 @@ pub enum Presence {
 
 pub struct Definition {
     pub name: &'static str,
-    pub kind: Kind,
+    pub kind: ColumnType,
     pub presence: Presence,
     pub meaning: &'static str,
 }
@@ -96,7 +96,7 @@ macro_rules! columns {
 
         pub const COLUMNS: [Definition; [$($name),*].len()] = [$(Definition {
             name: $name,
-            kind: Kind::$kind,
+            kind: ColumnType::$kind,
             presence: Presence::$presence,
             meaning: $meaning,
         }),*];

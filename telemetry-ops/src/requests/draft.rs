@@ -3,6 +3,7 @@
 use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
 use super::__contract::{Column, EARLIEST_ARRIVAL, LONGEST_DURATION, Outcome, VERSION};
+use super::latency::{Latencies, Output, seconds};
 use super::row::{Row, Value};
 #[cfg(feature = "otel")]
 use super::traced::Trace;
@@ -18,9 +19,7 @@ pub(super) struct Draft {
     arrival: Instant,
     arrival_wall: Option<SystemTime>,
     prefill_start: Option<Instant>,
-    /// When the first token came, and the last.
-    token_times: Option<(Instant, Instant)>,
-    tokens_out: usize,
+    output: Output,
     pub(super) prompt_tokens: usize,
     pub(super) cache_hit_tokens: Option<usize>,
     decode_steps: usize,
@@ -41,8 +40,7 @@ impl Draft {
             arrival: arrival.min(now),
             arrival_wall: wall.checked_sub(now.saturating_duration_since(arrival)),
             prefill_start: None,
-            token_times: None,
-            tokens_out: 0,
+            output: Output::default(),
             prompt_tokens: 0,
             cache_hit_tokens: None,
             decode_steps: 0,
@@ -55,16 +53,16 @@ impl Draft {
 
     /// A prefill that follows a token, after a preemption, is part of the decoding.
     pub(super) fn prefill_started(&mut self, now: Instant) {
-        if self.token_times.is_none() {
+        if self.output.first.is_none() {
             self.prefill_start.get_or_insert(now);
         }
     }
 
     pub(super) fn tokens(&mut self, count: usize, now: Instant) {
         if count > 0 {
-            let first = self.token_times.map_or(now, |(first, _)| first);
-            self.token_times = Some((first, now));
-            self.tokens_out = self.tokens_out.saturating_add(count);
+            self.output.first.get_or_insert(now);
+            self.output.last = Some(now);
+            self.output.tokens = self.output.tokens.saturating_add(count);
         }
     }
 
@@ -77,42 +75,32 @@ impl Draft {
     /// Opens the request's span, and returns the context of its children.
     #[cfg(feature = "otel")]
     pub(super) fn trace(&mut self, parent: crate::Context) -> crate::Context {
-        let trace = self.trace.insert(Trace::begin(
-            parent,
-            self.arrival_wall.unwrap_or(UNIX_EPOCH),
-        ));
+        let arrival = self.arrival_wall.unwrap_or(UNIX_EPOCH);
+        let trace = self.trace.insert(Trace::begin(parent, arrival));
         self.row.otel_trace_id = Some(trace.id().as_deref().into());
         trace.context()
     }
 
-    /// What ends the span and feeds the metrics. It calls the host's exporters and subscribers,
-    /// so no lock may be held.
+    /// A function that ends the span and feeds the metrics. The function calls the host's exporters
+    /// and subscribers, so it must be called with no lock held.
     pub(super) fn take_trace(&mut self) -> Option<impl FnOnce(Outcome, Instant) + use<>> {
         #[cfg(feature = "otel")]
         {
-            let (trace, arrival, token_times) =
-                (self.trace.take()?, self.arrival, self.token_times);
-            let tokens = [self.prompt_tokens, self.tokens_out];
+            let (trace, arrival, output) = (self.trace.take()?, self.arrival, self.output);
+            let tokens = [self.prompt_tokens, output.tokens];
             Some(move |outcome, end| {
-                let (total, ttft, tpot) = latencies(arrival, token_times, tokens[1], outcome, end);
-                trace.end(outcome, tokens, [Some(total), ttft, tpot]);
+                trace.end(outcome, tokens, output.latencies(arrival, outcome, end))
             })
         }
         #[cfg(not(feature = "otel"))]
         None::<fn(Outcome, Instant)>
     }
 
-    /// `None` if no true row would pass: the wall clock is not set, or the request took over a day.
+    /// `None` if the true row would break the contract: the wall clock is not set, or the request took over a day.
     pub(super) fn into_row(self, outcome: Outcome, end: Instant, started: Instant) -> Option<Row> {
         let since_epoch = self.arrival_wall?.duration_since(UNIX_EPOCH).ok()?;
         let arrival_ts = since_epoch.as_secs_f64();
-        let (total, ttft, tpot) = latencies(
-            self.arrival,
-            self.token_times,
-            self.tokens_out,
-            outcome,
-            end,
-        );
+        let Latencies { total, ttft, tpot } = self.output.latencies(self.arrival, outcome, end);
         if arrival_ts < EARLIEST_ARRIVAL || total > LONGEST_DURATION {
             return None;
         }
@@ -130,7 +118,7 @@ impl Draft {
         row.set(Column::ArrivalTs, arrival_ts);
         row.set(Column::TerminalState, outcome.as_str());
         row.set(Column::PromptTokens, self.prompt_tokens);
-        row.set(Column::TokensOut, self.tokens_out);
+        row.set(Column::TokensOut, self.output.tokens);
         row.set(Column::TotalS, total);
         row.set(Column::TtftS, ttft);
         row.set(Column::TpotS, tpot);
@@ -147,31 +135,6 @@ impl Draft {
         }
         Some(row)
     }
-}
-
-fn seconds(from: Instant, to: Instant) -> f64 {
-    to.saturating_duration_since(from).as_secs_f64()
-}
-
-/// In all, to the first token, and for each later one.
-fn latencies(
-    arrival: Instant,
-    token_times: Option<(Instant, Instant)>,
-    tokens: usize,
-    outcome: Outcome,
-    end: Instant,
-) -> (f64, Option<f64>, Option<f64>) {
-    let (first, last) = token_times.unzip();
-    // What the engine does after an answer's last token is no part of its latency.
-    let total = seconds(
-        arrival,
-        last.filter(|_| outcome == Outcome::Ok).unwrap_or(end),
-    );
-    let ttft = first.map(|time| seconds(arrival, time).min(total));
-    let tpot = ttft
-        .filter(|_| tokens > 1)
-        .map(|ttft| (total - ttft) / (Value::count(tokens) - 1) as f64);
-    (total, ttft, tpot)
 }
 
 /// The start of a text, in whole characters.

@@ -151,7 +151,9 @@ impl<C: ?Sized> Handle<C> {
     /// The engine is shutting down: from now on a dropped request is `aborted`, not `cancelled`.
     /// Call it before stopping the tasks that hold requests.
     pub fn stopping(&self) {
-        self.queue.as_deref().map(Queue::stopping);
+        if let Some(queue) = &self.queue {
+            queue.stopping();
+        }
     }
 
     /// The counts so far. A request that begins after the shutdown is dropped, and counted only

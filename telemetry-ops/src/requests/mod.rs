@@ -48,6 +48,7 @@ pub mod __contract;
 mod builder;
 mod columns;
 mod draft;
+mod latency;
 mod log;
 mod queue;
 mod request;

@@ -15,7 +15,7 @@ use crate::locks::lock;
 /// How long a row waits for others to be written with.
 const LINGER: Duration = Duration::from_millis(100);
 /// How long a flush or a shutdown waits for a disk that does not answer.
-const PATIENCE: Duration = Duration::from_secs(10);
+const DISK_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// What has become of the requests that have ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -134,18 +134,17 @@ impl Queue {
     /// Without an outcome, the request was dropped.
     pub(super) fn end(&self, ticket: Ticket, outcome: Option<Outcome>) {
         let at = Instant::now();
-        let end_trace = self
-            .columns
-            .is_traced
-            .then(|| take_trace(&ticket.draft))
-            .flatten();
+        let end_trace = match self.columns.is_traced {
+            true => take_trace(&ticket.draft),
+            false => None,
+        };
         let outcome = self.enqueue(ticket, outcome, at);
         if let Some(end_trace) = end_trace {
             end_trace(outcome, at);
         }
     }
 
-    /// Returns the outcome that its row has.
+    /// Returns the outcome that the request's row has.
     fn enqueue(
         &self,
         Ticket { number, draft }: Ticket,
@@ -171,7 +170,7 @@ impl Queue {
         outcome
     }
 
-    /// So many rows wake the writer early, while there is still room for more.
+    /// This many waiting rows wake the writer early, while there is still room for more.
     fn high_water(&self) -> usize {
         self.capacity.unwrap_or(1).div_ceil(4)
     }
@@ -191,34 +190,31 @@ impl Queue {
         let is_done = |state: &State| {
             state.turns_finished >= turn || state.phase == Phase::Done || self.capacity.is_none()
         };
-        self.wait(state, PATIENCE, is_done).counts
+        self.wait(state, DISK_TIMEOUT, is_done).counts
     }
 
-    /// Ends the live requests, which the bound does not apply to, and waits for the writer.
+    /// Ends the live requests, even if that overfills the queue, and waits for the writer.
     pub(super) fn close(&self) -> Counts {
         let (mut state, mut traces) = (lock(&self.state), Vec::new());
         let (outcome, at) = (Outcome::Aborted, Instant::now());
         if state.phase < Phase::Closing {
-            state.phase = if self.capacity.is_some() {
-                Phase::Closing
-            } else {
-                Phase::Done
+            state.phase = match self.capacity {
+                Some(_) => Phase::Closing,
+                None => Phase::Done,
             };
             let live = mem::take(&mut state.live);
             traces.extend(live.values().filter_map(take_trace));
-            state
-                .waiting
-                .extend(live.into_values().map(|draft| Ended { draft, outcome, at }));
+            for draft in live.into_values() {
+                state.waiting.push(Ended { draft, outcome, at });
+            }
             self.changed.notify_all();
         }
         drop(state);
-        traces
-            .into_iter()
-            .for_each(|end_trace| end_trace(outcome, at));
-        self.wait(lock(&self.state), PATIENCE, |state| {
-            state.phase == Phase::Done
-        })
-        .counts
+        for end_trace in traces {
+            end_trace(outcome, at);
+        }
+        let is_done = |state: &State| state.phase == Phase::Done;
+        self.wait(lock(&self.state), DISK_TIMEOUT, is_done).counts
     }
 
     /// Waits for the writer's next turn, which may have nothing to write.

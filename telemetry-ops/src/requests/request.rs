@@ -159,8 +159,10 @@ impl<C: ?Sized> Request<C> {
     }
 
     fn edit(&mut self, edit: impl FnOnce(&mut Draft)) -> &mut Self {
-        if let Some((_, ticket)) = &self.open {
-            lock(&ticket.draft).as_mut().map(edit);
+        if let Some((_, ticket)) = &self.open
+            && let Some(draft) = &mut *lock(&ticket.draft)
+        {
+            edit(draft);
         }
         self
     }

@@ -11,7 +11,7 @@ use telemetry_format::diff::Diff;
 use telemetry_format::manifest::Field;
 use telemetry_format::manifest::page::table;
 
-use super::__contract::{COLUMNS, Kind, OTEL_TRACE_ID};
+use super::__contract::{COLUMNS, ColumnType, OTEL_TRACE_ID};
 use super::columns::Columns;
 use super::{Builder, MAX_TRACE_ID_BYTES};
 
@@ -69,13 +69,11 @@ pub fn folder_of<C: Telemetry + ?Sized>(path: &Path) -> Folder {
 }
 
 fn listing(columns: Columns, may_be_traced: bool, path: &Path) -> Folder {
+    let files = vec![("COLUMNS.md".to_owned(), page(&columns, may_be_traced))];
     Folder {
         faults: columns.faults(),
         compare: Some(|found, wanted| Ok(Some(Diff::between_columns(found, wanted)))),
-        ..Folder::new(
-            path,
-            vec![("COLUMNS.md".to_owned(), page(&columns, may_be_traced))],
-        )
+        ..Folder::new(path, files)
     }
 }
 
@@ -98,10 +96,10 @@ fn page(columns: &Columns, may_be_traced: bool) -> String {
     };
     let shared = COLUMNS.map(|column| {
         let kind = match column.kind {
-            Kind::Integer => "integer",
-            Kind::Number => "number",
-            Kind::Duration => "seconds",
-            Kind::Text => "text",
+            ColumnType::Integer => "integer",
+            ColumnType::Number => "number",
+            ColumnType::Duration => "seconds",
+            ColumnType::Text => "text",
         };
         format!("| `{}` | {kind} | {} |\n", column.name, column.meaning)
     });

@@ -1,5 +1,7 @@
 //! A row's values, in the order of its file's columns.
 
+use std::iter::repeat;
+
 use super::__contract::{COLUMNS, Column};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -67,11 +69,7 @@ impl Row {
 
     /// The contract's values, then the host's, then nulls without end.
     pub(super) fn values(&self) -> impl Iterator<Item = &Value> {
-        let values = self
-            .contract
-            .iter()
-            .chain(&self.otel_trace_id)
-            .chain(&self.host);
-        values.chain(std::iter::repeat(&Value::Null))
+        let values = self.contract.iter().chain(&self.otel_trace_id);
+        values.chain(&self.host).chain(repeat(&Value::Null))
     }
 }

@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 use telemetry_core::Telemetry;
 
 use super::__contract::Outcome;
+use super::latency::Latencies;
 use crate::otel::{Catalog, Context, Group, Histogram, NoAttributes, Span, Started};
 
 /// The span and the metrics of a [traced](super::Builder::traced) log. Your catalog must include
@@ -17,7 +18,7 @@ pub static SIGNALS: Catalog =
 /// The group of a [traced](super::Builder::traced) log's span, for your own spans and presets.
 pub static GROUP: Group = Group::new("requests", "Each request.");
 
-static REQUEST: Span<NoAttributes, End> = Span::umbrella(
+static REQUEST: Span<NoAttributes, SpanEnd> = Span::umbrella(
     "request",
     &GROUP,
     "One request, from its arrival to its end.",
@@ -26,19 +27,19 @@ static REQUEST: Span<NoAttributes, End> = Span::umbrella(
 const SECONDS: &[f64] = &[
     0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 25.0, 60.0, 120.0,
 ];
-static DURATION: Histogram<Ending> = Histogram::new(
+static DURATION: Histogram<OutcomeLabel> = Histogram::new(
     "gen_ai.server.request.duration",
     "s",
     SECONDS,
     "From a request's arrival to its end.",
 );
-static FIRST_TOKEN: Histogram<Ending> = Histogram::new(
+static FIRST_TOKEN: Histogram<OutcomeLabel> = Histogram::new(
     "gen_ai.server.time_to_first_token",
     "s",
     SECONDS,
     "From a request's arrival to its first token.",
 );
-static EACH_TOKEN: Histogram<Ending> = Histogram::new(
+static EACH_TOKEN: Histogram<OutcomeLabel> = Histogram::new(
     "gen_ai.server.time_per_output_token",
     "s",
     SECONDS,
@@ -46,16 +47,16 @@ static EACH_TOKEN: Histogram<Ending> = Histogram::new(
 );
 
 #[derive(Clone, Copy, Telemetry)]
-struct Ending {
+struct OutcomeLabel {
     /// How the request ended, as in its row.
     #[telemetry(allow = ["ok", "rejected_429", "rejected_400", "expired", "preempted", "error", "cancelled", "aborted"])]
     outcome: &'static str,
 }
 
 #[derive(Telemetry)]
-struct End {
+struct SpanEnd {
     #[telemetry(flatten)]
-    ending: Ending,
+    ending: OutcomeLabel,
     /// The length of the prompt.
     #[telemetry]
     prompt_tokens: usize,
@@ -68,7 +69,7 @@ struct End {
 }
 
 /// The span of a request that has not ended.
-pub(super) struct Trace(Started<End>);
+pub(super) struct Trace(Started<SpanEnd>);
 
 impl Trace {
     pub(super) fn begin(parent: Context, arrival: SystemTime) -> Self {
@@ -85,33 +86,24 @@ impl Trace {
         self.0.recorded_trace_id()
     }
 
-    /// The times are the row's, in seconds: in all, to the first token, and for each later one.
     pub(super) fn end(
         self,
         outcome: Outcome,
         [prompt_tokens, tokens_out]: [usize; 2],
-        times: [Option<f64>; 3],
+        times: Latencies,
     ) {
-        let (Self(mut span), ending) = (
-            self,
-            Ending {
-                outcome: outcome.as_str(),
-            },
-        );
-        for (histogram, seconds) in [&DURATION, &FIRST_TOKEN, &EACH_TOKEN]
-            .into_iter()
-            .zip(times)
-        {
-            histogram.record_with(seconds, || ending);
-        }
-        if matches!(
-            outcome,
-            Outcome::Error | Outcome::Expired | Outcome::Preempted | Outcome::Aborted
-        ) {
+        use Outcome::{Aborted, Error, Expired, Preempted};
+        let Self(mut span) = self;
+        if matches!(outcome, Error | Expired | Preempted | Aborted) {
             span.fail();
         }
-        let ttft = times[1].map(Duration::from_secs_f64);
-        span.end_with(|| End {
+        let outcome = outcome.as_str();
+        let ending = OutcomeLabel { outcome };
+        DURATION.record_with(times.total, || ending);
+        FIRST_TOKEN.record_with(times.ttft, || ending);
+        EACH_TOKEN.record_with(times.tpot, || ending);
+        let ttft = times.ttft.map(Duration::from_secs_f64);
+        span.end_with(|| SpanEnd {
             ending,
             prompt_tokens,
             tokens_out,

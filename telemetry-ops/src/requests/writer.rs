@@ -8,7 +8,7 @@ use super::row::Row;
 use super::store::Store;
 
 /// Rows in one write. On a full disk, a SQLite file loses this many that might have fitted.
-const CHUNK: usize = 256;
+const ROWS_PER_WRITE: usize = 256;
 
 pub(super) struct Writer {
     store: Box<dyn Store>,
@@ -31,7 +31,7 @@ impl Writer {
     pub(super) fn run(mut self, queue: &Queue) {
         loop {
             let batch = queue.start_turn();
-            for chunk in batch.requests.chunks(CHUNK) {
+            for chunk in batch.requests.chunks(ROWS_PER_WRITE) {
                 let written = self.write(queue, chunk);
                 queue.count(written, chunk.len() - written);
             }
@@ -40,7 +40,7 @@ impl Writer {
                 ..queue.counts()
             });
             if batch.is_last {
-                // The file is let go before the host is, which may exit at once.
+                // The file is closed before the host is woken, since the host may exit at once.
                 drop(self.store);
                 return queue.finish_last_turn(self.recorded.closed);
             }
@@ -48,7 +48,7 @@ impl Writer {
         }
     }
 
-    /// How many are now in the file.
+    /// Returns how many of the chunk's rows reached the file.
     fn write(&mut self, queue: &Queue, chunk: &[Ended]) -> usize {
         let rows: Vec<Row> = chunk.iter().filter_map(|ended| queue.row(ended)).collect();
         if rows.len() < chunk.len() {
@@ -72,7 +72,7 @@ impl Writer {
         }
     }
 
-    /// Once, since the same disk may hold the host's log.
+    /// Warns only once, since the full disk may also hold the host's log.
     fn warn(&mut self, cause: impl std::fmt::Display) {
         if !std::mem::replace(&mut self.has_warned, true) {
             let path = self.path.display();

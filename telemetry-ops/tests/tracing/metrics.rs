@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use telemetry_ops::testing::never_emitted;
+use telemetry_ops::{Catalog, Gauge};
 
 use crate::host::*;
 
@@ -25,6 +26,20 @@ fn points(metric: &Value) -> Vec<String> {
         .collect();
     points.sort();
     points
+}
+
+#[test]
+fn values_past_the_limit_of_series_count_as_dropped() {
+    static DEPTH: Gauge<Outcome> = Gauge::new("depth", "1", "Depth.");
+    static WIDE: Catalog = Catalog::new("host").metrics(&[&DEPTH]);
+    let (_turn, file) = (turn(), tempfile::NamedTempFile::new().unwrap());
+    let tracing = WIDE.start(&to_file("", file.path())).unwrap();
+    for tokens in (0..2003).chain([0]) {
+        DEPTH.set_with(1, || Outcome { tokens });
+    }
+    let dropped = tracing.shutdown();
+    assert_eq!(dropped.metric_points, 3);
+    assert!(dropped.to_string().contains("too many sets of attributes"));
 }
 
 #[test]

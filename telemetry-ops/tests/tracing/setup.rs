@@ -63,6 +63,23 @@ fn a_span_that_outlives_tracing_counts_as_dropped() {
     assert_eq!(counted["asInt"].to_string().trim_matches('"'), "1");
 }
 
+#[test]
+fn a_host_without_a_subscriber_is_told_of_a_loss_on_stderr() {
+    if std::env::var_os("IS_HOST").is_some() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let tracing = CATALOG.start(&to_file("", file.path())).unwrap();
+        let _open = RUN.enter();
+        return drop(tracing);
+    }
+    let mut host = std::process::Command::new(std::env::current_exe().unwrap());
+    host.arg("a_host_without_a_subscriber").env("IS_HOST", "1");
+    let stderr = String::from_utf8(host.output().unwrap().stderr).unwrap();
+    assert!(
+        stderr.starts_with("warning: tracing dropped 1 span(s)"),
+        "{stderr}"
+    );
+}
+
 #[cfg(unix)]
 #[test]
 fn a_new_file_and_its_folder_are_for_their_user_alone() {

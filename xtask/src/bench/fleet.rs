@@ -1,6 +1,5 @@
 //! `telemetry report` beside DuckDB, and the receiver's durable reports beside its health route.
 
-use std::ffi::OsStr;
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -15,9 +14,10 @@ use super::measure;
 
 /// The demo's users, who have about 10,000 sessions.
 const USERS: &str = "600";
-/// The larger fleets are so many copies of theirs.
+/// Each fleet is this many copies of the demo's reports.
 const FLEETS: [(&str, u32); 3] = [("small", 2), ("large", 20), ("huge", 200)];
 const REPORTS: &str = "demo/reports/simulated-fleet.jsonl";
+const MANIFESTS: &str = "demo/manifests";
 const RUNS: usize = 5;
 const TOOLS: [(&str, &str); 3] = [
     ("duckdb", "conda-forge's duckdb-cli"),
@@ -37,7 +37,7 @@ pub(super) fn run(root: &Path) -> Result<()> {
     let scratch = tempfile::tempdir_in(root.join("target"))?;
     let bench = Bench {
         telemetry: &telemetry,
-        manifest: &scratch.path().join("demo/manifests"),
+
         folder: scratch.path(),
     };
     let mut demo = Command::new(bench.telemetry);
@@ -73,38 +73,21 @@ fn write_copies(reports: &str, folder: &Path, copies: u32) -> Result<()> {
 
 struct Bench<'a> {
     telemetry: &'a Path,
-    manifest: &'a Path,
+
     folder: &'a Path,
 }
 
 impl Bench<'_> {
     fn report(&self) -> Result<()> {
         let ours = |files: &str| {
-            let words = [
-                "report",
-                files,
-                "--format",
-                "json",
-                "--min-count",
-                "1",
-                "--manifest",
-            ];
-            measure::run(
-                self.folder,
-                self.telemetry,
-                &[&words.map(OsStr::new)[..], &[self.manifest.as_ref()]].concat(),
-            )
+            let words =
+                format!("report {files} --format json --min-count 1 --manifest {MANIFESTS}");
+            let words = Vec::from_iter(words.split(' '));
+            measure::run(self.folder, self.telemetry, &words)
         };
-        let query = duckdb_query(&Manifest::parse(&fs::read_to_string(
-            self.manifest.join("last.json"),
-        )?)?)?;
-        let theirs = || {
-            measure::run(
-                self.folder,
-                "duckdb".as_ref(),
-                &["-json", "-c", &query].map(OsStr::new),
-            )
-        };
+        let manifest = fs::read_to_string(self.folder.join(MANIFESTS).join("last.json"))?;
+        let query = duckdb_query(&Manifest::parse(&manifest)?)?;
+        let theirs = || measure::run(self.folder, "duckdb".as_ref(), &["-json", "-c", &query]);
         // In turns, so that a busy spell of the machine slows all alike.
         let round = || anyhow::Ok([ours("small")?, ours("large")?, theirs()?, ours("huge")?]);
         let mut fastest = round()?;
@@ -155,38 +138,25 @@ impl Bench<'_> {
         fs::write(self.folder.join("post.lua"), script)?;
 
         let mut receiver = Command::new(self.telemetry)
-            .args([
-                "receive",
-                "--out",
-                "received",
-                "--listen",
-                "127.0.0.1:0",
-                "--manifest",
-            ])
-            .arg(self.manifest)
+            .args(["receive", "--out", "received", "--manifest", MANIFESTS])
+            .args(["--listen", "127.0.0.1:0"])
             .current_dir(self.folder)
             .stdout(Stdio::piped())
             .spawn()?;
         let mut measure = || {
             let mut line = String::new();
             BufReader::new(receiver.stdout.take().context("no stdout")?).read_line(&mut line)?;
-            let url = line
-                .trim()
-                .strip_prefix("listening on ")
-                .context("the receiver did not start")?;
+            let url = line.trim().strip_prefix("listening on ");
+            let url = url.context("the receiver did not start")?;
             println!(
                 "\n| Connections | Health checks a second | Durable reports a second | Ratio |\n|---|---|---|---|"
             );
             for connections in ["64", "256"] {
                 let health = self.wrk(connections, &[&format!("{url}/health")])?;
-                let reports = self.wrk(
-                    connections,
-                    &["--script", "post.lua", &format!("{url}/v1/reports")],
-                )?;
-                println!(
-                    "| {connections} | {health:.0} | {reports:.0} | {:.2} |",
-                    reports / health
-                );
+                let post = ["--script", "post.lua", &format!("{url}/v1/reports")];
+                let reports = self.wrk(connections, &post)?;
+                let ratio = reports / health;
+                println!("| {connections} | {health:.0} | {reports:.0} | {ratio:.2} |");
             }
             println!("\nEach is a start report of {} bytes.", report.len());
             Ok(())
@@ -200,20 +170,9 @@ impl Bench<'_> {
     /// Requests a second.
     fn wrk(&self, connections: &str, arguments: &[&str]) -> Result<f64> {
         let mut wrk = Command::new("wrk");
-        wrk.args([
-            "--threads",
-            "1",
-            "--duration",
-            "4s",
-            "--connections",
-            connections,
-        ]);
-        let output = String::from_utf8(
-            wrk.args(arguments)
-                .current_dir(self.folder)
-                .output()?
-                .stdout,
-        )?;
+        wrk.args(["--threads", "1", "--duration", "4s"]);
+        wrk.args(["--connections", connections]).args(arguments);
+        let output = String::from_utf8(wrk.current_dir(self.folder).output()?.stdout)?;
         ensure!(
             !output.contains("Non-2xx"),
             "requests were refused:\n{output}"
@@ -238,15 +197,11 @@ fn duckdb_query(manifest: &Manifest) -> Result<String> {
             _ => "BIGINT",
         };
         let key = &field.key;
-        let (names, layers) = (
-            field.was.iter().chain([key]),
-            "[]".repeat(kind.layers.len()),
-        );
-        types.extend(
-            names
-                .clone()
-                .map(|name| format!(r#""{name}" {scalar}{layers}"#)),
-        );
+        let names = field.was.iter().chain([key]);
+        let layers = "[]".repeat(kind.layers.len());
+        for name in names.clone() {
+            types.push(format!(r#""{name}" {scalar}{layers}"#));
+        }
         let value = Vec::from_iter(names.map(|name| format!(r#"config."{name}""#))).join(", ");
         histograms.push(format!(
             r#"to_json(map_values(histogram(coalesce({value})))) AS "{key}""#
@@ -264,22 +219,15 @@ fn duckdb_query(manifest: &Manifest) -> Result<String> {
 /// Fails unless both counted the same, and says for how many keys.
 fn compare(ours: &Value, duckdb: &Value) -> Result<usize> {
     let keys = ours["usage"]["keys"].as_array().context("no keys")?;
-    let config: Vec<_> = keys
-        .iter()
-        .filter(|key| key["section"] == "config")
-        .collect();
+    let config = Vec::from_iter(keys.iter().filter(|key| key["section"] == "config"));
     for key in &config {
         let name = key["key"].as_str().context("no name")?;
         let values = key["values"].as_array().into_iter().flatten();
         // DuckDB's histogram passes over NULL.
         let values = values.filter(|named| !named["value"].is_null());
         let mut one: Vec<_> = values.map(|named| named["sessions"].as_u64()).collect();
-        let mut other: Vec<_> = duckdb[0][name]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(Value::as_u64)
-            .collect();
+        let counts = duckdb[0][name].as_array().into_iter().flatten();
+        let mut other = Vec::from_iter(counts.map(Value::as_u64));
         one.sort_unstable();
         other.sort_unstable();
         ensure!(

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::measure::{self, Run};
+use super::measure;
 
 const SPANS: u64 = 1_000_000;
 /// A request, and its 19 steps.
@@ -36,15 +36,9 @@ pub(super) fn run(root: &Path) -> Result<()> {
     println!("\n| Spans | Seconds | Peak MB | Page, kB |\n|---|---|---|---|");
     for (spans, runs) in sizes.iter().zip(&mut runs) {
         runs.sort_by(|one, other| one.seconds.total_cmp(&other.seconds));
-        let Run {
-            seconds,
-            megabytes,
-            stdout,
-        } = &runs[0];
-        println!(
-            "| {spans} | {seconds:.2} | {megabytes:.0} | {} |",
-            stdout.len() / 1000
-        );
+        let (seconds, megabytes) = (runs[0].seconds, runs[0].megabytes);
+        let page = runs[0].stdout.len() / 1000;
+        println!("| {spans} | {seconds:.2} | {megabytes:.0} | {page} |");
     }
     let ratio = runs[1][0].seconds / runs[0][0].seconds;
     println!("\nFastest of {RUNS} runs. Ten times the spans take {ratio:.1} times as long.");
@@ -53,9 +47,8 @@ pub(super) fn run(root: &Path) -> Result<()> {
 
 /// A request comes every 20 ms and takes 190 ms. One of them is stalled for a second.
 fn write(folder: &Path, spans: u64) -> Result<()> {
-    ["otel", "requests"]
-        .iter()
-        .try_for_each(|name| fs::create_dir_all(folder.join(name)))?;
+    fs::create_dir_all(folder.join("otel"))?;
+    fs::create_dir_all(folder.join("requests"))?;
     let create = |name: &str| File::create(folder.join(name)).map(BufWriter::new);
     let (mut traces, mut rows) = (create("otel/traces.jsonl")?, create("requests/rows.jsonl")?);
     let requests = spans / SPANS_A_REQUEST;
@@ -74,11 +67,8 @@ fn write(folder: &Path, spans: u64) -> Result<()> {
         let mut batch = vec![span(1, "request", "", 0, total)];
         batch.extend((0..19).map(|at| span(at + 2, "decode", "productive", at * 10, at * 10 + 10)));
         batch.extend((total > 190).then(|| span(21, "compact", "overhead", 190, total)));
-        writeln!(
-            traces,
-            "{}",
-            json!({"resourceSpans": [{"scopeSpans": [{"spans": batch}]}]})
-        )?;
+        let request = json!({"resourceSpans": [{"scopeSpans": [{"spans": batch}]}]});
+        writeln!(traces, "{request}")?;
         let total_s = total as f64 / 1e3;
         let row = json!({
             "schema_version": 1, "trace_id": number.to_string(), "otel_trace_id": trace,

@@ -1,12 +1,13 @@
 //! Builds the program for release, and measures a run's time and memory.
 
-use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+
+use crate::commands::{cargo, succeed};
 
 pub(super) struct Run {
     pub(super) seconds: f64,
@@ -18,12 +19,11 @@ pub(super) fn release_build(root: &Path, feature: &str) -> Result<PathBuf> {
     let build = format!(
         "build --release -p telemetry-cli --no-default-features -F {feature} --target-dir target"
     );
-    let status = crate::e2e::cargo(root)?.args(build.split(' ')).status()?;
-    ensure!(status.success(), "the build failed");
+    succeed(&mut cargo(root, &build)?)?;
     Ok(root.join("target/release/telemetry"))
 }
 
-pub(super) fn run(folder: &Path, program: &Path, arguments: &[impl AsRef<OsStr>]) -> Result<Run> {
+pub(super) fn run(folder: &Path, program: &Path, arguments: &[&str]) -> Result<Run> {
     let started = Instant::now();
     let mut time = Command::new("time");
     time.args(["--format", "%M", "--output", "peak"]);

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::program;
 use super::sample::{Activity, CELLS, Reading};
-use super::stop::Stop;
+use super::stop::StopFlag;
 
 /// Ids from DCGM's `dcgm_fields.h`, in the order of [`Reading`] after the GPU's number.
 const FIELDS: [&str; CELLS - 1] = [
@@ -28,9 +28,9 @@ const FIELDS: [&str; CELLS - 1] = [
 /// interval of at least 100 ms, so the first rows have no value yet.
 const ACTIVITY: [&str; 7] = ["dmon", "-e", "1002,1004,1005", "-d", "200", "-c", "3"];
 
-/// A GPU without profiling fields fails the whole command that names one. So they have a command of
-/// their own, which is given up if its first run fails.
-pub(super) fn reader(with_activity: bool, stop: Stop) -> impl Fn() -> Result<Vec<Reading>> {
+/// On a GPU without profiling fields, any command that names such a field fails. So those fields
+/// have a command of their own, which is not run again if it fails the first time.
+pub(super) fn reader(with_activity: bool, stop: StopFlag) -> impl Fn() -> Result<Vec<Reading>> {
     let has_activity = OnceCell::new();
     move || {
         let is_asked = with_activity && has_activity.get() != Some(&false);
@@ -38,18 +38,11 @@ pub(super) fn reader(with_activity: bool, stop: Stop) -> impl Fn() -> Result<Vec
         let activities = activities(&table.flatten().unwrap_or_default());
         has_activity.get_or_init(|| !activities.is_empty());
 
-        let table = program::output(
-            "dcgmi",
-            &["dmon", "-e", &FIELDS.join(","), "-c", "1"],
-            &stop,
-        )?;
+        let arguments = ["dmon", "-e", &FIELDS.join(","), "-c", "1"];
+        let table = program::output("dcgmi", &arguments, &stop)?;
         let reading = |cells: Vec<&str>| {
-            let odd = || {
-                format!(
-                    "`dcgmi` printed an odd row: {}",
-                    program::excerpt(&cells.join(" "))
-                )
-            };
+            let row = program::excerpt(&cells.join(" "));
+            let odd = || format!("`dcgmi` printed an odd row: {row}");
             let mut reading = Reading::from_cells(&cells).with_context(odd)?;
             reading.activity = activities.get(&reading.gpu).copied().unwrap_or_default();
             Ok(reading)

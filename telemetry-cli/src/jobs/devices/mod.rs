@@ -19,7 +19,7 @@ use telemetry_ops::__program::LineFile;
 pub(crate) use self::sample::Sample;
 use self::sample::Source;
 use self::sampler::Sampler;
-use self::stop::Stop;
+use self::stop::StopFlag;
 
 /// A driver may fail now and then. After this many failures in a row it is taken to be gone.
 const MAX_FAILURES: u32 = 10;
@@ -69,7 +69,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
-    let stop = Stop::on_signals().context("cannot listen for signals")?;
+    let stop = StopFlag::on_signals().context("cannot listen for signals")?;
     let mut due = Instant::now();
     let (sampler, first) = match Sampler::find(args.source, !args.no_activity, &stop) {
         Err(_) if stop.is_asked() => return Ok(ExitCode::SUCCESS),
@@ -79,7 +79,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let cannot_write = || format!("cannot write {}", args.out.display());
     let file = LineFile::open(&args.out).with_context(cannot_write)?;
     let (source, gpus) = (sampler.source, first.len());
-    tell(&format!("sampling through {source}; GPUs: {gpus}"));
+    note(&format!("sampling through {source}; GPUs: {gpus}"));
 
     let (mut next, mut taken, mut failures) = (anyhow::Ok(first), 0, 0);
     loop {
@@ -93,7 +93,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
                 return Err(error.context(format!("{MAX_FAILURES} samples in a row failed")));
             }
             Err(error) => {
-                tell(&format!("a sample is missing: {error:#}"));
+                note(&format!("a sample is missing: {error:#}"));
                 failures += 1;
             }
         }
@@ -116,6 +116,6 @@ fn append(file: &LineFile, samples: &[Sample]) -> Result<()> {
     Ok(file.append(&lines?.join("\n"))?)
 }
 
-fn tell(message: &str) {
+fn note(message: &str) {
     let _ = writeln!(io::stderr(), "telemetry devices: {message}");
 }

@@ -9,13 +9,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use telemetry_format::text;
 
-use super::stop::Stop;
+use super::stop::StopFlag;
 
 /// Without persistence mode, waking eight GPUs can take many seconds.
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// What the program prints, if it succeeds in time and before a stop.
-pub(super) fn output(name: &str, arguments: &[&str], stop: &Stop) -> Result<String> {
+pub(super) fn output(name: &str, arguments: &[&str], stop: &StopFlag) -> Result<String> {
     // Unlike a pipe, a file needs no reader while the program is watched.
     let file = || tempfile::tempfile().context("cannot make a file in TMPDIR");
     let (stdout, stderr) = (file()?, file()?);
@@ -31,10 +31,10 @@ pub(super) fn output(name: &str, arguments: &[&str], stop: &Stop) -> Result<Stri
     let status = loop {
         if let Some(status) = child.try_wait()? {
             break status;
-        } else if stop.is_asked() || start.elapsed() > PATIENCE {
-            // It is not waited for: a process that is stuck in the driver does not die.
+        } else if stop.is_asked() || start.elapsed() > TIMEOUT {
+            // The child is not waited for: a process that is stuck in the driver does not die.
             child.kill()?;
-            bail!("`{name}` did not answer in {} s", PATIENCE.as_secs());
+            bail!("`{name}` did not answer in {} s", TIMEOUT.as_secs());
         }
         thread::sleep(Duration::from_millis(2));
     };

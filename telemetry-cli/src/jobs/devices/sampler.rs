@@ -1,4 +1,4 @@
-//! Chooses whom to ask about the GPUs, and stamps the answers.
+//! Chooses the source of the samples, and adds the time to each reading.
 
 use std::time::UNIX_EPOCH;
 
@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 
 use super::sample::{Reading, Sample, Source};
-use super::stop::Stop;
+use super::stop::StopFlag;
 use super::{dcgm, nvml, smi};
 
 pub(super) struct Sampler {
@@ -19,7 +19,7 @@ impl Sampler {
     pub(super) fn find(
         only: Option<Source>,
         with_activity: bool,
-        stop: &Stop,
+        stop: &StopFlag,
     ) -> Result<(Self, Vec<Sample>)> {
         let mut causes = String::new();
         for &source in Source::value_variants() {
@@ -37,7 +37,7 @@ impl Sampler {
         )
     }
 
-    fn open(source: Source, with_activity: bool, stop: Stop) -> Result<Self> {
+    fn open(source: Source, with_activity: bool, stop: StopFlag) -> Result<Self> {
         let read: Box<dyn Fn() -> _> = match source {
             Source::Dcgm => Box::new(dcgm::reader(with_activity, stop)),
             Source::NvidiaSmi => Box::new(move || smi::read(&stop)),

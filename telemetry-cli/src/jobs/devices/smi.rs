@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::program;
 use super::sample::{CELLS, Reading};
-use super::stop::Stop;
+use super::stop::StopFlag;
 
 /// Names from `nvidia-smi --help-query-gpu`, in the order of [`Reading`].
 const FIELDS: [&str; CELLS] = [
@@ -23,7 +23,7 @@ const FIELDS: [&str; CELLS] = [
     "clocks_throttle_reasons.active",
 ];
 
-pub(super) fn read(stop: &Stop) -> Result<Vec<Reading>> {
+pub(super) fn read(stop: &StopFlag) -> Result<Vec<Reading>> {
     let query = format!("--query-gpu={}", FIELDS.join(","));
     let arguments = [&query, "--format=csv,noheader,nounits"];
     let table = program::output("nvidia-smi", &arguments, stop)?;

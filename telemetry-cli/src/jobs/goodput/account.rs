@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::jobs::otlp::Rank;
-use crate::jobs::spans::{Process, Span, Spans};
+use crate::jobs::read::otlp::Rank;
+use crate::jobs::read::spans::{Process, Span, Spans};
 use crate::jobs::words::seconds;
 
 /// In the order in which they are printed.
@@ -15,7 +15,8 @@ pub(super) const BUCKETS: [&str; 4] = ["productive", "overhead", "idle", "wasted
 
 /// One process's wall time. The buckets and `unaccounted_s` add up to `wall_s`.
 #[derive(Serialize, JsonSchema)]
-pub(crate) struct OfRank {
+#[schemars(rename = "OfRank")]
+pub(crate) struct RankTime {
     /// `job.rank`: a number where it reads as one, and null where there is none.
     pub(crate) rank: Rank,
     /// Such as `rank 2`. A process that has no rank is named after its resource.
@@ -27,12 +28,13 @@ pub(crate) struct OfRank {
     /// Seconds in which no span with a bucket was open.
     pub(crate) unaccounted_s: f64,
     /// The same time by span, the largest first.
-    pub(crate) spans: Vec<OfSpan>,
+    pub(crate) spans: Vec<SpanTime>,
 }
 
 /// The spans of one name in one bucket.
 #[derive(Serialize, JsonSchema)]
-pub(crate) struct OfSpan {
+#[schemars(rename = "OfSpan")]
+pub(crate) struct SpanTime {
     pub(crate) name: String,
     pub(crate) bucket: String,
     /// How many there were. A span that was exported twice counts once.
@@ -46,7 +48,7 @@ pub(crate) fn account(
     spans: &Spans,
     process: &Process,
     each: impl FnMut(&str, u64, u64),
-) -> OfRank {
+) -> RankTime {
     let order = order(spans, process);
     let mut totals = BTreeMap::<(&str, &str), (u64, u64)>::new();
     for (&at, time) in order.iter().zip(shares(spans, process, &order, each)) {
@@ -62,13 +64,13 @@ pub(crate) fn account(
 
     let wall = process.last - process.first;
     let of_bucket = |(name, time): (&str, _)| (name.to_owned(), seconds(time));
-    let of_span = |((name, bucket), (count, time)): ((&str, &str), _)| OfSpan {
+    let of_span = |((name, bucket), (count, time)): ((&str, &str), _)| SpanTime {
         name: name.to_owned(),
         bucket: bucket.to_owned(),
         count,
         time_s: seconds(time),
     };
-    OfRank {
+    RankTime {
         rank: process.rank.clone(),
         process: process.name.clone(),
         wall_s: seconds(wall),
@@ -80,14 +82,11 @@ pub(crate) fn account(
 
 /// A span's name and bucket.
 fn label<'a>(spans: &'a Spans, span: &Span) -> (&'a str, &'a str) {
-    (
-        spans.text(span.name),
-        span.bucket.map_or("", |bucket| spans.text(bucket)),
-    )
+    (spans.text(span.name), spans.bucket(span).unwrap_or(""))
 }
 
-/// The spans that have a bucket, sorted so that of two spans the later has the time, whatever the
-/// order of the files. Of two that start together that is the shorter, and then the child.
+/// The spans that have a bucket. Where two overlap, the later in this order gets the time: the span
+/// that started last, else the shorter span, else the child.
 fn order(spans: &Spans, process: &Process) -> Vec<usize> {
     let own = process.spans.iter().map(|&at| at as usize);
     let mut order = Vec::from_iter(own.filter(|&at| spans.all[at].bucket.is_some()));
@@ -98,8 +97,8 @@ fn order(spans: &Spans, process: &Process) -> Vec<usize> {
     order
 }
 
-/// Each span's time. A wait holds up the spans that it is inside, and no others. The time goes to
-/// the last span that is working, or, if none is, to the last that is waiting.
+/// Each span's time. An idle span pauses its ancestors, and no other spans. Each moment goes to the
+/// last span in `order` that is working, or else to the last idle span.
 fn shares(
     all: &Spans,
     process: &Process,
@@ -115,7 +114,7 @@ fn shares(
     let mut edges: Vec<_> = spans.iter().enumerate().flat_map(edges).collect();
     edges.sort_unstable();
     // Each span is held once while it is not open, and once more for each open wait inside it.
-    let (mut shares, mut holds) = (vec![0; spans.len()], vec![1_usize; spans.len()]);
+    let (mut shares, mut holds) = (vec![0; spans.len()], vec![1_i64; spans.len()]);
     let (mut free, mut before) = (BTreeSet::<(bool, usize)>::new(), 0);
     for (now, is_end, at) in edges {
         if let Some(&(_, last)) = free.last().filter(|_| now > before) {
@@ -129,11 +128,7 @@ fn shares(
             .filter(|&one| !waits(one))
             .map(|one| (one, !is_end));
         for (one, is_held) in held_up.chain([(at, is_end)]) {
-            holds[one] = if is_held {
-                holds[one] + 1
-            } else {
-                holds[one] - 1
-            };
+            holds[one] += if is_held { 1 } else { -1 };
             match holds[one] {
                 0 => free.insert((!waits(one), one)),
                 _ => free.remove(&(!waits(one), one)),

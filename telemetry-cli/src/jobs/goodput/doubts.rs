@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::account::OfRank;
-use crate::jobs::otlp::Rank;
-use crate::jobs::spans::{Process, Spans};
+use super::account::RankTime;
+use crate::jobs::read::otlp::Rank;
+use crate::jobs::read::spans::{Process, Spans};
 use crate::jobs::words::{duration, list, name, seconds};
 
 /// However long a job is, no rank ends over five minutes before the others unless something is wrong.
@@ -17,8 +17,9 @@ pub(crate) fn of_spans(spans: &Spans) -> impl Iterator<Item = String> {
     skipped.into_iter().chain(sampling(spans))
 }
 
-/// This also catches the sampling that left too few traces to be told by their ids.
-pub(crate) fn of_ranks(ranks: &[OfRank]) -> Option<String> {
+/// Warns of ranks whose time is mostly unaccounted. This also catches sampling that left too few
+/// traces for [`sampling`] to detect.
+pub(crate) fn of_ranks(ranks: &[RankTime]) -> Option<String> {
     let unknown = ranks
         .iter()
         .filter(|rank| rank.unaccounted_s > rank.wall_s / 2.0);
@@ -35,16 +36,11 @@ pub(crate) fn deaths(spans: &Spans, early: u64, has_failed: bool) -> Vec<String>
 }
 
 fn missing_ranks(spans: &Spans) -> Option<String> {
-    let numbers =
-        BTreeSet::from_iter(
-            spans
-                .processes
-                .values()
-                .filter_map(|process| match process.rank {
-                    Rank::Number(number) => Some(number),
-                    _ => None,
-                }),
-        );
+    let number = |process: &Process| match process.rank {
+        Rank::Number(number) => Some(number),
+        _ => None,
+    };
+    let numbers = BTreeSet::from_iter(spans.processes.values().filter_map(number));
     let (&lowest, &highest) = numbers.first().zip(numbers.last())?;
     let (expected, job) = match spans.world_size {
         Some(size) => (0..size, format!(" of {size}")),
@@ -57,14 +53,14 @@ fn missing_ranks(spans: &Spans) -> Option<String> {
     ))
 }
 
-/// A process that dies late has exported spans.
+/// Finds the processes that died after they had exported some spans.
 fn early_ends(spans: &Spans, early: u64, has_failed: bool) -> Option<String> {
     let first = spans.all.first()?.start;
     let survivor = spans
         .processes
         .values()
         .max_by_key(|process| process.last)?;
-    // The others may sit out a time-out of minutes at the end of a job of days.
+    // In a failed job of days, the survivors may end only minutes after the first death.
     let allowed = match has_failed {
         true => early,
         false => ((survivor.last - first) / 10).clamp(early, early.max(LONGEST_TAIL)),

@@ -12,12 +12,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::account::BUCKETS;
-pub(super) use self::account::{OfRank, account};
-use super::ending;
-use super::runs::{self, Run};
-use super::spans::Spans;
+pub(super) use self::account::{RankTime, account};
+
 use super::table::{Section, Table};
 use super::words::{duration, name, percent};
+use crate::jobs::read::runs::{self, Run};
+use crate::jobs::read::spans::Spans;
 use crate::output::{self, Format};
 
 /// A rank whose spans end this much sooner than the others' is named.
@@ -51,9 +51,9 @@ pub(crate) struct Args {
 /// What `telemetry goodput --format json` prints.
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Goodput")]
-pub(crate) struct Answer {
+pub(crate) struct GoodputAnswer {
     /// Numbered ranks in order, then named ones, then the processes that have no rank.
-    ranks: Vec<OfRank>,
+    ranks: Vec<RankTime>,
     /// Spans that are left out, because they lack a time or end before they start.
     skipped_spans: u64,
     /// Why the figures may mislead, as on stderr. It is absent if there is no such reason.
@@ -84,32 +84,22 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let ranks = spans.in_order().into_iter();
     let ranks = Vec::from_iter(ranks.map(|process| account(&spans, process, |_, _, _| ())));
 
-    let unfinished = run
-        .record
-        .as_ref()
-        .filter(|record| !ending::is_clean(record));
-    let unfinished = unfinished.map(|record| {
-        format!(
-            "the job {}; the time after its last span is not counted",
-            ending::how(record)
-        )
-    });
-    let warnings = Vec::from_iter(
-        (run.note()
-            .into_iter()
-            .chain(unfinished)
-            .chain(run.warnings()))
-        .chain(
-            ranks
-                .is_empty()
-                .then(|| "the files hold no spans".to_owned()),
-        )
-        .chain(doubts::deaths(&spans, EARLY_END, false))
-        .chain(doubts::of_spans(&spans))
-        .chain(doubts::of_ranks(&ranks)),
-    );
+    let mut warnings = Vec::from_iter(run.note());
+    if let Some(record) = run.record.as_ref().filter(|record| !record.is_clean()) {
+        let how = record.how_it_ended();
+        warnings.push(format!(
+            "the job {how}; the time after its last span is not counted"
+        ));
+    }
+    warnings.extend(run.warnings());
+    if ranks.is_empty() {
+        warnings.push("the files hold no spans".to_owned());
+    }
+    warnings.extend(doubts::deaths(&spans, EARLY_END, false));
+    warnings.extend(doubts::of_spans(&spans));
+    warnings.extend(doubts::of_ranks(&ranks));
     warnings.iter().for_each(|warning| output::warn(warning));
-    let answer = Answer {
+    let answer = GoodputAnswer {
         ranks,
         skipped_spans: spans.skipped,
         warnings,
@@ -121,18 +111,15 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     Ok(output::exit_code(is_cut_short))
 }
 
-fn text(rank: &OfRank) -> String {
+fn text(rank: &RankTime) -> String {
     let row = |label: String, time: f64| [label, duration(time), percent(time, rank.wall_s)];
     let mut rows = Vec::new();
     for bucket in bucket_order(&rank.buckets) {
         rows.push(row(name(bucket), rank.buckets[bucket]));
-        let spans = rank.spans.iter().filter(|span| span.bucket == bucket);
-        rows.extend(spans.map(|span| {
-            row(
-                format!("  {} ×{}", name(&span.name), span.count),
-                span.time_s,
-            )
-        }));
+        for span in rank.spans.iter().filter(|span| span.bucket == bucket) {
+            let label = format!("  {} ×{}", name(&span.name), span.count);
+            rows.push(row(label, span.time_s));
+        }
     }
     rows.push(row("unaccounted".to_owned(), rank.unaccounted_s));
     let title = format!("{}: {}", rank.process, duration(rank.wall_s));

@@ -4,15 +4,15 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::causes::{self, Slow};
-use super::data::Data;
-use super::figures::{Goodput, OfMetric, OfName, OfProcess};
+use super::data::RunData;
+use super::figures::{Goodput, MetricFigures, ProcessFigures, SpanFigures};
 use super::gpus::Gpu;
 use super::stragglers::{self, Straggler};
 use super::trouble::{self, Clock, Errors, Outage, Silence};
-use crate::jobs::ending;
+
 use crate::jobs::goodput::{account, doubts};
 use crate::jobs::record::Record;
-use crate::jobs::requests::{Summary, Tally};
+use crate::jobs::requests::{Summary, SummaryBuilder};
 
 /// A rank whose spans end this much sooner than the others', and a tenth of the job, is named.
 const EARLY_END: u64 = 1_000_000_000;
@@ -20,8 +20,7 @@ const EARLY_END: u64 = 1_000_000_000;
 /// What `telemetry job --format json` prints. Times are in seconds, and a point in time counts
 /// from the run's start. Shares are from 0 to 1.
 #[derive(Serialize, JsonSchema)]
-#[schemars(rename = "JobReport")]
-pub(crate) struct Answer {
+pub(crate) struct JobReport {
     /// The job's folder.
     pub(super) folder: String,
     /// Null if nothing in the folder names a run.
@@ -42,14 +41,14 @@ pub(crate) struct Answer {
     /// The processes that the others wait for. If there is none, a note says why.
     pub(super) stragglers: Vec<Straggler>,
     /// Each process that has spans.
-    pub(super) processes: Vec<OfProcess>,
+    pub(super) processes: Vec<ProcessFigures>,
     /// The name with the most time first.
-    pub(super) spans: Vec<OfName>,
+    pub(super) spans: Vec<SpanFigures>,
     /// Null if no span has a bucket.
     pub(super) goodput: Option<Goodput>,
     /// Null if there are no rows, and no spans that stand in for them.
     pub(super) requests: Option<Requests>,
-    pub(super) metrics: Vec<OfMetric>,
+    pub(super) metrics: Vec<MetricFigures>,
     /// Each GPU that has samples.
     pub(super) gpus: Vec<Gpu>,
     /// Null without `--against`.
@@ -70,7 +69,7 @@ pub(super) struct Requests {
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Against {
     /// The run that `--against` names.
-    pub(super) base: Box<Answer>,
+    pub(super) base: Box<JobReport>,
     /// `--tolerance`, as a share.
     pub(super) tolerance: f64,
     pub(super) verdict: Verdict,
@@ -100,78 +99,70 @@ pub(super) struct Check {
     pub(super) verdict: Verdict,
 }
 
-impl Answer {
-    pub(super) fn of(data: &Data) -> Self {
-        let Data {
-            run,
-            spans,
-            requests,
-            metrics,
-            axis,
-            ..
-        } = data;
-        let (record, (start, end)) = (run.record.as_ref(), run.lasted());
-        let (clock, by_name) = (Clock(start.unwrap_or(axis.0)), spans.by_name());
-        let is_clean = record.is_some_and(ending::is_clean);
+impl JobReport {
+    pub(super) fn is_straggler(&self, process: &str) -> bool {
+        self.stragglers.iter().any(|slow| slow.process == process)
+    }
+
+    pub(super) fn of(data: &RunData) -> Self {
+        let (run, spans, requests) = (&data.run, &data.spans, &data.requests);
+        let record = run.record.as_ref();
+        let end = record.and_then(Record::end);
+        let clock = Clock(record.map_or(data.axis.start, Record::start));
+        let by_name = spans.by_name();
+        let is_clean = record.is_some_and(Record::is_clean);
         let has_failed =
             record.is_some_and(|record| record.ended_ms.is_some() && record.exit_code != Some(0));
         let errors = trouble::errors(spans, has_failed, clock);
-        let has_a_reason = is_clean || errors.as_ref().is_some_and(|errors| errors.fatal.is_some());
-        let silence = trouble::silence(data, has_a_reason);
+        let ended_by_itself =
+            is_clean || errors.as_ref().is_some_and(|errors| errors.fatal.is_some());
+        let silence = trouble::silence(data, ended_by_itself);
 
         let processes = spans.in_order();
-        let goodput = spans.all.iter().any(|span| span.bucket.is_some()).then(|| {
-            Goodput::of(
-                processes
-                    .iter()
-                    .map(|process| account(spans, process, |_, _, _| ()))
-                    .collect(),
-            )
-        });
+        let has_buckets = spans.all.iter().any(|span| span.bucket.is_some());
+        let rank_time = |process: &&_| account(spans, process, |_, _, _| ());
+        let goodput = has_buckets.then(|| Goodput::of(processes.iter().map(rank_time).collect()));
         let mut warnings = doubts::deaths(spans, EARLY_END, has_failed);
         let has_deaths = !warnings.is_empty();
         warnings.extend(data.warnings.iter().cloned().chain(doubts::of_spans(spans)));
-        // A server is idle between requests, and need not have a span for that.
+        // A server is idle between requests, and need not have a span for its idle time.
         let of_trainer = goodput.as_ref().filter(|_| requests.is_empty());
         warnings.extend(of_trainer.and_then(|goodput| doubts::of_ranks(&goodput.ranks)));
         let (stragglers, why_none) = stragglers::find(spans, &by_name);
-        let no_spans = spans.all.is_empty() && !record.is_some_and(ending::did_not_start);
-        let notes = why_none
-            .into_iter()
-            .chain(no_spans.then_some("the run has no spans"));
+        let no_spans = spans.all.is_empty() && !record.is_some_and(Record::did_not_start);
+        let mut notes = data.notes.clone();
+        notes.extend(why_none.map(str::to_owned));
+        notes.extend(no_spans.then(|| "the run has no spans".to_owned()));
+        let process_figures = processes
+            .iter()
+            .map(|process| ProcessFigures::of(spans, process, clock));
+        let span_figures = by_name
+            .iter()
+            .filter_map(|list| SpanFigures::of(spans, list));
 
-        let mut tally = Tally::default();
-        requests.iter().for_each(|request| tally.add(request));
+        let mut summary_builder = SummaryBuilder::default();
+        requests
+            .iter()
+            .for_each(|request| summary_builder.add(request));
         Self {
             folder: run.root.display().to_string(),
             run_id: run.id.clone(),
             run: record.cloned(),
-            wall_s: clock.at(end.unwrap_or(axis.1)),
+            wall_s: clock.at(end.unwrap_or(data.axis.end)),
             errors,
             silence,
-            outages: trouble::outages(metrics, end, clock),
+            outages: trouble::outages(&data.metrics, end, clock),
             warnings,
-            notes: data
-                .notes
-                .iter()
-                .cloned()
-                .chain(notes.map(str::to_owned))
-                .collect(),
+            notes,
             stragglers,
-            processes: processes
-                .iter()
-                .map(|process| OfProcess::of(spans, process, clock))
-                .collect(),
-            spans: by_name
-                .iter()
-                .filter_map(|list| OfName::of(spans, list))
-                .collect(),
+            processes: process_figures.collect(),
+            spans: span_figures.collect(),
             goodput,
             requests: (!requests.is_empty()).then(|| Requests {
-                summary: tally.summary(),
+                summary: summary_builder.summary(),
                 slowest: causes::slowest(requests, spans, &by_name),
             }),
-            metrics: metrics.by_name.iter().map(OfMetric::of).collect(),
+            metrics: data.metrics.by_name.iter().map(MetricFigures::of).collect(),
             gpus: data.gpus.clone(),
             against: None,
             has_deaths,

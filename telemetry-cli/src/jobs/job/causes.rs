@@ -9,8 +9,8 @@ use std::collections::{BTreeMap, HashMap};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::jobs::rows::Request;
-use crate::jobs::spans::{Span, Spans};
+use crate::jobs::read::rows::Request;
+use crate::jobs::read::spans::{Span, Spans};
 
 const SLOWEST: usize = 5;
 const CAUSES: usize = 4;
@@ -45,44 +45,57 @@ pub(super) struct Cause {
     pub(super) extra_s: f64,
 }
 
-/// The time in which any of some spans was open: stretches, each with the time before it.
+/// The time in which at least one of some spans was open.
 #[derive(Default)]
-struct Cover(Vec<(u64, u64, u64)>);
+struct OpenTime(Vec<Stretch>);
 
-impl Cover {
-    /// In the order of their starts.
+struct Stretch {
+    start: u64,
+    end: u64,
+    /// The length of all earlier stretches.
+    before: u64,
+}
+
+impl OpenTime {
+    /// Spans must be added in the order of their starts.
     fn add(&mut self, start: u64, end: u64) {
+        let before = self.until(start);
         match self.0.last_mut() {
-            Some(last) if start <= last.1 => last.1 = last.1.max(end),
-            _ => self.0.push((start, end, self.until(start))),
+            Some(last) if start <= last.end => last.end = last.end.max(end),
+            _ => self.0.push(Stretch { start, end, before }),
         }
     }
 
     fn until(&self, time: u64) -> u64 {
-        let begun = &self.0[..self.0.partition_point(|stretch| stretch.0 < time)];
-        begun
-            .last()
-            .map_or(0, |&(start, end, before)| before + (end.min(time) - start))
+        match &self.0[..self.0.partition_point(|stretch| stretch.start < time)] {
+            [.., last] => last.before + (last.end.min(time) - last.start),
+            [] => 0,
+        }
     }
 
     fn within(&self, (from, to): (u64, u64)) -> u64 {
         self.until(to) - self.until(from)
     }
+
+    fn overlap(&self, other: &Self) -> u64 {
+        let within = |stretch: &Stretch| other.within((stretch.start, stretch.end));
+        self.0.iter().map(within).sum()
+    }
 }
 
 /// The spans that have one name.
-struct Name {
+struct SpansOfName {
     waits: bool,
-    /// The median of [`Span::alone`] in each process.
+    /// The median of [`Span::self_time`] in each process.
     usual: HashMap<u32, u64>,
-    open: Cover,
+    open: OpenTime,
 }
 
-impl Name {
+impl SpansOfName {
     fn of(spans: &Spans, list: &[&Span]) -> Self {
-        let mut open = Cover::default();
+        let mut open = OpenTime::default();
         list.iter().for_each(|span| open.add(span.start, span.end));
-        let mut times = Vec::from_iter(list.iter().map(|span| (span.process, span.alone)));
+        let mut times = Vec::from_iter(list.iter().map(|span| (span.process, span.self_time)));
         times.sort_unstable();
         let medians = times
             .chunk_by(|one, next| one.0 == next.0)
@@ -96,17 +109,17 @@ impl Name {
 }
 
 /// What the faster half of the requests is like.
-struct Usual<'a> {
+struct Baseline<'a> {
     spans: &'a Spans,
-    names: HashMap<u32, Name>,
-    /// Their times, by arrival.
+    names: HashMap<u32, SpansOfName>,
+    /// The arrival and end of each fast request, by arrival.
     windows: Vec<(u64, u64)>,
-    /// The median of all that are `ok`, or 0 if there are none to compare with.
+    /// The median time of the `ok` requests, or 0 if there are none to compare with.
     length: u64,
     shares: HashMap<u32, f64>,
 }
 
-impl Usual<'_> {
+impl Baseline<'_> {
     /// The median share of a fast request's time in which a span of this name is open.
     fn share(&mut self, name: u32) -> f64 {
         *self.shares.entry(name).or_insert_with(|| {
@@ -121,26 +134,28 @@ impl Usual<'_> {
         })
     }
 
-    fn has_one_inside(&self, span: &Span) -> bool {
+    /// Whether a whole fast request ran while this span was open.
+    fn has_fast_request_inside(&self, span: &Span) -> bool {
         let later = &self.windows[self.windows.partition_point(|(from, _)| *from < span.start)..];
         let mut begun = later.iter().take_while(|(from, _)| *from < span.end);
         begun.any(|(_, to)| *to <= span.end)
     }
 }
 
-/// Sums are of nanoseconds within the request.
+/// The spans of one name that ran during a slow request. Sums are of nanoseconds within the request.
 #[derive(Default)]
 struct Suspects {
     count: u64,
-    /// Whether one of them is part of any request.
+    /// Whether one of these spans is part of any request.
     in_request: bool,
-    open: Cover,
+    open: OpenTime,
     overlap: f64,
     /// The time outside children.
-    alone: f64,
-    /// The part of that beyond the name's median.
+    self_time: f64,
+    /// The part of `alone` that is beyond the name's median.
     late: f64,
-    /// Of the span that is furthest beyond its median: that time, its time alone, and its process.
+    /// For the span that is furthest beyond its median: the excess, the time outside children, and
+    /// the process.
     worst: (u64, u64, u32),
 }
 
@@ -158,12 +173,10 @@ pub(super) fn slowest(requests: &[Request], spans: &Spans, by_name: &[Vec<&Span>
     let mut windows = served.split_off(served.len().div_ceil(2));
     let length = windows.first().map_or(0, |(from, to)| to - from);
     windows.sort_unstable();
-    let mut usual = Usual {
+    let name = |list: &Vec<&Span>| (list[0].name, SpansOfName::of(spans, list));
+    let mut usual = Baseline {
         spans,
-        names: by_name
-            .iter()
-            .map(|list| (list[0].name, Name::of(spans, list)))
-            .collect(),
+        names: by_name.iter().map(name).collect(),
         windows,
         length,
         shares: HashMap::new(),
@@ -181,26 +194,17 @@ pub(super) fn slowest(requests: &[Request], spans: &Spans, by_name: &[Vec<&Span>
 }
 
 /// The span whose times are nearest to the request's: in its trace, or else by the clock alone.
-fn own_span((from, to): (u64, u64), trace: u64, usual: &mut Usual) -> Option<usize> {
-    let (all, slack) = (
-        usual.spans.all.iter().enumerate(),
-        CLOCK_SLACK + (to - from) / 20,
-    );
-    let gap = |span: &Span| {
-        span.start
-            .abs_diff(from)
-            .saturating_add(span.end.abs_diff(to))
-    };
-    // The request's own span may be lost, and a child is no stand-in for it.
-    let spans_it = |span: &Span| {
-        span.start
-            .saturating_sub(from)
-            .max(to.saturating_sub(span.end))
-            <= slack
+fn own_span((from, to): (u64, u64), trace: u64, usual: &mut Baseline) -> Option<usize> {
+    let all = usual.spans.all.iter().enumerate();
+    let slack = CLOCK_SLACK + (to - from) / 20;
+    let gap = |span: &Span| u64::saturating_add(span.start.abs_diff(from), span.end.abs_diff(to));
+    // The request's own span may be lost, and a shorter child must not be taken for it.
+    let covers_request = |span: &Span| {
+        span.start.saturating_sub(from) <= slack && to.saturating_sub(span.end) <= slack
     };
     let in_trace = all
         .clone()
-        .filter(|(_, span)| span.trace == trace && spans_it(span));
+        .filter(|(_, span)| span.trace == trace && covers_request(span));
     let nearest = in_trace.min_by_key(|(_, span)| gap(span)).or_else(|| {
         // A stall can be nearly as long as the request, but fast requests have none.
         let near = all.filter(|(_, span)| gap(span) <= slack);
@@ -210,7 +214,7 @@ fn own_span((from, to): (u64, u64), trace: u64, usual: &mut Usual) -> Option<usi
     nearest.map(|(at, _)| at)
 }
 
-fn causes(request: &Request, tokens_ratio: f64, usual: &mut Usual) -> Vec<Cause> {
+fn causes(request: &Request, tokens_ratio: f64, usual: &mut Baseline) -> Vec<Cause> {
     let (spans, trace) = (usual.spans, request.trace());
     let window @ (from, to) = request.window();
     let root = own_span(window, trace, usual);
@@ -223,17 +227,13 @@ fn causes(request: &Request, tokens_ratio: f64, usual: &mut Usual) -> Vec<Cause>
         None => spans.all[at].trace == trace,
     };
     let during = Vec::from_iter(during.map(|(at, span)| (at, span, is_own(at))));
-    let own = Vec::from_iter(
-        during
-            .iter()
-            .filter(|&&(.., is_own)| is_own)
-            .map(|&(_, span, _)| span),
-    );
+    let own = during.iter().filter(|&&(.., is_own)| is_own);
+    let own = Vec::from_iter(own.map(|&(_, span, _)| span));
     // The request moves on while one of its own spans does no more than its usual work.
-    let mut moving = Cover::default();
-    for span in own.iter().filter(|span| span.alone > span.length() / 2) {
+    let mut moving = OpenTime::default();
+    for span in own.iter().filter(|span| span.self_time > span.length() / 2) {
         let name = &usual.names[&span.name];
-        if !name.waits && span.alone / 3 <= name.usual[&span.process] {
+        if !name.waits && span.self_time / 3 <= name.usual[&span.process] {
             moving.add(span.start, span.end);
         }
     }
@@ -248,76 +248,65 @@ fn causes(request: &Request, tokens_ratio: f64, usual: &mut Usual) -> Vec<Cause>
     let mut found = BTreeMap::<(u32, bool), Suspects>::new();
     for (at, span, is_own) in during {
         let (start, end, duration) = (span.start.max(from), span.end.min(to), span.length());
-        let is_background = duration > to - from && usual.has_one_inside(span);
+        let is_background = duration > to - from && usual.has_fast_request_inside(span);
         if !is_own && (is_background || spans.is_idle(span) && !is_waited_for(span)) {
             continue;
         }
         let suspects = found.entry((span.name, is_own)).or_default();
-        let (overlap, median) = (
-            (end - start) as f64,
-            usual.names[&span.name].usual[&span.process],
-        );
+        let overlap = (end - start) as f64;
+        let median = usual.names[&span.name].usual[&span.process];
         suspects.count += 1;
         suspects.in_request |= spans
             .ancestors(at)
             .any(|ancestor| Some(spans.all[ancestor].name) == request_name);
         suspects.open.add(start, end);
         suspects.overlap += overlap;
-        suspects.alone += span.alone as f64 * overlap / duration as f64;
-        let beyond = span.alone.saturating_sub(median);
-        suspects.worst = suspects.worst.max((beyond, span.alone, span.process));
-        if span.alone > median.saturating_add(median / 2) {
-            suspects.late += (span.alone - median) as f64 * overlap / duration as f64;
+        suspects.self_time += span.self_time as f64 * overlap / duration as f64;
+        let beyond = span.self_time.saturating_sub(median);
+        suspects.worst = suspects.worst.max((beyond, span.self_time, span.process));
+        if span.self_time > median.saturating_add(median / 2) {
+            suspects.late += (span.self_time - median) as f64 * overlap / duration as f64;
         }
     }
 
     let length = (to - from) as f64;
     let scored = found.iter().map(|(&(name, own), suspects)| {
-        let (share, kind) = (usual.share(name), &usual.names[&name]);
+        let (share, of_name) = (usual.share(name), &usual.names[&name]);
         let time = suspects.open.within(window) as f64;
         // A request that makes more tokens meets more of the other requests, and is not their victim.
         let is_of_request = suspects.in_request && !own || Some(name) == request_name;
-        let expected = usual.length as f64
-            * if is_of_request {
-                tokens_ratio.max(1.0)
-            } else {
-                1.0
-            };
-        // What a parent's children took is theirs.
-        let more_often = (time - share * length).max(0.0) * suspects.alone / suspects.overlap;
-        let extra = more_often
+        let scale = if is_of_request { tokens_ratio } else { 1.0 };
+        let expected = usual.length as f64 * scale.max(1.0);
+        // A parent is not blamed for the time that its children took.
+        let more_often = (time - share * length).max(0.0) * suspects.self_time / suspects.overlap;
+        let mut extra = more_often
             .max(suspects.late)
             .min(time)
             .min((length - expected).max(0.0));
         // A stall that every request meets is usual, but the request stands still just while it lasts.
-        let moved: u64 = suspects
-            .open
-            .0
-            .iter()
-            .map(|open| moving.within((open.0, open.1)))
-            .sum();
+        let moved = suspects.open.overlap(&moving);
         let is_stall = !own
             && !is_of_request
-            && !kind.waits
+            && !of_name.waits
             && suspects.count <= 2
             && !moving.0.is_empty()
             && (moved as f64) < time / 5.0;
-        let extra = if is_stall {
-            extra.max((time - moved as f64) * suspects.alone / suspects.overlap)
-        } else {
-            extra
-        };
+        if is_stall {
+            extra = extra.max((time - moved as f64) * suspects.self_time / suspects.overlap);
+        }
         let (_, longest, process) = suspects.worst;
-        // A stall stretches the work that it interrupts, and the waits and requests behind that.
-        let weight = match (share == 0.0, kind.waits) {
+        // A stall stretches the work that it interrupts, and the waits and requests behind that work.
+        let weight = match (share == 0.0, of_name.waits) {
             _ if Some(name) == request_name => 0.3,
             _ if is_stall => 1.0,
             (true, true) if own => 0.5,
             (true, true) if suspects.in_request => 0.3,
             (true, _) if longest > to - from => 0.8,
             (true, _) => 1.0,
-            // Of two that were stretched alike, the one that is usually shorter is nearer the cause.
-            (false, false) => 0.7 - 0.2 * (kind.usual[&process] as f64 / longest as f64).min(1.0),
+            // If two spans were stretched alike, the usually shorter span is nearer the cause.
+            (false, false) => {
+                0.7 - 0.2 * (of_name.usual[&process] as f64 / longest as f64).min(1.0)
+            }
             (false, true) if own || suspects.in_request => 0.3,
             // The request waited for another process to wake up.
             (false, true) => 0.4,
@@ -333,18 +322,15 @@ fn causes(request: &Request, tokens_ratio: f64, usual: &mut Usual) -> Vec<Cause>
         (extra * weight, cause)
     });
     let matters = |(_, cause): &(f64, Cause)| {
-        (if cause.own {
+        let time_s = if cause.own {
             cause.time_s
         } else {
             cause.extra_s
-        }) * 1e9
-            >= length / 20.0
+        };
+        time_s * 1e9 >= length / 20.0
     };
     let mut scored = Vec::from_iter(scored.filter(matters));
     scored.sort_by(|(one, a), (other, b)| other.total_cmp(one).then(b.time_s.total_cmp(&a.time_s)));
-    scored
-        .into_iter()
-        .take(CAUSES)
-        .map(|(_, cause)| cause)
-        .collect()
+    scored.truncate(CAUSES);
+    scored.into_iter().map(|(_, cause)| cause).collect()
 }

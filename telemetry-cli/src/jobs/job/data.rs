@@ -1,16 +1,19 @@
 //! All that a folder holds of one run. A part that cannot be read becomes a warning.
 
+use std::path::PathBuf;
+
 use anyhow::{Result, ensure};
 use telemetry_format::text;
 
 use super::gpus::{self, Gpu};
-use crate::jobs::metrics::Metrics;
-use crate::jobs::rows::{self, Request, StandIns};
-use crate::jobs::runs::{self, Run};
-use crate::jobs::series::{Axis, Series};
-use crate::jobs::spans::Spans;
+use crate::jobs::read::metrics::Metrics;
+use crate::jobs::read::rows::{self, Request, StandIns};
+use crate::jobs::read::runs::{self, Run};
+use crate::jobs::read::series::{Series, TimeAxis};
+use crate::jobs::read::spans::Spans;
+use crate::jobs::record::Record;
 
-pub(super) struct Data {
+pub(super) struct RunData {
     pub(super) run: Run,
     pub(super) spans: Spans,
     /// By their arrival.
@@ -20,16 +23,15 @@ pub(super) struct Data {
     pub(super) metrics: Metrics,
     pub(super) gpus: Vec<Gpu>,
     /// The whole run, and any data outside it.
-    pub(super) axis: Axis,
+    pub(super) axis: TimeAxis,
     pub(super) warnings: Vec<String>,
     pub(super) notes: Vec<String>,
 }
 
-impl Data {
+impl RunData {
     pub(super) fn read(mut run: Run) -> Result<Self> {
         let (mut requests, mut warnings) = rows(&mut run);
-        let (mut spans, mut stand_ins, mut gpus) =
-            (Spans::default(), StandIns::default(), Vec::new());
+        let (mut spans, mut stand_ins) = (Spans::default(), StandIns::default());
         let mut is_server = !requests.is_empty();
         run.read_spans(|source, span| {
             is_server |= span.serves_a_request();
@@ -40,12 +42,13 @@ impl Data {
         });
         spans.index();
         let metrics = run.read_metrics();
-        for folder in runs::entries(&run.root.join("devices"))
-            .iter()
-            .filter(|path| path.is_dir())
-        {
-            let read = gpus::read(folder, &mut run.choice, &mut gpus);
-            warnings.extend(read.err().map(|error| format!("{error:#}")));
+        let mut gpus = Vec::new();
+        for folder in runs::entries(&run.root.join("devices")) {
+            if folder.is_dir()
+                && let Err(error) = gpus::read(&folder, &mut run.filter, &mut gpus)
+            {
+                warnings.push(format!("{error:#}"));
+            }
         }
         let mut notes = Vec::from_iter(run.note());
         if requests.is_empty() {
@@ -53,78 +56,63 @@ impl Data {
             notes.extend((!requests.is_empty()).then(|| StandIns::NOTE.to_owned()));
         }
         requests.sort_by_key(Request::window);
-        let warnings = run
-            .warnings()
-            .into_iter()
-            .chain(warnings.iter().map(|warning| text::line(warning)))
-            .collect();
-        let mut this = Self {
+        let warnings = Vec::from_iter(warnings.iter().map(|warning| text::line(warning)));
+        let warnings = [run.warnings(), warnings].concat();
+
+        let series = metrics.by_name.values().map(|metric| &metric.series);
+        let series = series.chain(gpus.iter().flat_map(|gpu| &gpu.series));
+        let whole_run = |record: &Record| (record.start(), record.end().unwrap_or(record.start()));
+        let windows = windows(&spans, &requests).chain(series.flat_map(Series::windows));
+        let axis = TimeAxis::over(windows.chain(run.record.as_ref().map(whole_run)));
+        ensure!(
+            axis.is_some() || !warnings.is_empty() || runs::is_job(&run.root),
+            "{} holds no run.json, otel/, requests/ or devices/; name the folder that `telemetry run` printed",
+            run.root.display()
+        );
+        Ok(Self {
             run,
             spans,
             requests,
             is_server,
             metrics,
             gpus,
-            axis: Axis(0, 0),
+            axis: axis.unwrap_or_default(),
             warnings,
             notes,
-        };
-
-        let series = this.metrics.by_name.values().map(|metric| &metric.series);
-        let series = series.chain(this.gpus.iter().flat_map(|gpu| &gpu.series));
-        let (start, end) = this.run.lasted();
-        let lasted = start.map(|start| (start, end.unwrap_or(start)));
-        let axis = Axis::over(
-            this.windows()
-                .chain(series.flat_map(Series::windows))
-                .chain(lasted),
-        );
-        ensure!(
-            axis.is_some() || !this.warnings.is_empty() || runs::is_job(&this.run.root),
-            "{} holds no run.json, otel/, requests/ or devices/; name the folder that `telemetry run` printed",
-            this.run.root.display()
-        );
-        this.axis = axis.unwrap_or(this.axis);
-        Ok(this)
-    }
-
-    /// The start and end of each span and request.
-    pub(super) fn windows(&self) -> impl Iterator<Item = (u64, u64)> {
-        let spans = self.spans.all.iter().map(|span| (span.start, span.end));
-        spans.chain(self.requests.iter().map(Request::window))
+        })
     }
 }
 
-/// The run's rows, and what is wrong with them.
+/// The start and end of each span and request.
+pub(super) fn windows(spans: &Spans, requests: &[Request]) -> impl Iterator<Item = (u64, u64)> {
+    let of_spans = spans.all.iter().map(|span| (span.start, span.end));
+    of_spans.chain(requests.iter().map(Request::window))
+}
+
+/// The run's rows, and warnings about them.
 fn rows(run: &mut Run) -> (Vec<Request>, Vec<String>) {
-    let (folder, mut rows) = (&run.rows, Vec::new());
-    let warnings =
-        match rows::read(folder, &mut run.choice, |request, _| rows.push(request)) {
-            Err(error) => Vec::from_iter(folder.exists().then(|| format!("{error:#}"))),
-            Ok(totals) if totals.files == 0 => {
-                let has_meta = runs::entries(folder)
-                    .iter()
-                    .any(|path| path.to_string_lossy().ends_with(".meta.json"));
-                Vec::from_iter(has_meta.then(|| {
-                    "requests/ has a .meta.json, but this run's rows are missing".to_owned()
-                }))
+    let (folder, mut rows, mut warnings) = (&run.rows, Vec::new(), Vec::new());
+    let is_meta = |path: &PathBuf| path.to_string_lossy().ends_with(".meta.json");
+    match rows::read(folder, &mut run.filter, |request, _| rows.push(request)) {
+        Err(error) if folder.exists() => warnings.push(format!("{error:#}")),
+        Ok(totals) if totals.files > 0 => {
+            if let dropped @ 1.. = totals.rows_dropped {
+                warnings.push(format!("the engine dropped {dropped} request row(s)"));
             }
-            Ok(totals) => {
-                let (dropped, broken) = (totals.rows_dropped, totals.rows - rows.len() as u64);
-                let what = match broken {
+            if totals.breach_count > 0 {
+                let what = match totals.rows - rows.len() as u64 {
                     0 => "a file in requests/ is broken".to_owned(),
-                    _ => format!("{broken} row(s) in requests/ are broken, and left out"),
+                    broken => format!("{broken} row(s) in requests/ are broken, and left out"),
                 };
-                let lost = [
-                    (dropped > 0).then(|| format!("the engine dropped {dropped} request row(s)")),
-                    (totals.breach_count > 0)
-                        .then(|| format!("{what}; `telemetry requests check` says why")),
-                ];
-                lost.into_iter()
-                    .flatten()
-                    .chain(totals.notes.into_iter().take(10))
-                    .collect()
+                warnings.push(format!("{what}; `telemetry requests check` says why"));
             }
-        };
+            warnings.extend(totals.notes.into_iter().take(10));
+        }
+        Ok(_) if runs::entries(folder).iter().any(is_meta) => {
+            warnings.push("requests/ has a .meta.json, but this run's rows are missing".to_owned());
+        }
+        // A job need not write rows.
+        Ok(_) | Err(_) => {}
+    }
     (rows, warnings)
 }

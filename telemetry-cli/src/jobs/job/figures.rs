@@ -6,16 +6,17 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::trouble::Clock;
-use crate::jobs::goodput::OfRank;
-use crate::jobs::metrics::Metric;
-use crate::jobs::rows::quantile;
-use crate::jobs::series::Join;
-use crate::jobs::spans::{Process, Span, Spans};
+use crate::jobs::goodput::RankTime;
+use crate::jobs::read::metrics::Metric;
+use crate::jobs::read::rows::quantile;
+use crate::jobs::read::series::Aggregation;
+use crate::jobs::read::spans::{Process, Span, Spans};
 use crate::jobs::words::seconds;
 
 /// The spans of one name, in all processes. Times include those of children.
 #[derive(Serialize, JsonSchema)]
-pub(super) struct OfName {
+#[schemars(rename = "OfName")]
+pub(super) struct SpanFigures {
     pub(super) name: String,
     pub(super) count: usize,
     pub(super) failed: usize,
@@ -26,7 +27,7 @@ pub(super) struct OfName {
     pub(super) max_in: String,
 }
 
-impl OfName {
+impl SpanFigures {
     pub(super) fn of(spans: &Spans, list: &[&Span]) -> Option<Self> {
         let longest = list.iter().max_by_key(|span| span.length())?;
         let mut times = Vec::from_iter(list.iter().map(|span| seconds(span.length())));
@@ -44,7 +45,8 @@ impl OfName {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub(super) struct OfProcess {
+#[schemars(rename = "OfProcess")]
+pub(super) struct ProcessFigures {
     pub(super) process: String,
     pub(super) spans: usize,
     /// When its first span began.
@@ -54,7 +56,7 @@ pub(super) struct OfProcess {
     pub(super) last_span: String,
 }
 
-impl OfProcess {
+impl ProcessFigures {
     pub(super) fn of(spans: &Spans, process: &Process, clock: Clock) -> Self {
         Self {
             process: process.name.clone(),
@@ -68,7 +70,8 @@ impl OfProcess {
 
 /// One metric during the run, over all its processes and attributes.
 #[derive(Serialize, JsonSchema)]
-pub(super) struct OfMetric {
+#[schemars(rename = "OfMetric")]
+pub(super) struct MetricFigures {
     pub(super) name: String,
     pub(super) unit: String,
     /// How much of the total or count has an `error.type`, or a failing HTTP or gRPC status.
@@ -88,22 +91,19 @@ pub(super) enum Figures {
     Histogram { count: f64, mean: Option<f64> },
 }
 
-impl OfMetric {
+impl MetricFigures {
     pub(super) fn of((name, metric): (&String, &Metric)) -> Self {
         let (series, (sum, count)) = (&metric.series, metric.series.sums());
-        let figures = match series.join {
-            Join::Rate => Figures::Counter { total: sum },
-            Join::Mean => Figures::Histogram {
+
+        let figures = match series.aggregation {
+            Aggregation::Rate => Figures::Counter { total: sum },
+            Aggregation::Mean => Figures::Histogram {
                 count,
-                mean: (count > 0.0).then(|| sum / count),
+                mean: series.mean(),
             },
-            Join::Highest => Figures::Gauge {
+            Aggregation::Highest => Figures::Gauge {
                 mean: sum / count,
-                max: series
-                    .pieces
-                    .iter()
-                    .map(|piece| piece.2)
-                    .fold(f64::MIN, f64::max),
+                max: series.highest().unwrap_or_default(),
             },
         };
         Self {
@@ -118,7 +118,7 @@ impl OfMetric {
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Goodput {
     /// As `telemetry goodput` gives them.
-    pub(super) ranks: Vec<OfRank>,
+    pub(super) ranks: Vec<RankTime>,
     pub(super) total: Total,
 }
 
@@ -131,7 +131,7 @@ pub(super) struct Total {
 }
 
 impl Goodput {
-    pub(super) fn of(ranks: Vec<OfRank>) -> Self {
+    pub(super) fn of(ranks: Vec<RankTime>) -> Self {
         let mut total = Total::default();
         for rank in &ranks {
             total.wall_s += rank.wall_s;

@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::jobs::choice::Choice;
-use crate::jobs::series::{Join, Series};
+use crate::jobs::read::filter::RunFilter;
+use crate::jobs::read::series::{Aggregation, Series};
 use crate::lines::Lines;
 
 /// The name and unit of each of [`Gpu::series`].
@@ -39,8 +39,9 @@ pub(super) struct Gpu {
     pub(super) series: [Series; 3],
 }
 
-/// Adds the GPUs of one `devices/NODE-1`, also if it then fails for lines that are no samples.
-pub(super) fn read(folder: &Path, run: &mut Choice, gpus: &mut Vec<Gpu>) -> Result<()> {
+/// Adds the GPUs of one folder, such as `devices/NODE-1`. Broken lines give an error, but only
+/// after the other lines have been added.
+pub(super) fn read(folder: &Path, run: &mut RunFilter, gpus: &mut Vec<Gpu>) -> Result<()> {
     let path = folder.join("samples.jsonl");
     let (mut lines, mut broken) = (Lines::open(&path, 1 << 20)?, 0);
     let mut by_gpu = BTreeMap::<u32, Vec<Sample>>::new();
@@ -53,39 +54,30 @@ pub(super) fn read(folder: &Path, run: &mut Choice, gpus: &mut Vec<Gpu>) -> Resu
         }
     }
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    let node = name.rsplit_once('-').map_or(&*name, |(node, _)| node);
     for (gpu, samples) in by_gpu {
-        let mut series = FIGURES.map(|_| Series::new(Join::Mean));
-        let (mut values, mut before) = (FIGURES.map(|_| Vec::new()), time(&samples[0]));
+        let mut series = FIGURES.map(|_| Series::new(Aggregation::Mean));
+        let (mut reasons, mut before) = (BTreeSet::new(), time(&samples[0]));
         for sample in &samples {
             let figures = [sample.gpu_util_pct, sample.memory_used_mib, sample.power_w];
-            for (at, figure) in figures.into_iter().enumerate() {
-                values[at].extend(figure);
+            for (series, figure) in series.iter_mut().zip(figures) {
                 if let Some(value) = figure {
-                    series[at].add((before, time(sample)), value, 1.0);
+                    series.add((before, time(sample)), value, 1.0);
                 }
             }
+            reasons.extend(sample.throttle_reasons.iter().flatten().cloned());
             before = time(sample);
         }
-        let mean =
-            |all: &[f64]| (!all.is_empty()).then(|| all.iter().sum::<f64>() / all.len() as f64);
-        let reasons = samples
-            .iter()
-            .flat_map(|sample| &sample.throttle_reasons)
-            .flatten();
+        reasons.remove("gpu_idle");
+        let [busy, memory, power] = &series;
         gpus.push(Gpu {
-            node: name
-                .rsplit_once('-')
-                .map_or(&*name, |(node, _)| node)
-                .to_owned(),
+            node: node.to_owned(),
             gpu,
             samples: samples.len(),
-            mean_util_pct: mean(&values[0]),
-            peak_memory_mib: values[1].iter().copied().reduce(f64::max),
-            mean_power_w: mean(&values[2]),
-            throttle_reasons: reasons
-                .filter(|reason| *reason != "gpu_idle")
-                .cloned()
-                .collect(),
+            mean_util_pct: busy.mean(),
+            peak_memory_mib: memory.highest(),
+            mean_power_w: power.mean(),
+            throttle_reasons: reasons,
             series,
         });
     }

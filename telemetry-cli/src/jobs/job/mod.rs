@@ -1,19 +1,16 @@
 //! `telemetry job`: what happened in one run, from whatever its folder holds.
 //!
 //! `answer` is made from `data`, by the rules in `trouble`, `stragglers`, `causes` and `against`.
-//! `findings` and `sections` put it into words and tables.
+//! `show` puts the answer into words, tables and a page.
 
 mod against;
 mod answer;
 mod causes;
 mod data;
 mod figures;
-mod findings;
+
 mod gpus;
-mod lanes;
-mod page;
-mod perfetto;
-mod sections;
+mod show;
 mod stragglers;
 mod trouble;
 
@@ -23,11 +20,12 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 
 use self::against::Measures;
-pub(crate) use self::answer::Answer;
+pub(crate) use self::answer::JobReport;
 use self::answer::{Against, Verdict};
-use self::data::Data;
-use super::runs::{self, Run};
-use crate::output::{self, DOUBTFUL, HEADING, paint};
+use self::data::RunData;
+use self::show::Format;
+use crate::jobs::read::runs::{self, Run};
+use crate::output;
 
 /// Tell what happened in a job: how it ended and why, which rank held it up, why requests were slow
 #[derive(clap::Args)]
@@ -72,16 +70,6 @@ pub(crate) struct Args {
     format: Format,
 }
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-    Html,
-    /// The spans alone, for a trace viewer
-    Perfetto,
-}
-
 fn percent(text: &str) -> Result<f64, &'static str> {
     match text.trim().trim_end_matches('%').trim_end().parse() {
         Ok(percent @ 0.0..=1e9) => Ok(percent / 100.0),
@@ -102,41 +90,21 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
             !base.is_same_as(&run),
             "--against names the same run; name another folder, or an earlier record such as DIR/run.1.json"
         );
-        let data = Data::read(base)?;
-        Ok((Answer::of(&data), Measures::of(&data, None)))
+        let data = RunData::read(base)?;
+        Ok((JobReport::of(&data), Measures::of(&data, None)))
     });
     let base = base.transpose()?;
-    let data = Data::read(run)?;
-    let mut answer = Answer::of(&data);
+    let data = RunData::read(run)?;
+    let mut answer = JobReport::of(&data);
     if let Some(base) = base {
         let measures = Measures::of(&data, Some(&base.1));
         answer.against = Some(Against::of(base, (&answer, measures), args.tolerance));
     }
-    match args.format {
-        Format::Text => output::print(&text(&answer))?,
-        Format::Json => output::print_json(&answer)?,
-        Format::Html => output::print(&page::render(&answer, &data))?,
-        Format::Perfetto => perfetto::print(&data)?,
-    }
+    show::print(args.format, &answer, &data)?;
     let verdict = answer.against.map(|against| against.verdict);
     ensure!(
         verdict != Some(Verdict::Unclear),
         "the runs cannot be compared; give both the same load, with more requests, steps or scrapes"
     );
     Ok(output::exit_code(verdict == Some(Verdict::Worse)))
-}
-
-fn text(answer: &Answer) -> String {
-    let mut lines = vec![paint(HEADING, &sections::title(answer))];
-    for (is_bad, finding) in findings::all(answer) {
-        lines.push(if is_bad {
-            paint(DOUBTFUL, &finding)
-        } else {
-            finding
-        });
-    }
-    let sections = sections::all(answer)
-        .into_iter()
-        .map(|section| format!("\n{}", section.text()));
-    lines.join("\n") + "\n" + &String::from_iter(sections)
 }

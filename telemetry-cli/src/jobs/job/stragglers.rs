@@ -12,14 +12,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::jobs::otlp::Rank;
-use crate::jobs::spans::{Span, Spans};
+use crate::jobs::read::otlp::Rank;
+use crate::jobs::read::spans::{Span, Spans};
 use crate::jobs::words::seconds;
 
 /// The share of its time by which a straggler is behind.
 const LEAST_LOSS: f64 = 0.05;
 const LEAST_STEPS: usize = 5;
-/// How many names are compared, from those with the most time.
+/// How many names of spans are compared. The names with the most time come first.
 const NAMES: usize = 32;
 
 const CANNOT_TELL: &str = "the spans cannot tell whether one process holds up the \
@@ -37,15 +37,16 @@ pub(super) struct Straggler {
 }
 
 /// A point that comes in each step: the start or the end of the spans of one name.
-struct Mark {
+struct StepPoint {
     name: u32,
     is_end: bool,
     /// For each process that has about the usual number of these spans: the seconds at which it
-    /// passes the mark, and their mean. All lists have one length.
+    /// passes the point, and their mean. All lists have one length.
     times: BTreeMap<u32, (Vec<f64>, f64)>,
     /// A process that is early here, but not so early that it is an exception.
     leader: u32,
-    /// The processes with a span that is nearer to the leader's next one. They are not compared here.
+    /// The processes that seem a whole step behind the leader, as after a lost span. They are not
+    /// compared at this point.
     lapped: BTreeSet<u32>,
 }
 
@@ -53,7 +54,7 @@ struct Mark {
 #[derive(Clone, Copy)]
 struct Lag {
     mean: f64,
-    /// The mean of its size, whichever list is behind.
+    /// The mean size of the lag, whichever list is behind.
     distance: f64,
     deviation: f64,
     steps: usize,
@@ -62,13 +63,8 @@ struct Lag {
 impl Lag {
     fn between(late: &[f64], early: &[f64]) -> Self {
         let steps = late.len().min(early.len());
-        let average = |figure: &dyn Fn(f64) -> f64| {
-            late.iter()
-                .zip(early)
-                .map(|(late, early)| figure(late - early))
-                .sum::<f64>()
-                / steps as f64
-        };
+        let lags = || late.iter().zip(early).map(|(late, early)| late - early);
+        let average = |figure: &dyn Fn(f64) -> f64| lags().map(figure).sum::<f64>() / steps as f64;
         let mean = average(&|lag| lag);
         Self {
             mean,
@@ -78,15 +74,16 @@ impl Lag {
         }
     }
 
-    /// Whether chance, or one long pause, cannot explain it. Few steps need a wider margin.
+    /// Whether chance, or one long pause, cannot explain the lag. Few steps need a wider margin.
     fn is_steady(&self) -> bool {
         let steps = self.steps as f64;
         self.mean * steps.sqrt() > (4.0 + 30.0 / steps) * self.deviation
     }
 }
 
-impl Mark {
-    fn both(spans: &[&Span], origin: u64) -> Option<[Self; 2]> {
+impl StepPoint {
+    /// The start and the end of these spans, if several processes repeat them.
+    fn start_and_end(spans: &[&Span], origin: u64) -> Option<[Self; 2]> {
         let mut lists = BTreeMap::<u32, Vec<&Span>>::new();
         for span in spans {
             lists.entry(span.process).or_default().push(span);
@@ -96,7 +93,7 @@ impl Mark {
         let usual = counts[counts.len() / 2];
         lists.retain(|_, list| list.len().abs_diff(usual) <= 1 + usual / 20);
         let steps = lists.values().map(Vec::len).min()?;
-        let mark = |is_end: bool| {
+        let point = |is_end: bool| {
             let time = |span: &&Span| seconds(if is_end { span.end } else { span.start } - origin);
             let times = BTreeMap::from_iter(lists.iter().map(|(&process, list)| {
                 let times = Vec::from_iter(list[..steps].iter().map(time));
@@ -114,39 +111,37 @@ impl Mark {
                 lapped: BTreeSet::new(),
             }
         };
-        let mut marks =
-            (lists.len() > 1 && steps >= LEAST_STEPS).then(|| [false, true].map(mark))?;
+        let mut points =
+            (lists.len() > 1 && steps >= LEAST_STEPS).then(|| [false, true].map(point))?;
         // After a lost span, a process's later spans would each seem a whole step late.
         let is_lapped = |process: &u32, leader: u32| {
             (1..steps).any(|next| {
-                marks.iter().all(|mark| {
-                    let (own, lead) = (&mark.times[process].0, &mark.times[&leader].0);
+                points.iter().all(|point| {
+                    let (own, lead) = (&point.times[process].0, &point.times[&leader].0);
                     own[next - 1] - lead[next - 1] > (lead[next] - lead[next - 1]) / 2.0
                 })
             })
         };
         let lapped = lists
             .keys()
-            .filter(|process| marks.iter().any(|mark| is_lapped(process, mark.leader)));
+            .filter(|process| points.iter().any(|point| is_lapped(process, point.leader)));
         let lapped = BTreeSet::from_iter(lapped.copied());
-        marks
-            .iter_mut()
-            .for_each(|mark| mark.lapped = lapped.clone());
-        Some(marks)
+        for point in &mut points {
+            point.lapped.clone_from(&lapped);
+        }
+        Some(points)
     }
 
     fn lag(&self, late: u32, early: u32) -> Option<Lag> {
         if self.lapped.contains(&late) || self.lapped.contains(&early) {
             return None;
         }
-        Some(Lag::between(
-            &self.times.get(&late)?.0,
-            &self.times.get(&early)?.0,
-        ))
+        let ((late, _), (early, _)) = (self.times.get(&late)?, self.times.get(&early)?);
+        Some(Lag::between(late, early))
     }
 }
 
-enum Verdict {
+enum Standing {
     KeepsUp,
     Unclear,
     /// The seconds lost, and the name of the span that lost them.
@@ -154,12 +149,12 @@ enum Verdict {
 }
 
 struct Steps {
-    marks: Vec<Mark>,
+    points: Vec<StepPoint>,
     /// For each process and name, the seconds outside children.
-    alone: Vec<HashMap<u32, f64>>,
+    self_time: Vec<HashMap<u32, f64>>,
 }
 
-/// The stragglers. If there are several processes and none is one, a note says why.
+/// The stragglers. If there are several processes and no straggler, a note says why.
 pub(super) fn find(
     spans: &Spans,
     by_name: &[Vec<&Span>],
@@ -167,27 +162,27 @@ pub(super) fn find(
     if spans.processes.len() < 2 {
         return (Vec::new(), None);
     }
-    let marks = by_name
+    let points = by_name
         .iter()
-        .filter_map(|list| Mark::both(list, spans.all[0].start));
+        .filter_map(|list| StepPoint::start_and_end(list, spans.all[0].start));
     let mut steps = Steps {
-        marks: marks.take(NAMES).flatten().collect(),
-        alone: vec![HashMap::new(); spans.processes.len()],
+        points: points.take(NAMES).flatten().collect(),
+        self_time: vec![HashMap::new(); spans.processes.len()],
     };
     for span in &spans.all {
-        *steps.alone[span.process as usize]
+        *steps.self_time[span.process as usize]
             .entry(span.name)
-            .or_default() += seconds(span.alone);
+            .or_default() += seconds(span.self_time);
     }
     let (mut slow, mut is_clear) = (Vec::new(), true);
     for process in 0..spans.processes.len() as u32 {
-        match steps.verdict(process) {
-            Verdict::KeepsUp => {}
-            Verdict::Unclear => is_clear = false,
-            Verdict::Slow(lost, span) => slow.push((spans.process(process), lost, span)),
+        match steps.standing(process) {
+            Standing::KeepsUp => {}
+            Standing::Unclear => is_clear = false,
+            Standing::Slow(lost, span) => slow.push((spans.process(process), lost, span)),
         }
     }
-    // Beside a process that is slow in a span, one that is late between spans may be waiting there.
+    // If some process is slow inside a span, a process that is late between spans may only be waiting.
     let has_span = slow.iter().any(|(.., span)| span.is_some());
     let most = slow.iter().map(|&(_, lost, _)| lost).fold(0.0, f64::max);
     slow.retain(|(_, lost, span)| *lost > most / 3.0 && span.is_some() == has_span);
@@ -205,36 +200,29 @@ pub(super) fn find(
 }
 
 impl Steps {
-    fn verdict(&self, process: u32) -> Verdict {
-        let lags = self
-            .marks
-            .iter()
-            .filter_map(|mark| Some((mark, mark.lag(process, mark.leader)?)));
+    fn standing(&self, process: u32) -> Standing {
+        let points = || self.points.iter();
+        let lags = points().filter_map(|point| Some((point, point.lag(process, point.leader)?)));
         let lags = Vec::from_iter(lags);
+        if lags.is_empty() {
+            return Standing::Unclear;
+        }
         let steady = lags.iter().filter(|(_, lag)| lag.is_steady());
-        let Some(&(mark, late)) = steady.max_by(|one, other| one.1.mean.total_cmp(&other.1.mean))
-        else {
-            return if lags.is_empty() {
-                Verdict::Unclear
-            } else {
-                Verdict::KeepsUp
-            };
+        let worst = steady.max_by(|one, other| one.1.mean.total_cmp(&other.1.mean));
+        let Some(&(point, late)) = worst else {
+            return Standing::KeepsUp;
         };
-        let (leader, times) = (mark.leader, &mark.times[&process].0);
+        let (leader, times) = (point.leader, &point.times[&process].0);
         let least = LEAST_LOSS * (times[times.len() - 1] - times[0]);
         if late.mean * late.steps as f64 <= least {
-            return Verdict::KeepsUp;
+            return Standing::KeepsUp;
         }
 
         // A process that is never level with the leader is not waited for, or has another clock.
-        let lags = Vec::from_iter(
-            self.marks
-                .iter()
-                .filter_map(|mark| mark.lag(process, leader)),
-        );
+        let lags = Vec::from_iter(points().filter_map(|point| point.lag(process, leader)));
         let level = lags.iter().filter(|lag| lag.distance < late.mean / 3.0);
         let Some(steps) = level.clone().map(|lag| lag.steps.min(late.steps)).max() else {
-            return Verdict::Unclear;
+            return Standing::Unclear;
         };
         // Processes leave a wait more evenly than they enter it. If these two keep step best while
         // they seem far apart, their clocks differ. And the stages of a pipeline take turns to lead.
@@ -244,57 +232,59 @@ impl Steps {
                 || lag.mean > late.mean / 2.0 && lag.deviation < evenness / 3.0 - 1e-6
         };
         if lags.iter().any(is_odd) {
-            return Verdict::Unclear;
+            return Standing::Unclear;
         }
 
         let lost = late.mean * steps as f64;
-        let names = self.alone[process as usize].keys();
+        let names = self.self_time[process as usize].keys();
         let excesses = names.map(|&name| (self.excess(process, leader, name), name));
         let cause =
             excesses.max_by(|one, other| one.0.total_cmp(&other.0).then(one.1.cmp(&other.1)));
         match cause.filter(|(excess, _)| *excess > lost / 3.0) {
-            _ if lost <= least => Verdict::KeepsUp,
-            Some((_, name)) if self.is_wait(process, leader, name, late.mean) => Verdict::Unclear,
-            Some((excess, name)) => Verdict::Slow(excess.min(lost), Some(name)),
-            None => Verdict::Slow(lost, None),
+            _ if lost <= least => Standing::KeepsUp,
+            Some((_, name)) if self.is_wait(process, leader, name, late.mean) => Standing::Unclear,
+            Some((excess, name)) => Standing::Slow(excess.min(lost), Some(name)),
+            None => Standing::Slow(lost, None),
         }
     }
 
     fn excess(&self, process: u32, leader: u32, name: u32) -> f64 {
-        let time = |process: u32| self.alone[process as usize].get(&name).unwrap_or(&0.0);
+        let time = |process: u32| self.self_time[process as usize].get(&name).unwrap_or(&0.0);
         time(process) - time(leader)
     }
 
-    /// Whether a third party ends these spans: a slower process of the same group, in which case
-    /// that process is quick in them, or an earlier stage, whose times they follow.
+    /// Whether these spans are waits for a third process. That may be a slower process of the same
+    /// group, which spends little time in these spans, or an earlier stage, whose times they follow.
     fn is_wait(&self, process: u32, leader: u32, name: u32, late: f64) -> bool {
-        let mut own = self.marks.iter().filter(|mark| mark.name == name);
+        let mut own = self.points.iter().filter(|point| point.name == name);
         let mut next = || own.next()?.times.get(&process);
         let (Some((starts, _)), Some((ends, mean))) = (next(), next()) else {
             return false;
         };
-        let (spread, excess) = (
-            Lag::between(ends, starts).deviation,
-            self.excess(process, leader, name),
-        );
-        let ends_them = |mark: &Mark, other: u32, times: &[f64]| {
+        let spread = Lag::between(ends, starts).deviation;
+        let excess = self.excess(process, leader, name);
+        let ends_them = |point: &StepPoint, other: u32, times: &[f64]| {
             let lag = Lag::between(ends, times);
-            // Where the two are level, the other may be the one that follows.
+            // If the two processes are level here, the other process may be the follower.
             let is_level = || {
-                mark.lag(process, other)
+                point
+                    .lag(process, other)
                     .is_some_and(|lag| lag.distance < late / 3.0)
             };
             lag.distance < late / 3.0
-                && match mark.name == name {
+                && match point.name == name {
                     true => self.excess(other, leader, name) < excess / 2.0,
                     false => lag.deviation < spread / 2.0 && !is_level(),
                 }
         };
-        self.marks.iter().filter(|mark| mark.is_end).any(|mark| {
-            let mut near = mark.times.iter().filter(|(other, passages)| {
-                **other != process && (mean - passages.1).abs() < late / 3.0
-            });
-            near.any(|(&other, (times, _))| ends_them(mark, other, times))
-        })
+        self.points
+            .iter()
+            .filter(|point| point.is_end)
+            .any(|point| {
+                let mut near = point.times.iter().filter(|(other, passages)| {
+                    **other != process && (mean - passages.1).abs() < late / 3.0
+                });
+                near.any(|(&other, (times, _))| ends_them(point, other, times))
+            })
     }
 }

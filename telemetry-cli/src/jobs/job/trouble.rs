@@ -14,9 +14,9 @@ use std::time::UNIX_EPOCH;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::data::Data;
-use crate::jobs::metrics::Metrics;
-use crate::jobs::spans::{Failure, Process, Spans};
+use super::data::{RunData, windows};
+use crate::jobs::read::metrics::Metrics;
+use crate::jobs::read::spans::{Failure, Process, Spans};
 use crate::jobs::words::seconds;
 
 /// An SDK may hold spans back for five seconds, and lose them in a kill.
@@ -66,10 +66,8 @@ pub(super) struct Errors {
 
 pub(super) fn errors(spans: &Spans, has_failed: bool, clock: Clock) -> Option<Errors> {
     let earliest = |failure: &dyn Fn(&Process) -> Option<&Failure>| {
-        let failures = spans
-            .processes
-            .values()
-            .filter_map(|process| Some((process, failure(process)?)));
+        let processes = spans.processes.values();
+        let failures = processes.filter_map(|process| Some((process, failure(process)?)));
         let (process, failure) = failures.min_by_key(|(_, failure)| failure.end)?;
         Some(FailedSpan {
             process: process.name.clone(),
@@ -88,17 +86,11 @@ pub(super) fn errors(spans: &Spans, has_failed: bool, clock: Clock) -> Option<Er
             .as_ref()
             .filter(|_| died_of_error(process))
     });
-    let (died, mut others): (Vec<_>, Vec<_>) = spans
-        .in_order()
-        .into_iter()
-        .partition(|process| died_of_error(process));
-    let is_most = died.len() > others.len();
-    others.retain(|process| {
-        is_most
-            && fatal
-                .as_ref()
-                .is_some_and(|fatal| clock.at(process.last) < fatal.at_s)
-    });
+    let mut others = spans.in_order();
+    others.retain(|process| !died_of_error(process));
+    let have_most_died = 2 * others.len() < spans.processes.len();
+    let fatal_s = fatal.as_ref().map(|fatal| fatal.at_s);
+    others.retain(|process| have_most_died && Some(clock.at(process.last)) < fatal_s);
     Some(Errors {
         count: spans.all.iter().filter(|span| span.has_failed).count(),
         first: earliest(&|process| process.first_error.as_ref())?,
@@ -120,23 +112,20 @@ pub(super) struct Silence {
     pub(super) is_idle: bool,
 }
 
-/// `has_a_reason` if the job ended by itself.
-pub(super) fn silence(data: &Data, has_a_reason: bool) -> Option<Silence> {
-    let (start, end) = data.run.lasted();
+pub(super) fn silence(data: &RunData, ended_by_itself: bool) -> Option<Silence> {
+    let record = data.run.record.as_ref()?;
     let now = || UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
-    let (start, end) = (start?, end.unwrap_or_else(now));
-    let first = data.windows().map(|(from, _)| from).min()?;
-    let mut ends = Vec::from_iter(data.windows().map(|(_, to)| to));
+    let (start, end) = (record.start(), record.end().unwrap_or_else(now));
+    let windows = || windows(&data.spans, &data.requests);
+    let first = windows().map(|(from, _)| from).min()?;
+    let mut ends = Vec::from_iter(windows().map(|(_, to)| to));
     ends.sort_unstable();
     let last = *ends.last()?;
     let mut pauses = Vec::from_iter(ends.windows(2).map(|pair| pair[1] - pair[0]));
     pauses.sort_unstable();
     // The longest pause may have been a start-up, which does not come again.
-    let usual = pauses
-        .iter()
-        .nth_back(1)
-        .map_or(0.0, |pause| seconds(*pause));
-    let least = match has_a_reason {
+    let usual = seconds(pauses.into_iter().nth_back(1).unwrap_or(0));
+    let least = match ended_by_itself {
         true => LEAST_SLOW_EXIT_S.max(seconds(last - first) / 2.0),
         false => LEAST_HANG_S,
     };
@@ -153,13 +142,13 @@ pub(super) fn silence(data: &Data, has_a_reason: bool) -> Option<Silence> {
 
 /// A server is stuck if a gauge shows open requests throughout a part of its silence, or if it
 /// stopped giving metrics and had to be killed.
-fn is_idle_server(data: &Data, silent_from: u64, end: u64) -> bool {
+fn is_idle_server(data: &RunData, silent_from: u64, end: u64) -> bool {
     let mut gauges = Vec::from_iter(&data.metrics.by_name);
     gauges.retain(|(name, _)| OPEN_REQUESTS.iter().any(|ending| name.ends_with(ending)));
     let readings = gauges.iter().flat_map(|(_, gauge)| &gauge.series.pieces);
     let busy = readings
-        .filter(|piece| piece.1 > silent_from && piece.2 > 0.0)
-        .map(|piece| piece.1);
+        .filter(|piece| piece.to > silent_from && piece.value > 0.0)
+        .map(|piece| piece.to);
     let busy_times = busy.clone().min().zip(busy.max());
     let has_stuck_request = busy_times.is_some_and(|(from, to)| seconds(to - from) >= LEAST_HANG_S);
     let was_killed = data.run.record.as_ref().is_some_and(|run| {

@@ -7,9 +7,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use schemars::JsonSchema;
 
-use crate::jobs::choice::Choice;
-use crate::jobs::rows::folder::{self, Breach, Found, Totals};
-use crate::jobs::runs;
+use crate::jobs::read::filter::RunFilter;
+use crate::jobs::read::rows::folder::{self, Breach, RowOrBreach, Totals};
+use crate::jobs::read::runs;
 use crate::output::{self, Format, paint};
 
 /// List each breach of the request-trace contract; exit 1 if there is one
@@ -36,9 +36,8 @@ pub(super) struct Args {
 
 /// What `telemetry requests check --format json` prints.
 #[derive(JsonSchema)]
-#[schemars(rename = "RequestsCheck")]
 #[expect(dead_code, reason = "it is printed piece by piece, and never held")]
-pub(super) struct Answer {
+pub(super) struct RequestsCheck {
     /// Every breach, by file and row.
     breaches: Vec<Breach>,
     #[serde(flatten)]
@@ -46,14 +45,14 @@ pub(super) struct Answer {
 }
 
 /// The result of a check, small enough to keep and to show after a job.
-pub(crate) struct Findings {
-    /// The first ten.
+pub(crate) struct CheckResult {
+    /// The first ten breaches.
     pub(crate) breaches: Vec<Breach>,
     pub(crate) totals: Totals,
 }
 
 /// A line for each breach that was kept, and then the totals.
-impl fmt::Display for Findings {
+impl fmt::Display for CheckResult {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         for breach in &self.breaches {
             writeln!(out, "{breach}")?;
@@ -62,14 +61,14 @@ impl fmt::Display for Findings {
     }
 }
 
-/// Fails only if the folder cannot be listed. One without rows has `totals.files == 0`, and a breach.
-pub(crate) fn check_folder(dir: &Path, mut runs: Choice) -> Result<Findings> {
+/// Fails only if the folder cannot be listed. A folder without rows has `totals.files == 0`, and a breach.
+pub(crate) fn check_folder(dir: &Path, mut runs: RunFilter) -> Result<CheckResult> {
     let mut breaches = Vec::new();
     let totals = folder::walk(dir, &mut runs, |found| match found {
-        Found::Breach(breach) if breaches.len() < 10 => breaches.push(breach),
+        RowOrBreach::Breach(breach) if breaches.len() < 10 => breaches.push(breach),
         _ => {}
     })?;
-    Ok(Findings { breaches, totals })
+    Ok(CheckResult { breaches, totals })
 }
 
 pub(super) fn run(args: &Args) -> Result<ExitCode> {
@@ -80,8 +79,8 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     } else {
         args.dir.clone()
     };
-    let totals = folder::walk(&dir, &mut Choice::default(), |found| {
-        if let (Found::Breach(breach), Ok(())) = (found, &printed) {
+    let totals = folder::walk(&dir, &mut RunFilter::default(), |found| {
+        if let (RowOrBreach::Breach(breach), Ok(())) = (found, &printed) {
             printed = printer.breach(&breach);
         }
     })?;

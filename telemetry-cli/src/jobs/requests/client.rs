@@ -6,9 +6,9 @@ use anyhow::{Result, anyhow, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::jobs::rows::jsonl::{MAX_LINE_BYTES, cause, too_long};
-use crate::jobs::rows::python;
-use crate::jobs::rows::quantiles::Times;
+use crate::jobs::read::rows::jsonl::{MAX_LINE_BYTES, cause, too_long};
+use crate::jobs::read::rows::python;
+use crate::jobs::read::rows::quantiles::Times;
 use crate::lines::Lines;
 
 /// One line of the file that `telemetry requests summary --client` reads. It needs `trace_id` or

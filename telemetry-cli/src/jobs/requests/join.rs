@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::client;
-use crate::jobs::rows::quantiles::{Latencies, Quantiles, Samples, Times};
-use crate::jobs::rows::row::Value;
+use crate::jobs::read::rows::quantiles::{Latencies, LatencySamples, Quantiles, Times};
+use crate::jobs::read::rows::row::Value;
 use crate::jobs::table::{Section, Table};
 use crate::jobs::words;
 
@@ -44,9 +44,9 @@ struct Group {
 }
 
 #[derive(Default)]
-pub(super) struct Join(BTreeMap<String, Group>);
+pub(super) struct Pairing(BTreeMap<String, Group>);
 
-impl Join {
+impl Pairing {
     pub(super) fn add(&mut self, trace_id: &str, arrival: f64, times: Option<Times>) {
         let rows = &mut self.0.entry(trace_id.to_owned()).or_default().engine;
         // Most ids come once, and a first push would make room for four.
@@ -67,7 +67,7 @@ impl Join {
             let trace_id = own.or_else(prefixed).unwrap_or_default();
             self.0.entry(trace_id).or_default().client.push(position);
         }
-        let (mut gaps, mut lags, mut disputed) = (Samples::default(), Vec::new(), 0);
+        let (mut gaps, mut lags, mut disputed) = (LatencySamples::default(), Vec::new(), 0);
         let (mut client_only, mut engine_only, mut repeated_ids) = (Vec::new(), Vec::new(), 0);
         for (trace_id, mut group) in self.0 {
             let (engines, clients) = (group.engine.len(), group.client.len());
@@ -78,9 +78,7 @@ impl Join {
                 let outside = client[position].times();
                 disputed += usize::from(engine.1.is_some() && outside.is_none());
                 if let Some((inside, outside)) = engine.1.zip(outside) {
-                    gaps.add(std::array::from_fn(|time| {
-                        Some(outside[time]? - inside[time]?)
-                    }));
+                    gaps.add([0, 1, 2].map(|time| Some(outside[time]? - inside[time]?)));
                     lags.extend(client[position].lag_s);
                 }
             }

@@ -2,20 +2,20 @@
 
 mod check;
 mod client;
+mod figures;
 mod join;
 #[cfg(feature = "_schemas")]
 mod schema;
 mod summary;
-mod tally;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
 
 pub(super) use self::check::check_folder;
+pub(super) use self::figures::{Summary, SummaryBuilder};
 #[cfg(feature = "_schemas")]
 pub(crate) use self::schema::schemas;
-pub(super) use self::tally::{Summary, Tally};
 
 /// Check or summarise an engine's request rows
 #[derive(clap::Args)]

@@ -3,7 +3,7 @@
 use schemars::{JsonSchema, Schema, json_schema, schema_for};
 use serde_json::{Map, Value, json};
 use telemetry_ops::requests::__contract::{
-    COLUMNS, Column, EARLIEST_ARRIVAL, Kind, LONGEST_DURATION, OUTCOMES, Presence, VERSION,
+    COLUMNS, Column, ColumnType, EARLIEST_ARRIVAL, LONGEST_DURATION, OUTCOMES, Presence, VERSION,
 };
 use telemetry_ops::requests::Outcome;
 
@@ -31,8 +31,11 @@ pub(crate) fn schemas() -> Vec<(&'static str, Schema)> {
         ("request-row", row()),
         ("request-meta", schema_for!(Meta)),
         ("request-client-row", schema_for!(super::client::Row)),
-        ("requests-check", schema_for!(super::check::Answer)),
-        ("requests-summary", schema_for!(super::summary::Answer)),
+        ("requests-check", schema_for!(super::check::RequestsCheck)),
+        (
+            "requests-summary",
+            schema_for!(super::summary::RequestsSummary),
+        ),
     ]
 }
 
@@ -41,16 +44,16 @@ fn row() -> Schema {
     let (mut properties, mut required) = (Map::new(), Vec::new());
     for column in &COLUMNS {
         let kind = match column.kind {
-            Kind::Integer => "integer",
-            Kind::Number | Kind::Duration => "number",
-            Kind::Text => "string",
+            ColumnType::Integer => "integer",
+            ColumnType::Number | ColumnType::Duration => "number",
+            ColumnType::Text => "string",
         };
         let kind = match column.presence {
             Presence::Required => json!(kind),
             Presence::Nullable | Presence::Optional => json!([kind, "null"]),
         };
         let mut property = json!({ "description": column.meaning, "type": kind });
-        if column.kind == Kind::Duration {
+        if column.kind == ColumnType::Duration {
             property["minimum"] = json!(0);
             property["maximum"] = json!(LONGEST_DURATION);
         }

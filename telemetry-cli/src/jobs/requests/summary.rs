@@ -10,11 +10,11 @@ use serde::Serialize;
 use telemetry_ops::requests::__contract::Column;
 
 use super::client;
-use super::join::{Join, Joined};
-use super::tally::{Summary, Tally};
-use crate::jobs::rows::folder::{self, Found, Totals};
-use crate::jobs::rows::request::{Request, StandIns};
-use crate::jobs::runs::{self, Run};
+use super::figures::{Summary, SummaryBuilder};
+use super::join::{Joined, Pairing};
+use crate::jobs::read::rows::folder::{self, RowOrBreach, Totals};
+use crate::jobs::read::rows::request::{Request, StandIns};
+use crate::jobs::read::runs::{self, Run};
 use crate::jobs::words;
 use crate::output::{self, Format};
 
@@ -51,8 +51,7 @@ pub(super) struct Args {
 /// What `telemetry requests summary --format json` prints. A row that breaks a rule is counted in
 /// `rows` and left out of all else.
 #[derive(Serialize, JsonSchema)]
-#[schemars(rename = "RequestsSummary")]
-pub(super) struct Answer {
+pub(super) struct RequestsSummary {
     #[serde(flatten)]
     totals: Totals,
     #[serde(flatten)]
@@ -63,9 +62,12 @@ pub(super) struct Answer {
 
 pub(super) fn run(args: &Args) -> Result<ExitCode> {
     let client = args.client.as_deref().map(client::read).transpose()?;
-    let (mut tally, mut join) = (Tally::default(), client.is_some().then(Join::default));
+    let (mut summary_builder, mut join) = (
+        SummaryBuilder::default(),
+        client.is_some().then(Pairing::default),
+    );
     let mut add = |request: Request| {
-        tally.add(&request);
+        summary_builder.add(&request);
         if let Some(join) = &mut join {
             join.add(&request.trace_id, request.arrival_ts, request.times());
         }
@@ -77,8 +79,10 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     };
     let wanted = args.config_id.as_deref().map(str::trim);
     let (mut configs, mut of_other_configs) = (BTreeSet::new(), 0);
-    let each = |found: Found| {
-        let Found::Row(row, _) = found else { return };
+    let each = |found: RowOrBreach| {
+        let RowOrBreach::Row(row, _) = found else {
+            return;
+        };
         let config = row[Column::ConfigId].text().map(str::trim);
         let is_listed = configs.len() <= 10 || config == wanted;
         configs.extend(config.filter(|_| is_listed).map(str::to_owned));
@@ -87,14 +91,14 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
             false => of_other_configs += 1,
         }
     };
-    let totals = run
-        .rows
-        .exists()
-        .then(|| folder::walk(&run.rows, &mut run.choice, each));
-    let mut totals = totals
-        .transpose()?
-        .filter(|totals| totals.files > 0)
-        .unwrap_or_default();
+    let mut totals = Totals::default();
+    if run.rows.exists() {
+        let walked = folder::walk(&run.rows, &mut run.filter, each)?;
+        // A folder without files is no breach here, since spans may stand in for the rows.
+        if walked.files > 0 {
+            totals = walked;
+        }
+    }
     if totals.rows == 0 {
         let mut stand_ins = StandIns::default();
         run.read_spans(|_, span| stand_ins.add(span));
@@ -102,14 +106,13 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
             totals.rows += 1;
             add(request);
         }
-        totals
-            .notes
-            .extend((totals.rows > 0).then(|| StandIns::NOTE.to_owned()));
+        if totals.rows > 0 {
+            totals.notes.push(StandIns::NOTE.to_owned());
+        }
     }
     totals.rows -= of_other_configs;
-    totals
-        .notes
-        .extend(run.note().into_iter().chain(run.warnings()));
+    totals.notes.extend(run.note());
+    totals.notes.extend(run.warnings());
     let held = words::list(configs.iter().map(|id| words::name(id)));
     let held = held.unwrap_or("no such id".to_owned());
     match wanted {
@@ -127,16 +130,16 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
         run.rows.display()
     );
     if totals.breach_count > 0 {
-        let left_out = totals.rows - tally.outcomes.iter().sum::<u64>();
+        let left_out = totals.rows - summary_builder.outcomes.iter().sum::<u64>();
         totals.notes.push(format!(
             "`telemetry requests check` lists the breaches; rows left out for one: {left_out}"
         ));
     }
     let (sides, prefix) = (join.zip(client), args.trace_prefix.as_deref());
     let client = sides.map(|(join, client)| join.with(&client, prefix, &mut totals.notes));
-    let answer = Answer {
+    let answer = RequestsSummary {
         totals,
-        summary: tally.summary(),
+        summary: summary_builder.summary(),
         client,
     };
     match args.format {
@@ -146,7 +149,7 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     Ok(output::exit_code(answer.totals.breach_count > 0))
 }
 
-impl Answer {
+impl RequestsSummary {
     fn text(&self) -> String {
         let client = self.client.as_ref().map(Joined::section);
         let sections = [self.summary.section()].into_iter().chain(client);

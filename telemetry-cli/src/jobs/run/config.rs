@@ -201,7 +201,7 @@ impl Collector {
         words.any(|word| word.contains(text))
     }
 
-    /// Whether it runs on the `collector.yaml` that this program writes.
+    /// Whether the collector runs on the `collector.yaml` that this program writes.
     pub(super) fn takes_our_config(&self) -> bool {
         self.command.is_none() || self.mentions("{config}")
     }
@@ -231,8 +231,8 @@ impl Config {
         })
     }
 
-    /// That of a run with no file: a new folder, and nothing to install.
-    pub(super) fn for_trying(program: &OsStr) -> Self {
+    /// The config of a run without `--config`: a new folder, and no collector to install.
+    pub(super) fn without_file(program: &OsStr) -> Self {
         let text = "export = false\ncollector.built_in = true";
         let name = Path::new(program).file_name().unwrap_or(program);
         Self {

@@ -16,19 +16,16 @@ pub(super) fn plan(plan: &Plan) -> String {
     if let Some(folder) = &plan.devices {
         rows.push(("devices", folder.display().to_string()));
     }
-    rows.extend(
-        plan.targets
-            .iter()
-            .map(|target| ("scrapes", target.url.clone())),
-    );
+    for target in &plan.targets {
+        rows.push(("scrapes", target.url.clone()));
+    }
     let mut yaml = "";
     match &plan.role {
         Role::Lead(collector, _) => {
             rows.extend(collector_rows(plan, collector));
-            yaml = collector
-                .program
-                .as_ref()
-                .map_or("", |program| &program.yaml);
+            if let Some(program) = &collector.program {
+                yaml = &program.yaml;
+            }
         }
         Role::Follow(_) => rows.push(("collector", "that of task 0".to_owned())),
         Role::Nested(_) => rows.push(("collector", "that of the outer `telemetry run`".to_owned())),
@@ -41,35 +38,30 @@ pub(super) fn plan(plan: &Plan) -> String {
 }
 
 fn collector_rows(plan: &Plan, collector: &Collector) -> Vec<(&'static str, String)> {
-    let patience = plan.config.health_timeout();
+    let timeout = plan.config.health_timeout();
     let export = match (&collector.backend.url, &collector.backend.token) {
         (None, _) => "none; the data stays in the folder".to_owned(),
         (Some(url), None) => format!("{url}, with no token"),
         (Some(url), Some(_)) => format!("{url}, with the token in {}", plan.config.token_env),
     };
-    let mut rows = vec![(
-        "listens",
-        format!("{} (HTTP)", collector.addresses.receiver),
-    )];
+    let receiver = collector.addresses.receiver;
+    let mut rows = vec![("listens", format!("{receiver} (HTTP)"))];
     if let Some(program) = &collector.program {
         rows.extend([
             ("collector", words(&program.command)),
             ("listens", format!("{} (gRPC)", collector.addresses.grpc)),
-            ("health", format!("{}, within {patience:?}", program.health)),
+            ("health", format!("{}, within {timeout:?}", program.health)),
         ]);
     }
     rows.push(("export", export));
-    let variables = variables::for_job(plan, Some(&collector.reach))
-        .into_iter()
-        .flatten();
-    rows.extend(variables.map(|(name, value)| ("sets", format!("{name}={value}"))));
-    let config = plan.folder.collector_config();
-    rows.extend(
-        collector
-            .program
-            .is_some()
-            .then(|| ("writes", format!("{}:", config.display()))),
-    );
+    // The plan has passed `variables::check`, so its variables have no fault.
+    for (name, value) in variables::for_job(plan, Some(&collector.access)).unwrap_or_default() {
+        rows.push(("sets", format!("{name}={value}")));
+    }
+    if collector.program.is_some() {
+        let config = plan.folder.collector_config();
+        rows.push(("writes", format!("{}:", config.display())));
+    }
     rows
 }
 

@@ -10,12 +10,30 @@ use nix::unistd::{AccessFlags, access};
 use telemetry_ops::__program::LineFile;
 
 /// The kinds of data in OTLP, each of which has a file.
-pub(super) const SIGNALS: [&str; 3] = ["traces", "metrics", "logs"];
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum DataKind {
+    Traces,
+    Metrics,
+    Logs,
+}
+
+impl DataKind {
+    pub(super) const ALL: [Self; 3] = [Self::Traces, Self::Metrics, Self::Logs];
+
+    /// As in the file's name, and in the URL's path.
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Traces => "traces",
+            Self::Metrics => "metrics",
+            Self::Logs => "logs",
+        }
+    }
+}
 
 #[derive(Clone)]
 pub(super) struct Folder {
     root: PathBuf,
-    /// Whether it is left as it is, for `--dry-run`.
+    /// Under `--dry-run`, no name in the folder is claimed.
     is_dry: bool,
 }
 
@@ -31,10 +49,8 @@ impl Folder {
         ensure!(root.to_str().is_some(), "`job_dir` must be UTF-8");
         let folder = Self { root, is_dry };
         for path in [folder.otel(), folder.requests()] {
-            let nearest = path
-                .ancestors()
-                .find(|above| above.symlink_metadata().is_ok());
-            let nearest = nearest.unwrap_or(&path);
+            let exists = |above: &&Path| above.symlink_metadata().is_ok();
+            let nearest = path.ancestors().find(exists).unwrap_or(&path);
             ensure!(
                 nearest.is_dir() && access(nearest, AccessFlags::W_OK | AccessFlags::X_OK).is_ok(),
                 "{} is not a folder that you can write; set another `job_dir`",
@@ -56,9 +72,8 @@ impl Folder {
         self.otel().join("collector.yaml")
     }
 
-    /// The file of `traces`, `metrics` or `logs`.
-    pub(super) fn data(&self, signal: &str) -> PathBuf {
-        self.otel().join(signal).with_extension("jsonl")
+    pub(super) fn data(&self, kind: DataKind) -> PathBuf {
+        self.otel().join(kind.name()).with_extension("jsonl")
     }
 
     pub(super) fn requests(&self) -> PathBuf {
@@ -95,27 +110,20 @@ impl Folder {
 }
 
 pub(super) fn write(path: &Path, text: &str) -> Result<()> {
-    let file = LineFile::private_options()
-        .write(true)
-        .create(true)
-        .truncate(true)
-        .open(path);
+    let mut options = LineFile::private_options();
+    let file = options.write(true).create(true).truncate(true).open(path);
     file.and_then(|mut file| file.write_all(text.as_bytes()))
         .with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// A new file at this path. Another run's `x.log` becomes `x.1.log`, or the next free number.
-pub(super) fn take_over(path: &Path) -> Result<File> {
-    let create = |path: &Path| {
-        LineFile::private_options()
-            .read(true)
-            .write(true)
-            .create_new(true)
-            .open(path)
-    };
+pub(super) fn create_rotating(path: &Path) -> Result<File> {
+    let mut options = LineFile::private_options();
+    options.read(true).write(true).create_new(true);
+    let create = |path: &Path| options.open(path);
     let extension = path.extension().unwrap_or_default().display();
     let numbered = |number| path.with_extension(format!("{number}.{extension}"));
-    let take_over = || loop {
+    let create_rotating = || loop {
         match create(path) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             created => return created,
@@ -128,7 +136,7 @@ pub(super) fn take_over(path: &Path) -> Result<File> {
             renamed => renamed?,
         }
     };
-    take_over().with_context(|| format!("cannot write {}", path.display()))
+    create_rotating().with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// The first number for which something can be created.

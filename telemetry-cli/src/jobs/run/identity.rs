@@ -44,7 +44,7 @@ impl Identity {
     }
 
     /// One Slurm job can make several runs. The second in a folder is `slurm-77.2`.
-    pub(super) fn number_a_repeat(&mut self, config: &Config, folder: &Folder) -> Result<()> {
+    pub(super) fn make_run_id_unique(&mut self, config: &Config, folder: &Folder) -> Result<()> {
         let is_configured = flattened("attributes", &config.attributes)?.contains_key(RUN_ID);
         if let Some(id) = self.attributes.get_mut(RUN_ID).filter(|_| !is_configured)
             && let (_, number @ 2..) = folder.claim(".runs", id)?
@@ -86,10 +86,8 @@ pub(super) fn flattened(
             Attribute::Integer(number) => vec![(key.clone(), number.to_string())],
             Attribute::Boolean(flag) => vec![(key.clone(), flag.to_string())],
             Attribute::Dotted(table) => {
-                let inner = flattened(name, table)?.into_iter();
-                inner
-                    .map(|(inner, value)| (format!("{key}.{inner}"), value))
-                    .collect()
+                let dotted = |(inner, value)| (format!("{key}.{inner}"), value);
+                flattened(name, table)?.into_iter().map(dotted).collect()
             }
         };
         for (key, value) in pairs {

@@ -9,13 +9,13 @@ mod describe;
 mod environment;
 mod folder;
 mod identity;
-mod journal;
+
 mod launch;
-mod observer;
+
 mod plan;
 mod process;
 mod profile;
-mod reach;
+
 mod receiver;
 mod sampler;
 mod scrape;
@@ -23,7 +23,7 @@ mod slurm;
 mod stderr;
 mod tasks;
 mod token;
-mod transcript;
+
 mod variables;
 
 use std::collections::BTreeSet;
@@ -45,24 +45,20 @@ use crate::output;
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let mut config = match &args.config {
         Some(path) => Config::read(path)?,
-        None => Config::for_trying(&args.command[0]),
+        None => Config::without_file(&args.command[0]),
     };
     config.keep_arguments |= args.keep_arguments;
     config.keep_output |= args.keep_output;
-    let on_port = |&port| Service::on_each_node(&format!("port-{port}"), port);
-    config.scrape.services.extend(
-        args.scrape
-            .iter()
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .map(on_port),
-    );
+    for &port in BTreeSet::from_iter(&args.scrape) {
+        let service = Service::on_each_node(&format!("port-{port}"), port);
+        config.scrape.services.push(service);
+    }
     if !config.enabled {
         return run_bare(args);
     }
     let plan = Plan::new(args, config, variables::check)?;
     if args.dry_run {
-        let code = launch::rehearse(&plan)?;
+        let code = launch::check_collector(&plan)?;
         if code == ExitCode::SUCCESS {
             output::print(&describe::plan(&plan))?;
         }
@@ -71,7 +67,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     launch::run(&plan)
 }
 
-/// Becomes the job, so that nothing of ours stands between it and its caller.
+/// Replaces this process with the job, so that nothing stands between the job and its caller.
 fn run_bare(args: &Args) -> Result<ExitCode> {
     if args.devices || args.profile.is_some() || !args.scrape.is_empty() {
         warn("`enabled = false` also turns off --scrape, --devices and --profile");

@@ -17,13 +17,14 @@ use super::profile::{Profile, Profiler};
 use super::scrape::{self, Target};
 use super::slurm::{Allocation, Step};
 use super::{environment, sampler, tasks, token};
+use crate::jobs::record::DEFAULT_FOLDER;
 
 pub(super) struct Plan {
     pub(super) config: Config,
     pub(super) folder: Folder,
     pub(super) identity: Identity,
-    /// The run's id as task 0 has it, for another task.
-    pub(super) told_run_id: OnceLock<String>,
+    /// The run's id, once task 0 has sent it to this task.
+    pub(super) run_id_from_leader: OnceLock<String>,
     pub(super) role: Role,
     pub(super) targets: Vec<Target>,
     pub(super) job: Vec<OsString>,
@@ -39,11 +40,11 @@ pub(super) struct Plan {
 
 /// This process's part in giving the job one collector.
 pub(super) enum Role {
-    /// It runs the collector, for the other tasks of its step too.
+    /// This process runs the collector, for the other tasks of its step too.
     Lead(Box<Collector>, Option<Step>),
-    /// The first task of its step runs it.
+    /// Task 0 of this step runs the collector.
     Follow(Step),
-    /// A `telemetry run` around this one has seen to it, under this run id.
+    /// An outer `telemetry run`, which has this run id, runs the collector.
     Nested(String),
 }
 
@@ -55,7 +56,7 @@ impl Plan {
         let identity = Identity::new(&config, slurm.as_ref());
         let fresh = identity.as_ref().ok().filter(|_| args.config.is_none());
         let fresh =
-            fresh.map(|identity| Path::new("telemetry-jobs").join(&identity.attributes[RUN_ID]));
+            fresh.map(|identity| Path::new(DEFAULT_FOLDER).join(&identity.attributes[RUN_ID]));
         let job_dir = [&args.job_dir, &outer_folder, &config.job_dir, &fresh]
             .into_iter()
             .find_map(Option::as_ref)
@@ -90,7 +91,7 @@ impl Plan {
             (None, Some(step)) if step.task > 0 => Role::Follow(step),
             (None, step) => {
                 if slurm.is_some() {
-                    identity.number_a_repeat(&config, &folder)?;
+                    identity.make_run_id_unique(&config, &folder)?;
                 }
                 let collector = Collector::new(&config, &folder, &identity, &other_nodes)?;
                 Role::Lead(Box::new(collector), step)
@@ -101,9 +102,10 @@ impl Plan {
         let targets = scrape::targets(&config.scrape, nodes, &identity)?;
 
         let node = super::slurm::node_name();
-        let process = step
-            .as_ref()
-            .map_or(node.clone(), |step| format!("task{}", step.task));
+        let process = match &step {
+            Some(step) => format!("task{}", step.task),
+            None => node.clone(),
+        };
         let claim = |kind, name: &str| Ok(folder.claim(kind, name)?.0);
         let samples_here = args.devices && step.is_none_or(|step| step.first_on_node);
         let samples = samples_here && sampler::finds_gpu(config.required)?;
@@ -112,38 +114,32 @@ impl Plan {
             Profile::new(profiler, &args.profile_option, folder)
         });
         let profile = profile.transpose()?;
-        let output = config
-            .keep_output
-            .then(|| claim("output", &process))
-            .transpose()?;
+        let output = config.keep_output.then(|| claim("output", &process));
         Ok(Self {
             profile,
             profiles_gpu: matches!(args.profile, Some(Profiler::Nsys | Profiler::Ncu)),
-            output: output.map(|folder| folder.join("output.log")),
+            output: output.transpose()?.map(|folder| folder.join("output.log")),
             devices: samples.then(|| claim("devices", &node)).transpose()?,
             slurm_job: slurm.as_ref().map(|slurm| slurm.job_id.clone()),
-            nodes: slurm
-                .map(|slurm| slurm.nodes)
-                .filter(|nodes| !nodes.is_empty())
-                .unwrap_or(vec![node]),
+            nodes: match slurm {
+                Some(slurm) if !slurm.nodes.is_empty() => slurm.nodes,
+                _ => vec![node],
+            },
             job: args.command.clone(),
             config,
             folder,
             identity,
-            told_run_id: OnceLock::new(),
+            run_id_from_leader: OnceLock::new(),
             role,
             targets,
         })
     }
 
-    /// The run's id. Inside another run, that one's.
+    /// Inside another run, this is the outer run's id.
     pub(super) fn run_id(&self) -> &str {
-        match &self.role {
-            Role::Nested(outer) => outer,
-            _ => self
-                .told_run_id
-                .get()
-                .unwrap_or(&self.identity.attributes[RUN_ID]),
+        match (&self.role, self.run_id_from_leader.get()) {
+            (Role::Nested(id), _) | (_, Some(id)) => id,
+            _ => &self.identity.attributes[RUN_ID],
         }
     }
 
@@ -151,10 +147,8 @@ impl Plan {
     pub(super) fn job_without_token(&self) -> Vec<String> {
         let variable = self.config.token_env.trim();
         let hide = |word: &OsString| {
-            token::without(
-                token::JOB_VARIABLE,
-                &token::without(variable, &word.to_string_lossy()),
-            )
+            let word = token::without(variable, &word.to_string_lossy());
+            token::without(token::JOB_VARIABLE, &word)
         };
         self.job.iter().map(hide).collect()
     }

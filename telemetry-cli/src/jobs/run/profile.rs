@@ -32,8 +32,8 @@ pub(super) enum Profiler {
 const RECORDER: &str = r#"trap : HUP INT QUIT TERM USR1 USR2
 echo $$ >"$0"; "$@"; code=$?; echo $code >>"$0"; exit $code"#;
 
-/// The profiler's own child, which it may kill when it has seen enough.
-const BUFFER: &str = r#"trap : HUP INT QUIT TERM USR1 USR2; "$@"; exit $?"#;
+/// The profiler's direct child. A profiler may kill its child when it stops recording.
+const SHIELD: &str = r#"trap : HUP INT QUIT TERM USR1 USR2; "$@"; exit $?"#;
 
 impl Profiler {
     /// Options that would move the output, end the job or attach to another process are left out.
@@ -155,7 +155,7 @@ impl Profile {
         folder::write(&self.folder.join("settings.json"), &(settings + "\n"))?;
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]);
-        command.args(["/bin/sh", "-c", BUFFER, "sh", "/bin/sh", "-c", RECORDER]);
+        command.args(["/bin/sh", "-c", SHIELD, "sh", "/bin/sh", "-c", RECORDER]);
         command.arg(self.record_path());
         Ok(command)
     }
@@ -182,7 +182,7 @@ impl Profile {
         self.recorder().is_some()
     }
 
-    /// How the job ended, given how the profiler did.
+    /// How the job ended, given how the profiler ended.
     pub(super) fn ending(&self, profiler: Ending) -> Ending {
         let record = self.record();
         let _ = fs::remove_file(self.record_path());

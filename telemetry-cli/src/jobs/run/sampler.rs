@@ -12,14 +12,7 @@ use super::stderr::warn;
 /// Takes one sample, in a process of its own, since a driver's library may crash.
 pub(super) fn finds_gpu(required: bool) -> Result<bool> {
     let trial = Command::new(this_program()?)
-        .args([
-            "devices",
-            "--no-activity",
-            "--count",
-            "1",
-            "--out",
-            "/dev/null",
-        ])
+        .args("devices --no-activity --count 1 --out /dev/null".split(' '))
         .output()
         .context("cannot start the GPU sampler")?;
     if !trial.status.success() {
@@ -35,14 +28,11 @@ pub(super) fn finds_gpu(required: bool) -> Result<bool> {
 }
 
 /// NVIDIA's profilers need the counters that the samples' activity comes from.
-pub(super) fn start(folder: &Path, patience: Duration, is_profiled: bool) -> Result<Sidecar> {
-    let mut keeper = Sidecar::keeper(patience)?;
+pub(super) fn start(folder: &Path, timeout: Duration, is_profiled: bool) -> Result<Sidecar> {
+    let mut keeper = Sidecar::keeper(timeout)?;
     keeper.arg(this_program()?).args(["devices", "--out"]);
     keeper.arg(folder.join("samples.jsonl"));
     keeper.args(is_profiled.then_some("--no-activity"));
-    Sidecar::start(
-        "the GPU sampler",
-        keeper,
-        Log::create(&folder.join("sampler.log"))?,
-    )
+    let log = Log::create(&folder.join("sampler.log"))?;
+    Sidecar::start("the GPU sampler", keeper, log)
 }

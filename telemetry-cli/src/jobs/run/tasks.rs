@@ -1,9 +1,9 @@
 //! Lets the tasks of one `srun` share the collector of task 0.
 //!
 //! Task 0 leaves its address and the job's token in a private file in the job's folder, unless the
-//! user has set a port and a token. Each other task connects, and sends the step's id, its own number and the
-//! token. It is answered with how to reach the collector, or `null` if there is none, and stays
-//! connected for as long as its job runs. So a task that is killed leaves too.
+//! user has set a port and a token. Each other task connects, and sends the step's id, its own
+//! number and the token. Task 0 answers with how to reach the collector, or with `null` if there is
+//! no collector. A task stays connected while its job runs, so task 0 also notices a killed task.
 
 use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -18,17 +18,17 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use tempfile::TempPath;
 
-use super::collector::{Collector, addresses, health};
+use super::collector::{Collector, CollectorAccess, addresses, health};
 use super::config::Config;
 use super::folder::{self, Folder};
 use super::process::Signals;
-use super::reach::Reach;
+
 use super::slurm::Step;
 use super::stderr::note;
 use super::token::{JOB_VARIABLE, Token};
 
 /// How long task 0 stays to tell the others of a failure, and waits for a caller to speak.
-const BRIEFLY: Duration = Duration::from_secs(10);
+const SHORT_WAIT: Duration = Duration::from_secs(10);
 
 const NO_COLLECTOR: &str = "task 0 could not start the collector";
 
@@ -78,7 +78,7 @@ impl Followers {
             _ => collector.addresses.receiver.ip(),
         };
         let listener = addresses::bind(address, config.ports.tasks, "tasks")?;
-        let token = &collector.reach.token;
+        let token = &collector.access.token;
         let invitation = Invitation::Open {
             address: Some(address),
             port: listener.local_addr()?.port(),
@@ -108,22 +108,20 @@ impl Followers {
     }
 
     /// Tells the tasks how to reach the collector, or that there is none.
-    pub(super) fn announce(&self, reach: Option<&Reach>, signals: &mut Signals) {
-        let _ = self
-            .registration
-            .answer
-            .set(serde_json::json!(reach).to_string());
-        if reach.is_none() && !signals.asked_to_stop() {
-            // This process may be about to exit.
+    pub(super) fn announce(&self, access: Option<&CollectorAccess>, signals: &mut Signals) {
+        let answer = &self.registration.answer;
+        answer.get_or_init(|| serde_json::json!(access).to_string());
+        if access.is_none() && !signals.asked_to_stop() {
+            // This process may be about to exit, so it waits until the tasks have heard the answer.
             let all_told =
                 || Ok((self.registration.attendance().came.len() >= self.others).then_some(()));
-            let _ = signals.poll(BRIEFLY, all_told);
+            let _ = signals.poll(SHORT_WAIT, all_told);
         }
     }
 
     /// Waits until the other tasks' jobs have ended, or for a signal. Says what is missing.
     pub(super) fn wait(self, signals: &mut Signals) -> Option<String> {
-        let mut tells_at = Some(Instant::now() + BRIEFLY);
+        let mut tells_at = Some(Instant::now() + SHORT_WAIT);
         let missing = signals.poll(Duration::MAX, || {
             let attendance = self.registration.attendance();
             let missing = self.others.saturating_sub(attendance.came.len());
@@ -148,7 +146,7 @@ impl Registration {
     }
 
     fn attend(&self, mut stream: &TcpStream) -> io::Result<()> {
-        stream.set_read_timeout(Some(BRIEFLY))?;
+        stream.set_read_timeout(Some(SHORT_WAIT))?;
         let greeting = read_line(stream)?;
         let mut words = greeting.splitn(3, ' ');
         let [step, task, shown] = [(); 3].map(|()| words.next().unwrap_or_default());
@@ -169,9 +167,9 @@ impl Registration {
     }
 }
 
-/// Another task's hold on the collector, which it gives up when dropped.
+/// Keeps task 0's collector running for another task, until the lease is dropped.
 pub(super) struct CollectorLease {
-    pub(super) reach: Reach,
+    pub(super) access: CollectorAccess,
     _stream: TcpStream,
 }
 
@@ -182,7 +180,7 @@ impl CollectorLease {
         folder: &Folder,
         signals: &mut Signals,
     ) -> Result<Self> {
-        let patience = config.health_timeout();
+        let timeout = config.health_timeout();
         let configured = Token::in_variable(JOB_VARIABLE).filter(|_| config.ports.tasks != 0);
         let configured = configured.map(|token| Invitation::Open {
             address: config.collector.listen,
@@ -190,10 +188,12 @@ impl CollectorLease {
             token: token.expose().to_owned(),
         });
         let mut host = step.lead_host(config.collector.listen);
-        let connect = || match configured
-            .clone()
-            .or_else(|| Invitation::read(step, folder))
-        {
+        let invitation = || {
+            configured
+                .clone()
+                .or_else(|| Invitation::read(step, folder))
+        };
+        let connect = || match invitation() {
             None => Ok(None),
             Some(Invitation::CalledOff) => bail!(NO_COLLECTOR),
             Some(Invitation::Open {
@@ -202,13 +202,13 @@ impl CollectorLease {
                 token,
             }) => {
                 host = step.lead_host(address);
-                Ok(health::connect(&host, port)
-                    .map(|stream| (stream, port, Token::handed_on(token))))
+                let stream = health::connect(&host, port);
+                Ok(stream.map(|stream| (stream, port, Token::from_text(token))))
             }
         };
-        let Some((mut stream, port, token)) = signals.poll(patience, connect)? else {
+        let Some((mut stream, port, token)) = signals.poll(timeout, connect)? else {
             bail!(
-                "task 0 did not answer on {host} within {patience:?}. If the nodes do not share the job's \
+                "task 0 did not answer on {host} within {timeout:?}. If the nodes do not share the job's \
                  folder, set `ports.tasks` and export a secret {JOB_VARIABLE} before `srun`"
             );
         };
@@ -217,20 +217,23 @@ impl CollectorLease {
             stream.write_all(greeting.as_bytes())?;
             io::Result::Ok((read_line(&stream)?, stream))
         }));
-        // Task 0 may spend its patience once on `validate` and once on the health check.
-        let answer = signals.poll(2 * patience + BRIEFLY, || {
+        // Task 0 may wait for the timeout twice: for `validate`, and for the health check.
+        let answer = signals.poll(2 * timeout + SHORT_WAIT, || {
             let finished = answer.take_if(|thread| thread.is_finished());
             Ok(finished.and_then(|thread| thread.join().ok()))
         })?;
         let parsed = |(line, stream): (String, _)| {
-            Some((serde_json::from_str::<Option<Reach>>(&line).ok()?, stream))
+            Some((
+                serde_json::from_str::<Option<CollectorAccess>>(&line).ok()?,
+                stream,
+            ))
         };
-        let (reach, stream) = answer.and_then(Result::ok).and_then(parsed).with_context(|| {
+        let (access, stream) = answer.and_then(Result::ok).and_then(parsed).with_context(|| {
             format!("what listens on {host}, port {port}, is not this step's task 0, or has another {JOB_VARIABLE}")
         })?;
-        let reach = reach.context(NO_COLLECTOR)?;
+        let access = access.context(NO_COLLECTOR)?;
         Ok(Self {
-            reach: Reach { token, ..reach },
+            access: CollectorAccess { token, ..access },
             _stream: stream,
         })
     }

@@ -7,29 +7,32 @@ use anyhow::{Result, ensure};
 
 use super::environment::encode;
 
-/// The variable in which the collector finds the token, whichever one the user keeps it in.
+/// The variable in which the collector finds the backend's token, whatever `token_env` says.
 pub(super) const VARIABLE: &str = "OTEL_TOKEN";
-/// How a file speaks of the token.
+/// Stands for the backend's token in a config or a log.
 pub(super) const REFERENCE: &str = "${env:OTEL_TOKEN}";
 /// The variable that holds the job's token.
 pub(super) const JOB_VARIABLE: &str = "TELEMETRY_JOB_TOKEN";
-/// How a file speaks of that.
+/// Stands for the job's token in a config or a log.
 pub(super) const JOB_REFERENCE: &str = "${env:TELEMETRY_JOB_TOKEN}";
 
 /// It has neither `Debug` nor `Display`, so that no message can hold it by accident.
 #[derive(Clone, Default)]
-pub(super) struct Token(String, &'static str);
+pub(super) struct Token {
+    secret: String,
+    /// Replaces the secret in a text that is shown or stored.
+    reference: &'static str,
+}
 
 impl Token {
-    /// The token in a variable, or `None` if that is unset or blank.
+    /// The token in a variable, or `None` if the variable is unset or blank.
     pub(super) fn in_variable(name: &str) -> Option<Self> {
-        let value = env::var_os(name)?.to_string_lossy().trim().to_owned();
-        let reference = if name == JOB_VARIABLE {
-            JOB_REFERENCE
-        } else {
-            REFERENCE
+        let secret = env::var_os(name)?.to_string_lossy().trim().to_owned();
+        let reference = match name {
+            JOB_VARIABLE => JOB_REFERENCE,
+            _ => REFERENCE,
         };
-        (!value.is_empty()).then_some(Self(value, reference))
+        (!secret.is_empty()).then_some(Self { secret, reference })
     }
 
     /// The token that `token_env` names, fit to be sent. An empty name asks for none.
@@ -44,41 +47,41 @@ impl Token {
         );
         let Some(token) = Self::in_variable(name) else {
             // Many tokens would pass for a name.
-            let name = if name == VARIABLE {
-                name
-            } else {
-                "that `token_env` names"
+            let name = match name {
+                VARIABLE => name,
+                _ => "that `token_env` names",
             };
             anyhow::bail!(
                 "no token: set the variable {name}, or set `token_env = \"\"` if the backend needs \
                  none, or `export = false` to keep the data in the job's folder"
             );
         };
-        token.fit_to_send(name).map(Some)
+        token.check_sendable(name).map(Some)
     }
 
-    /// The job's: the one that the user has exported, or else a new one.
+    /// The job's token: the one that the user has exported, or else a random token.
     pub(super) fn of_job() -> Result<Self> {
         Self::in_variable(JOB_VARIABLE)
-            .map_or_else(Self::random, |token| token.fit_to_send(JOB_VARIABLE))
+            .map_or_else(Self::random, |token| token.check_sendable(JOB_VARIABLE))
     }
 
     pub(super) fn random() -> Result<Self> {
-        random_hex(4).map(Self::handed_on)
+        random_hex(4).map(Self::from_text)
     }
 
-    /// The job's, as task 0 hands it to the others.
-    pub(super) fn handed_on(text: String) -> Self {
-        Self(text, JOB_REFERENCE)
+    /// The job's token, from its text.
+    pub(super) fn from_text(secret: String) -> Self {
+        let reference = JOB_REFERENCE;
+        Self { secret, reference }
     }
 
-    fn fit_to_send(self, name: &str) -> Result<Self> {
+    fn check_sendable(self, name: &str) -> Result<Self> {
         ensure!(
-            self.0.bytes().all(|byte| matches!(byte, b' '..=b'~')),
+            self.secret.bytes().all(|byte| matches!(byte, b' '..=b'~')),
             "the token in {name} holds a line break or another character that a header cannot"
         );
         ensure!(
-            !self.0.contains("${") && !self.0.contains("$$"),
+            !self.secret.contains("${") && !self.secret.contains("$$"),
             "the token in {name} holds `${{` or `$$`, which the collector would expand"
         );
         Ok(self)
@@ -86,33 +89,29 @@ impl Token {
 
     /// Compares in a time that does not tell how much of the text is right.
     pub(super) fn is(&self, text: &[u8]) -> bool {
-        let pairs = self.0.bytes().zip(text);
-        self.0.len() == text.len() && pairs.fold(0, |bits, (one, other)| bits | (one ^ other)) == 0
+        let pairs = self.secret.bytes().zip(text);
+        self.secret.len() == text.len()
+            && pairs.fold(0, |bits, (one, other)| bits | (one ^ other)) == 0
     }
 
     pub(super) fn expose(&self) -> &str {
-        &self.0
+        &self.secret
     }
 
-    /// Whether the text holds the token. One under eight bytes would be found by chance.
+    /// Whether the text holds the token. A token under eight bytes would be found by chance.
     pub(super) fn is_in(&self, text: &str) -> bool {
-        self.0.len() >= 8 && text.contains(&self.0)
+        self.secret.len() >= 8 && text.contains(&self.secret)
     }
 
     /// The text without the token: plain, quoted as logs quote it, or encoded as in a list of headers.
     pub(super) fn hide(&self, text: &str) -> String {
-        let quoted = self.0.replace('\\', r"\\").replace('"', "\\\"");
-        let encoded = encode(&self.0);
-        let hide = |piece: &str| {
-            let pieces = piece
-                .split(&encoded)
-                .map(|part| part.replace(&self.0, self.1));
-            pieces.collect::<Vec<_>>().join(self.1)
-        };
-        text.split(&quoted)
-            .map(hide)
-            .collect::<Vec<_>>()
-            .join(self.1)
+        let quoted = self.secret.replace('\\', r"\\").replace('"', "\\\"");
+        let encoded = encode(&self.secret);
+        // The text is split, so that no replacement looks inside an earlier replacement.
+        let plain = |part: &str| part.replace(&self.secret, self.reference);
+        let hide =
+            |part: &str| Vec::from_iter(part.split(&encoded).map(plain)).join(self.reference);
+        Vec::from_iter(text.split(&quoted).map(hide)).join(self.reference)
     }
 }
 

@@ -5,11 +5,11 @@ use std::process::Command;
 
 use anyhow::{Result, bail, ensure};
 
-use super::collector::fill;
-use super::environment::{NESTED, REQUESTS, encode, no_proxy, variable};
+use super::collector::{CollectorAccess, fill};
+use super::environment::{OUTER_RUN, ROWS_FOLDER, encode, no_proxy, variable};
 use super::identity::{RUN_ID, flattened};
 use super::plan::{Plan, Role};
-use super::reach::Reach;
+
 use super::stderr::warn;
 use super::token::{self, JOB_REFERENCE, JOB_VARIABLE};
 
@@ -21,7 +21,7 @@ const KEPT: [&str; 2] = [
     "METRICS_DEFAULT_HISTOGRAM_AGGREGATION",
 ];
 
-/// Defaults for the SDKs, whose own lose the last 5 s to a signal, and a burst to a full queue.
+/// With the SDKs' own defaults, a signal loses the last 5 s of data, and a burst overflows the queue.
 const DEFAULTS: [(&str, &str); 6] = [
     ("OTEL_TRACES_EXPORTER", "otlp"),
     ("OTEL_METRICS_EXPORTER", "otlp"),
@@ -32,28 +32,28 @@ const DEFAULTS: [(&str, &str); 6] = [
 ];
 
 /// `collector` is `None` if none is running.
-pub(super) fn apply(job: &mut Command, plan: &Plan, collector: Option<&Reach>) -> Result<()> {
+pub(super) fn apply(
+    job: &mut Command,
+    plan: &Plan,
+    collector: Option<&CollectorAccess>,
+) -> Result<()> {
     job.env_remove(token::VARIABLE);
     job.env_remove(plan.config.token_env.trim());
     if matches!(plan.role, Role::Nested(_)) {
         return Ok(());
     }
-    // These would lead past the collector, or hand it credentials that are meant for another.
+    // Inherited OTLP variables would bypass the collector, or send it another backend's credentials.
     for (name, _) in env::vars_os().filter(|_| collector.is_some()) {
-        if name
-            .to_string_lossy()
-            .strip_prefix(OTLP)
-            .is_some_and(|rest| !KEPT.contains(&rest))
-        {
+        let text = name.to_string_lossy();
+        if matches!(text.strip_prefix(OTLP), Some(rest) if !KEPT.contains(&rest)) {
             job.env_remove(name);
         }
     }
-    let token = collector.map_or("", |reach| reach.token.expose());
+    let token = collector.map_or("", |access| access.token.expose());
     for (name, value) in for_job(plan, collector)? {
-        let token = if name.ends_with("_HEADERS") {
-            encode(token)
-        } else {
-            token.to_owned()
+        let token = match name.ends_with("_HEADERS") {
+            true => encode(token),
+            false => token.to_owned(),
         };
         job.env(name, value.replace(JOB_REFERENCE, &token));
     }
@@ -67,10 +67,8 @@ pub(super) fn check(plan: &Plan) -> Result<()> {
         for signal in ["", "TRACES_", "METRICS_", "LOGS_"] {
             let name = format!("{OTLP}{signal}ENDPOINT");
             let is_backend = |url: String| {
-                url.split("/v1/")
-                    .next()
-                    .map(|base| base.trim_end_matches('/'))
-                    == Some(backend)
+                let base = url.split_once("/v1/").map_or(&*url, |(base, _)| base);
+                base.trim_end_matches('/') == backend
             };
             // The URL may hold a password, so it is not repeated.
             ensure!(
@@ -79,45 +77,42 @@ pub(super) fn check(plan: &Plan) -> Result<()> {
                  set `endpoint` to that URL in a config. To do without it, unset the variable"
             );
         }
-        if variable(REQUESTS).is_some() {
+        if variable(ROWS_FOLDER).is_some() {
             warn(&format!(
-                "{REQUESTS} is ignored; the rows go into the job's folder"
+                "{ROWS_FOLDER} is ignored; the rows go into the job's folder"
             ));
         }
-        if plan.config.one_trace
-            && (variable("OTEL_TRACES_SAMPLER").is_some()
-                || plan.config.env.contains_key("OTEL_TRACES_SAMPLER"))
-        {
+        let is_set = |name| variable(name).is_some() || plan.config.env.contains_key(name);
+        if plan.config.one_trace && is_set("OTEL_TRACES_SAMPLER") {
             warn("with `one_trace`, a sampler that follows the parent keeps every span");
         }
     }
     configured(plan, None).map(drop)
 }
 
-/// The job's token is still a reference in them.
-pub(super) fn for_job(plan: &Plan, collector: Option<&Reach>) -> Result<Vec<(String, String)>> {
+/// The variables to set. Their values hold [`JOB_REFERENCE`] in place of the job's token.
+pub(super) fn for_job(
+    plan: &Plan,
+    collector: Option<&CollectorAccess>,
+) -> Result<Vec<(String, String)>> {
     let mut configured = configured(plan, collector)?;
     let is_configured = |name: &str| configured.iter().any(|(own, _)| own == name);
     let mut variables = vec![
-        (REQUESTS, plan.folder.requests().display().to_string()),
-        (NESTED, plan.run_id().replace('\0', "")),
+        (ROWS_FOLDER, plan.folder.requests().display().to_string()),
+        (OUTER_RUN, plan.run_id().replace('\0', "")),
     ];
-    if let Some(reach) = collector {
-        let url = format!("http://{}", reach.http);
+    if let Some(access) = collector {
+        let url = format!("http://{}", access.http);
         let general = [
             ("OTEL_EXPORTER_OTLP_ENDPOINT", url.clone()),
             ("OTEL_EXPORTER_OTLP_PROTOCOL", "http/protobuf".to_owned()),
         ];
-        // vLLM and SGLang read only these, and else speak gRPC. They would beat the general ones in `env`.
+        // vLLM and SGLang read only the variables for traces, and speak gRPC without them. But those
+        // variables would override a general variable that `env` sets.
         if !general.iter().any(|(name, _)| is_configured(name)) {
-            variables.push((
-                "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT",
-                format!("{url}/v1/traces"),
-            ));
-            variables.push((
-                "OTEL_EXPORTER_OTLP_TRACES_PROTOCOL",
-                "http/protobuf".to_owned(),
-            ));
+            let (endpoint, protocol) = (format!("{url}/v1/traces"), "http/protobuf".to_owned());
+            variables.push(("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", endpoint));
+            variables.push(("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", protocol));
         }
         variables.extend(general);
         variables.push(("OTEL_SERVICE_NAME", plan.identity.service_name.clone()));
@@ -130,12 +125,10 @@ pub(super) fn for_job(plan: &Plan, collector: Option<&Reach>) -> Result<Vec<(Str
         let header = format!("authorization=Bearer%20{JOB_REFERENCE}");
         variables.push(("OTEL_EXPORTER_OTLP_HEADERS", header));
         variables.push((JOB_VARIABLE, JOB_REFERENCE.to_owned()));
-        let traceparent = reach
-            .traceparent
-            .clone()
-            .map(|own| variable("TRACEPARENT").unwrap_or(own));
-        variables.extend(traceparent.map(|value| ("TRACEPARENT", value)));
-        variables.extend(no_proxy(reach.http.rsplit_once(':').unwrap_or_default().0));
+        if let Some(own) = access.traceparent.clone() {
+            variables.push(("TRACEPARENT", variable("TRACEPARENT").unwrap_or(own)));
+        }
+        variables.extend(no_proxy(access.http.rsplit_once(':').unwrap_or_default().0));
     }
     let (replaced, variables): (Vec<_>, Vec<_>) = variables
         .into_iter()
@@ -152,9 +145,9 @@ pub(super) fn for_job(plan: &Plan, collector: Option<&Reach>) -> Result<Vec<(Str
     Ok(ours.chain(configured).collect())
 }
 
-/// The config's `env`. One that names the collector's address is left out if there is none.
+/// The config's `env`. A variable that names the collector's address is left out if no collector runs.
 /// Other words in braces are the job's own, as in a log format.
-fn configured(plan: &Plan, collector: Option<&Reach>) -> Result<Vec<(String, String)>> {
+fn configured(plan: &Plan, collector: Option<&CollectorAccess>) -> Result<Vec<(String, String)>> {
     let mut variables = Vec::new();
     for (name, template) in flattened("env", &plan.config.env)? {
         ensure!(token::is_variable_name(&name), "`env` cannot set {name:?}");
@@ -170,11 +163,11 @@ fn configured(plan: &Plan, collector: Option<&Reach>) -> Result<Vec<(String, Str
         let value = fill(&template, |placeholder| {
             is_whole &= collector.is_some() || !["http", "grpc"].contains(&placeholder);
             Ok(match placeholder {
-                "http" => collector.map(|reach| reach.http.clone()),
+                "http" => collector.map(|access| access.http.clone()),
                 "grpc" if plan.config.collector.built_in => {
                     bail!("`env.{name}` uses {{grpc}}, which needs a collector")
                 }
-                "grpc" => collector.map(|reach| reach.grpc.clone()),
+                "grpc" => collector.map(|access| access.grpc.clone()),
                 "job_dir" => Some(plan.folder.root().display().to_string()),
                 "run_id" => Some(plan.run_id().to_owned()),
                 "endpoint" if plan.config.export => plan.config.endpoint.clone(),
@@ -192,7 +185,7 @@ fn configured(plan: &Plan, collector: Option<&Reach>) -> Result<Vec<(String, Str
     Ok(variables)
 }
 
-/// The user's own come first, so that ours win here as they do in the collector.
+/// The user's attributes come first, so that the run's attributes win, as they do in the collector.
 fn resource_attributes(plan: &Plan) -> String {
     let ours = plan.identity.attributes.iter();
     let ours = ours.map(|(key, value)| (key, if key == RUN_ID { plan.run_id() } else { value }));

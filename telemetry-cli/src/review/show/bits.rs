@@ -22,21 +22,19 @@ pub(super) fn bound(field: &Field, kind: &Kind) -> f64 {
             .map_or(MAX_BITS, |values| (values.len().max(1) as f64).log2()),
     };
     for layer in kind.layers.iter().rev() {
-        let item = if layer.nullable {
-            one_more_value(bits)
-        } else {
-            bits
-        };
+        if layer.nullable {
+            bits = one_more_value(bits);
+        }
         bits = match layer.length {
-            Some(length) => item * length.min(MAX_ITEMS) as f64,
-            None => any_length(item),
+            Some(length) => bits * length.min(MAX_ITEMS) as f64,
+            None => any_length(bits),
         }
         .min(MAX_BITS);
     }
     // An enum can be left out. So can a float, but it has bit patterns to spare for that.
     let further_values = usize::from(field.nullable) + usize::from(kind.scalar == Scalar::Enum);
     let bits = (0..further_values).fold(bits, |bits, _| one_more_value(bits));
-    // Up to a tenth, past the noise of the arithmetic.
+    // Rounds up to a tenth, ignoring float error. Adding zero turns `-0.0` into `0.0`.
     ((bits * 10.0 - 1e-6).ceil() / 10.0).clamp(0.0, MAX_BITS) + 0.0
 }
 

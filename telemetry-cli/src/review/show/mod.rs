@@ -47,7 +47,7 @@ pub(crate) struct Args {
 #[derive(Serialize)]
 #[cfg_attr(feature = "_schemas", derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "_schemas", schemars(rename = "Show"))]
-pub(crate) struct Answer<'a> {
+pub(crate) struct ShowAnswer<'a> {
     /// The app's name.
     app: &'a str,
     /// The sum of the tables' bits.
@@ -97,25 +97,8 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         installs => installs,
     };
     let tables: Vec<Table> = manifest.tables().into_iter().map(Table::of).collect();
-    let of_events = manifest.events.iter().map(|event| &event.unknown);
-    let of_summaries = manifest.summaries.iter().map(|summary| &summary.unknown);
-    let of_questions = manifest
-        .questions()
-        .iter()
-        .map(|question| &question.unknown);
-    let of_survey = manifest
-        .survey
-        .iter()
-        .map(|survey| &survey.unknown)
-        .chain(of_questions);
-    let unknown = of_events
-        .chain(of_summaries)
-        .chain(of_survey)
-        .chain([&manifest.unknown]);
-    let answer = Answer {
-        flags: Vec::from_iter(flags::unknown(
-            unknown.flat_map(|properties| properties.keys()),
-        )),
+    let answer = ShowAnswer {
+        flags: Vec::from_iter(unknown_properties(&manifest)),
         app: &manifest.app,
         bits: sum(tables.iter().map(|table| table.bits)),
         tables,
@@ -129,6 +112,15 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+fn unknown_properties(manifest: &Manifest) -> Option<Flag> {
+    let mut maps = Vec::from_iter(manifest.events.iter().map(|event| &event.unknown));
+    maps.extend(manifest.summaries.iter().map(|summary| &summary.unknown));
+    maps.extend(manifest.survey.iter().map(|survey| &survey.unknown));
+    maps.extend(manifest.questions().iter().map(|asked| &asked.unknown));
+    maps.push(&manifest.unknown);
+    flags::unknown(maps.into_iter().flat_map(|map| map.keys()))
+}
+
 /// Adds whole tenths, so that the sum is that of the printed figures.
 fn sum(bits: impl Iterator<Item = f64>) -> f64 {
     bits.fold(0.0, |tenths, bits| tenths + (bits * 10.0).round()) / 10.0
@@ -138,12 +130,11 @@ impl<'a> Table<'a> {
     fn of((name, fields): (String, &'a [Field])) -> Self {
         let key = |field: &'a Field| {
             let kind = Kind::parse(&field.kind);
+            let kind = kind.as_ref();
             Key {
                 field,
-                bits: kind
-                    .as_ref()
-                    .map_or(bits::MAX_BITS, |kind| bits::bound(field, kind)),
-                flags: flags::of(field, kind.as_ref()),
+                bits: kind.map_or(bits::MAX_BITS, |kind| bits::bound(field, kind)),
+                flags: flags::of(field, kind),
             }
         };
         let keys: Vec<Key> = fields.iter().map(key).collect();
@@ -152,83 +143,60 @@ impl<'a> Table<'a> {
     }
 }
 
-impl Answer<'_> {
+impl ShowAnswer<'_> {
     fn text(&self, manifest: &Manifest) -> String {
         let consent = match manifest.consent {
             Consent::OptOut => "opt-out",
             Consent::Survey => "the survey by default",
             Consent::OptIn => "opt-in",
         };
-        let place = manifest
-            .endpoint
-            .as_deref()
-            .unwrap_or("no declared endpoint");
-        let mut out = line(&format!(
-            "{}: {consent}, every {} s, to {place}",
-            self.app, manifest.heartbeat_s
-        )) + "\n";
-        let summaries = manifest
-            .summaries
-            .iter()
-            .map(|summary| summary.name.clone())
-            .collect();
+        let place = manifest.endpoint.as_deref();
+        let place = place.unwrap_or("no declared endpoint");
+        let (app, seconds) = (self.app, manifest.heartbeat_s);
+        let mut out = line(&format!("{app}: {consent}, every {seconds} s, to {place}")) + "\n";
+        let heading = |text: &str| format!("\n{}\n", paint(output::HEADING, text));
+        let summaries = manifest.summaries.iter();
+        let summaries = summaries.map(|summary| summary.name.clone()).collect();
         for (what, names) in [
             ("roles", &manifest.roles),
             ("entries", &manifest.entries),
             ("summaries", &summaries),
         ] {
-            out.extend(
-                (!names.is_empty()).then(|| format!("{what}: {}\n", line(&names.join(", ")))),
-            );
+            if !names.is_empty() {
+                out += &format!("{what}: {}\n", line(&names.join(", ")));
+            }
         }
         out.extend(self.flags.iter().map(Flag::text));
-        out += &format!(
-            "\n{}\n",
-            paint(
-                output::HEADING,
-                "The report's own keys, which are not in the sum"
-            )
-        );
+        out += &heading("The report's own keys, which are not in the sum");
         for field in self.report {
             let [key, kind] = [&field.key, &field.kind_and_values()].map(|text| line(text));
             out += &format!("{:8}  {key:<38} {kind}\n", "");
         }
         for table in &self.tables {
-            let heading = format!("{:>8.1}  bits in {}", table.bits, line(&table.name));
-            out += &format!("\n{}\n", paint(output::HEADING, &heading));
+            let (bits, name) = (table.bits, line(&table.name));
+            out += &heading(&format!("{bits:>8.1}  bits in {name}"));
             out.extend(table.keys.iter().map(Key::text));
         }
         let keys = || self.tables.iter().flat_map(|table| &table.keys);
         let flagged = keys().filter(|key| !key.flags.is_empty()).count();
-        let total = format!(
-            "{:>8.1}  bits at most in all {} keys; {flagged} flagged",
-            self.bits,
-            keys().count()
-        );
-        format!(
-            "{out}\n{}\n\n{METHOD}{}",
-            paint(output::HEADING, &total),
-            survey::text(&self.survey)
-        )
+        let (bits, all) = (self.bits, keys().count());
+        let total = format!("{bits:>8.1}  bits at most in all {all} keys; {flagged} flagged");
+        out + &heading(&total) + "\n" + METHOD + &survey::text(&self.survey)
     }
 }
 
 impl Key<'_> {
     fn text(&self) -> String {
         const INDENT: &str = "            ";
-        let mut out = format!(
-            "{:>8.1}  {:<38} {}\n",
-            self.bits,
-            line(&self.field.key),
-            line(&self.field.kind_and_values())
-        );
+        let (key, kind) = (line(&self.field.key), line(&self.field.kind_and_values()));
+        let mut out = format!("{:>8.1}  {key:<38} {kind}\n", self.bits);
         let description = line(&self.field.description_with_notes());
-        out.extend((!description.is_empty()).then(|| format!("{INDENT}{description}\n")));
-        out.extend(
-            self.flags
-                .iter()
-                .map(|flag| INDENT.to_owned() + &flag.text()),
-        );
+        if !description.is_empty() {
+            out += &format!("{INDENT}{description}\n");
+        }
+        for flag in &self.flags {
+            out += &format!("{INDENT}{}", flag.text());
+        }
         out
     }
 }

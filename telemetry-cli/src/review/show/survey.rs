@@ -54,10 +54,8 @@ pub(super) fn text(survey: &[Asked]) -> String {
     let Some(first) = survey.first() else {
         return String::new();
     };
-    let installs = first
-        .errors
-        .iter()
-        .map(|margin| format!("{:>10}", margin.installs));
+    let installs = first.errors.iter();
+    let installs = installs.map(|margin| format!("{:>10}", margin.installs));
     let mut out = format!(
         "\n{}\nEach install answers one question every three to four months. After one such period, an answer\n\
          whose true share is 10% is known to within these points, 19 times in 20:\n{}  installs\n",
@@ -65,17 +63,11 @@ pub(super) fn text(survey: &[Asked]) -> String {
         installs.collect::<String>(),
     );
     for asked in survey {
-        out.extend(
-            asked
-                .errors
-                .iter()
-                .map(|margin| format!("{:>10}", format!("±{:.1}", margin.points))),
-        );
-        out += &format!(
-            "  {:<28} {}\n",
-            line(asked.key),
-            line(&asked.answers.join(", "))
-        );
+        for margin in &asked.errors {
+            out += &format!("{:>10}", format!("±{:.1}", margin.points));
+        }
+        let (key, answers) = (line(asked.key), line(&asked.answers.join(", ")));
+        out += &format!("  {key:<28} {answers}\n");
     }
     out
 }

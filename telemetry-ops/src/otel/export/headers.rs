@@ -1,7 +1,7 @@
 //! Reads the operator's headers, which go straight to the exporter and into no message.
 //!
-//! The exporter reads them too, but passes over a wrong entry, and lets a signal's empty variable
-//! hide the shared one.
+//! The exporter reads the same variables, but it ignores a wrong entry, and lets an empty variable
+//! for one signal hide the general variable.
 
 use std::collections::HashMap;
 use std::env;

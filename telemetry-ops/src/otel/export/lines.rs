@@ -22,12 +22,12 @@ use crate::otel::SetupError;
 
 type WriteLine = dyn Fn(&str) -> io::Result<()> + Send + Sync;
 
-pub(in crate::otel) struct Lines {
+pub(in crate::otel) struct LinesExporter {
     write: Arc<WriteLine>,
     resource: ResourceAttributesWithSchema,
 }
 
-impl Lines {
+impl LinesExporter {
     pub(in crate::otel) fn new(write: Arc<WriteLine>) -> Self {
         let resource = ResourceAttributesWithSchema::default();
         Self { write, resource }
@@ -50,7 +50,7 @@ impl Lines {
     }
 }
 
-impl SpanExporter for Lines {
+impl SpanExporter for LinesExporter {
     async fn export(&self, spans: Vec<SpanData>) -> OTelSdkResult {
         let resource_spans = group_spans_by_resource_and_scope(spans, &self.resource);
         self.send(&ExportTraceServiceRequest { resource_spans })
@@ -61,7 +61,7 @@ impl SpanExporter for Lines {
     }
 }
 
-impl PushMetricExporter for Lines {
+impl PushMetricExporter for LinesExporter {
     async fn export(&self, metrics: &ResourceMetrics) -> OTelSdkResult {
         self.send(&ExportMetricsServiceRequest::from(metrics))
     }
@@ -79,7 +79,7 @@ impl PushMetricExporter for Lines {
     }
 }
 
-impl fmt::Debug for Lines {
+impl fmt::Debug for LinesExporter {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.debug_struct("Lines").finish_non_exhaustive()
     }

@@ -1,11 +1,11 @@
 //! Joins the SDK's providers to an exporter, and closes them within a deadline.
 
+mod batching;
 mod console;
 mod headers;
 mod lines;
+mod losses;
 mod otlp;
-mod pace;
-mod tally;
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -21,12 +21,13 @@ use opentelemetry_sdk::metrics::exporter::PushMetricExporter;
 use opentelemetry_sdk::metrics::{MeterProviderBuilder, SdkMeterProvider};
 use opentelemetry_sdk::trace::{Sampler, SdkTracer, SdkTracerProvider, SpanExporter};
 
+pub(super) use self::batching::Batching;
 use self::console::Console;
-pub(super) use self::lines::Lines;
+pub(super) use self::lines::LinesExporter;
+pub use self::losses::Dropped;
+pub(super) use self::losses::Losses;
+use self::losses::SpanQueue;
 pub(super) use self::otlp::Collector;
-pub(super) use self::pace::Pace;
-pub use self::tally::Dropped;
-use self::tally::{Queue, Tally};
 use super::identity::Identity;
 use super::{Exporter, SetupError};
 
@@ -38,12 +39,12 @@ pub(super) const SPANS_DROPPED: (&str, &str, &str) = (
 );
 
 type Opened<T> = Result<T, Box<dyn Error + Send + Sync>>;
-type Opener<T> = Box<dyn FnOnce(&Arc<Tally>) -> Opened<T> + Send>;
+type Opener<T> = Box<dyn FnOnce(&Arc<Losses>) -> Opened<T> + Send>;
 
 /// The host's own exporters, by name.
 #[derive(Default)]
 pub(super) struct Registry {
-    spans: BTreeMap<String, Opener<Queue>>,
+    spans: BTreeMap<String, Opener<SpanQueue>>,
     metrics: BTreeMap<String, Opener<MeterProviderBuilder>>,
     taken: Option<String>,
 }
@@ -54,7 +55,7 @@ impl Registry {
         name: &str,
         open: impl FnOnce() -> Opened<X> + Send + 'static,
     ) {
-        let open: Opener<Queue> = Box::new(|tally| Ok(tally.spans(open()?)));
+        let open: Opener<SpanQueue> = Box::new(|losses| Ok(losses.spans(open()?)));
         self.taken = register(&mut self.spans, name, open).or(self.taken.take());
     }
 
@@ -63,7 +64,7 @@ impl Registry {
         name: &str,
         open: impl FnOnce() -> Opened<X> + Send + 'static,
     ) {
-        let open: Opener<MeterProviderBuilder> = Box::new(|tally| Ok(tally.metrics(open()?)));
+        let open: Opener<MeterProviderBuilder> = Box::new(|losses| Ok(losses.metrics(open()?)));
         self.taken = register(&mut self.metrics, name, open).or(self.taken.take());
     }
 
@@ -90,11 +91,10 @@ fn register<T>(exporters: &mut BTreeMap<String, T>, name: &str, open: T) -> Opti
 fn opened<T>(
     name: &str,
     open: Option<Opener<T>>,
-    tally: &Arc<Tally>,
+    losses: &Arc<Losses>,
 ) -> Result<Option<T>, SetupError> {
-    let opened = open.map(|open| open(tally)).transpose();
-    opened
-        .map_err(|error| SetupError::new("exporter", format!("{name:?} cannot be opened: {error}")))
+    let failed = |error| SetupError::new("exporter", format!("{name:?} cannot be opened: {error}"));
+    open.map(|open| open(losses)).transpose().map_err(failed)
 }
 
 pub(super) enum Destination {
@@ -109,31 +109,31 @@ pub(super) struct Pipeline {
     pub(super) meter: Option<Meter>,
     traces: Option<SdkTracerProvider>,
     metrics: Option<SdkMeterProvider>,
-    tally: Arc<Tally>,
+    pub(super) losses: Arc<Losses>,
 }
 
 impl Pipeline {
     pub(super) fn open(
         [traces, metrics]: [Option<&Destination>; 2],
         sampler: &Sampler,
-        pace: Pace,
+        batching: Batching,
         identity: &Identity,
         mut registry: Registry,
     ) -> Result<Self, SetupError> {
-        let tally = Arc::new(Tally::new(pace));
+        let losses = Arc::new(Losses::new(batching));
         let queue = match traces {
             None => None,
-            Some(Destination::Otlp(collector)) => Some(tally.spans(collector.spans(&tally)?)),
-            Some(Destination::File(path)) => Some(tally.spans(Lines::append(path)?)),
-            Some(Destination::Console) => Some(tally.spans(Console::new(identity))),
-            Some(Destination::Named(name)) => opened(name, registry.spans.remove(name), &tally)?,
+            Some(Destination::Otlp(collector)) => Some(losses.spans(collector.spans(&losses)?)),
+            Some(Destination::File(path)) => Some(losses.spans(LinesExporter::append(path)?)),
+            Some(Destination::Console) => Some(losses.spans(Console::new(identity))),
+            Some(Destination::Named(name)) => opened(name, registry.spans.remove(name), &losses)?,
         };
         let reader = match metrics {
             None => None,
-            Some(Destination::Otlp(collector)) => Some(tally.metrics(collector.metrics(&tally)?)),
-            Some(Destination::File(path)) => Some(tally.metrics(Lines::append(path)?)),
-            Some(Destination::Console) => Some(tally.metrics(Console::new(identity))),
-            Some(Destination::Named(name)) => opened(name, registry.metrics.remove(name), &tally)?,
+            Some(Destination::Otlp(collector)) => Some(losses.metrics(collector.metrics(&losses)?)),
+            Some(Destination::File(path)) => Some(losses.metrics(LinesExporter::append(path)?)),
+            Some(Destination::Console) => Some(losses.metrics(Console::new(identity))),
+            Some(Destination::Named(name)) => opened(name, registry.metrics.remove(name), &losses)?,
         };
 
         let traces = queue.map(|queue| {
@@ -145,31 +145,28 @@ impl Pipeline {
         });
         let metrics = reader.map(|reader| reader.with_resource(identity.resource()).build());
         let scope = || InstrumentationScope::builder(env!("CARGO_PKG_NAME")).build();
-        let meter = metrics
-            .as_ref()
-            .map(|provider| provider.meter_with_scope(scope()));
-        if let (Some(meter), Some(_)) = (&meter, &traces) {
-            let ((name, unit, description), tally) = (SPANS_DROPPED, Arc::clone(&tally));
+        let tracer = traces.as_ref().map(|sdk| sdk.tracer_with_scope(scope()));
+        let meter = metrics.as_ref().map(|sdk| sdk.meter_with_scope(scope()));
+        if let (Some(meter), Some(_)) = (&meter, &tracer) {
+            let ((name, unit, description), losses) = (SPANS_DROPPED, Arc::clone(&losses));
             meter
                 .u64_observable_counter(name)
                 .with_unit(unit)
                 .with_description(description)
-                .with_callback(move |counter| counter.observe(tally.spans_lost(), &[]))
+                .with_callback(move |counter| counter.observe(losses.spans_lost(), &[]))
                 .build();
         }
         Ok(Self {
-            tracer: traces
-                .as_ref()
-                .map(|provider| provider.tracer_with_scope(scope())),
+            tracer,
             meter,
             traces,
             metrics,
-            tally,
+            losses,
         })
     }
 
     pub(super) fn dropped(&self, undeclared: Vec<&'static str>) -> Dropped {
-        self.tally.report(0, undeclared)
+        self.losses.report(0, undeclared)
     }
 
     /// Each provider closes on a thread that can be left behind: the SDK ignores the timeout
@@ -179,11 +176,12 @@ impl Pipeline {
         let began = Instant::now();
         let (traces, metrics) = (self.traces, self.metrics);
         let traces = in_background(move || traces.map(|one| one.shutdown_with_timeout(timeout)));
+        // Whether or not the export ends in time, each span that is not sent by then counts as lost.
         let _ = traces.recv_timeout(timeout - timeout / 4);
-        self.tally.give_up_unsent_spans();
+        self.losses.give_up_unsent_spans();
         let metrics = in_background(move || metrics.map(|one| one.shutdown_with_timeout(timeout)));
         let metrics_closed = metrics.recv_timeout(timeout.saturating_sub(began.elapsed()));
-        self.tally
+        self.losses
             .report(metrics_closed.is_err().into(), undeclared)
     }
 }

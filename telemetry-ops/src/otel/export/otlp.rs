@@ -18,7 +18,7 @@ use telemetry_core::__ops::{
 };
 
 use super::headers;
-use super::tally::Tally;
+use super::losses::Losses;
 use crate::locks::lock;
 use crate::otel::SetupError;
 use crate::otel::error::Warnings;
@@ -81,10 +81,8 @@ impl Collector {
             let fault = |_| wrong(variable, format!("{text:?} is not in milliseconds"));
             text.parse::<u32>().map_err(fault)
         });
-        let timeout = match warnings
-            .tolerate(timeout.transpose(), "10000 is used")?
-            .flatten()
-        {
+        let timeout = warnings.tolerate(timeout.transpose(), "10000 is used")?;
+        let timeout = match timeout.flatten() {
             None => STANDARD_TIMEOUT,
             // The standard takes 0 for no limit.
             Some(0) => Duration::from_millis(u32::MAX.into()),
@@ -112,25 +110,25 @@ impl Collector {
         })
     }
 
-    pub(super) fn spans(&self, tally: &Arc<Tally>) -> Result<SpanExporter, SetupError> {
-        let builder = self.configure(SpanExporter::builder().with_http(), tally, true)?;
-        builder.build().map_err(unbuilt)
+    pub(super) fn spans(&self, losses: &Arc<Losses>) -> Result<SpanExporter, SetupError> {
+        let builder = self.configure(SpanExporter::builder().with_http(), losses, true)?;
+        builder.build().map_err(build_error)
     }
 
-    pub(super) fn metrics(&self, tally: &Arc<Tally>) -> Result<MetricExporter, SetupError> {
-        let builder = self.configure(MetricExporter::builder().with_http(), tally, false)?;
-        builder.build().map_err(unbuilt)
+    pub(super) fn metrics(&self, losses: &Arc<Losses>) -> Result<MetricExporter, SetupError> {
+        let builder = self.configure(MetricExporter::builder().with_http(), losses, false)?;
+        builder.build().map_err(build_error)
     }
 
     fn configure<B: WithExportConfig + WithHttpConfig>(
         &self,
         builder: B,
-        tally: &Arc<Tally>,
+        losses: &Arc<Losses>,
         carries_spans: bool,
     ) -> Result<B, SetupError> {
         let client = Client {
             http: Mutex::new(self.client()?),
-            tally: Arc::clone(tally),
+            losses: Arc::clone(losses),
             carries_spans,
         };
         let builder = match self.gzip {
@@ -162,10 +160,9 @@ impl Collector {
             };
             SetupError::new("endpoint", problem)
         })?;
-        let roots = if route.uses_tls() {
-            self.roots()?
-        } else {
-            Roots::Only(Vec::new())
+        let roots = match route.uses_tls() {
+            true => self.roots()?,
+            false => Roots::Only(Vec::new()),
         };
         Ok(shared::Client::new(route, roots, self.timeout))
     }
@@ -184,7 +181,7 @@ impl Collector {
     }
 }
 
-/// A base URL that already ends in a signal's path is taken as the base that it was meant as.
+/// Adds a signal's path to a base URL, in place of any signal's path that the URL already ends in.
 fn with_path(base: &Uri, path: &str) -> String {
     let text = base.to_string();
     let (place, query) = text.split_at(text.find('?').unwrap_or(text.len()));
@@ -194,13 +191,13 @@ fn with_path(base: &Uri, path: &str) -> String {
     format!("{}{path}{query}", bare.unwrap_or(place))
 }
 
-fn unbuilt(error: opentelemetry_otlp::ExporterBuildError) -> SetupError {
+fn build_error(error: opentelemetry_otlp::ExporterBuildError) -> SetupError {
     SetupError::new("exporter", error.to_string())
 }
 
 struct Client {
     http: Mutex<shared::Client>,
-    tally: Arc<Tally>,
+    losses: Arc<Losses>,
     carries_spans: bool,
 }
 
@@ -212,8 +209,10 @@ impl Client {
         let body = limited.read_to_vec()?;
         match rejected(&body, self.carries_spans).filter(|_| head.status.is_success()) {
             None | Some(0) => {}
-            Some(spans) if self.carries_spans => self.tally.reject_spans(spans),
-            Some(points) => self.tally.reject_points(points),
+            Some(spans) if self.carries_spans => self.losses.reject_spans(spans),
+            Some(points) => self
+                .losses
+                .lose_points(points, "the collector rejected points of metrics"),
         }
         Ok(Response::from_parts(head, body.into()))
     }
@@ -223,10 +222,8 @@ impl Client {
 fn rejected(body: &[u8], of_spans: bool) -> Option<u64> {
     let Ok(answer) = serde_json::from_slice::<Value>(body) else {
         // In protobuf, the answer for metrics has the same layout.
-        let partly = ExportTraceServiceResponse::decode(body)
-            .ok()?
-            .partial_success?;
-        return partly.rejected_spans.try_into().ok();
+        let answer = ExportTraceServiceResponse::decode(body).ok()?;
+        return answer.partial_success?.rejected_spans.try_into().ok();
     };
     // Protobuf's JSON allows either spelling of a key, and a number as text.
     let keys = match of_spans {
@@ -240,13 +237,13 @@ fn rejected(body: &[u8], of_spans: bool) -> Option<u64> {
     count.as_u64().or_else(|| count.as_str()?.parse().ok())
 }
 
-/// It blocks, which is right on the SDK's own threads.
+/// The client blocks, which is safe since the SDK calls it on threads of its own.
 #[async_trait::async_trait]
 impl HttpClient for Client {
     async fn send_bytes(&self, request: Request<Bytes>) -> Result<Response<Bytes>, HttpError> {
         self.post(request).map_err(|failure| {
             let cause = format!("cannot reach the collector ({failure})");
-            self.tally.blame(cause.clone());
+            self.losses.set_cause(cause.clone());
             cause.into()
         })
     }

@@ -8,9 +8,9 @@ use opentelemetry_sdk::trace::Sampler;
 
 use super::config::split;
 use super::error::Warnings;
-use super::export::{Collector, Destination, Pace};
+use super::export::{Batching, Collector, Destination};
 use super::identity::Identity;
-use super::variables::{self, METRICS, Signal, TRACES, Variables, anchored};
+use super::variables::{self, METRICS, Signal, TRACES, Variables, absolute_path};
 use super::{Catalog, Context, Exporter, SetupError, TracingConfig};
 
 pub(super) struct Plan {
@@ -18,7 +18,7 @@ pub(super) struct Plan {
     pub(super) metrics: Option<Destination>,
     pub(super) sampler: Sampler,
     pub(super) groups: BTreeSet<&'static str>,
-    pub(super) pace: Pace,
+    pub(super) batching: Batching,
     pub(super) identity: Identity,
     pub(super) inherited: Context,
     config: TracingConfig,
@@ -36,24 +36,18 @@ impl Plan {
     ) -> Result<Option<Self>, SetupError> {
         catalog.check()?;
         // A fault in the config shows at once, and not on the day that tracing is turned on.
-        Self::build(
-            catalog,
-            registered,
-            config.clone(),
-            Variables::default(),
-            warnings,
-        )?;
+        let no_variables = Variables::default();
+        Self::build(catalog, registered, config.clone(), no_variables, warnings)?;
 
         let is_no = |text: &str| ["0", "false", "no", "off"].contains(&&*text.to_lowercase());
         if !variables.get(variables::DISABLED).is_none_or(is_no) {
             return Ok(None);
         }
-        let config = match variables.get(variables::HANDED) {
-            Some(handed) => read_handed(handed)?,
+        let config = match variables.get(variables::LAUNCHER_CONFIG) {
+            Some(handed) => parse_launcher_config(handed)?,
             None => config.clone(),
         };
-        let chosen =
-            [TRACES, METRICS].map(|signal| exporter(&config, &variables, registered, &signal));
+        let chosen = exporters(&config, &variables, registered);
         let chosen: Vec<_> = chosen.into_iter().flatten().map(|(one, _)| one).collect();
         let is_named = chosen.iter().any(|one| *one != Exporter::None);
         if !config.enabled.unwrap_or(is_named) {
@@ -83,8 +77,7 @@ impl Plan {
                 Identity::resolve(&config, &variables, catalog.name)?
             }
         };
-        let [traces, metrics] =
-            [TRACES, METRICS].map(|signal| exporter(&config, &variables, registered, &signal));
+        let [traces, metrics] = exporters(&config, &variables, registered);
         // If nothing is named, and tracing is on all the same, the standard's default applies.
         let is_unnamed = metrics
             .as_ref()
@@ -92,10 +85,11 @@ impl Plan {
         let fallback = (traces.is_none() && is_unnamed).then_some((Exporter::Otlp, None));
         let (traces, metrics) = (traces.or(fallback.clone()), metrics.or(fallback));
 
-        // A variable is handed down as a variable: as a key, it would outrank the others.
-        variables.anchor()?;
+        // A child gets a variable's value as a variable. As a config key, the value would outrank
+        // the child's other variables.
+        variables.make_paths_absolute()?;
         if let Some(path) = &mut config.file {
-            *path = anchored("file", path)?;
+            *path = absolute_path("file", path)?;
         }
         let of_variable = variables.get(variables::FILE).map(Path::new);
         let file = config.file.as_deref().or(of_variable);
@@ -103,7 +97,9 @@ impl Plan {
             Collector::check(endpoint)?;
         }
 
-        let destination = |signal: &Signal, choice: Option<Choice>, warnings: &mut Warnings| {
+        let destination = |signal: &Signal,
+                           choice: Option<NamedExporter>,
+                           warnings: &mut Warnings| {
             let Some((exporter, variable)) = choice else {
                 return Ok(None);
             };
@@ -112,12 +108,8 @@ impl Plan {
                 Exporter::Console => Some(Destination::Console),
                 Exporter::File => file.map(|path| Destination::File(of_rank(path, identity.rank))),
                 Exporter::Otlp => {
-                    let collector = Collector::resolve(
-                        config.endpoint.as_deref(),
-                        &variables,
-                        signal,
-                        warnings,
-                    )?;
+                    let endpoint = config.endpoint.as_deref();
+                    let collector = Collector::resolve(endpoint, &variables, signal, warnings)?;
                     Some(Destination::Otlp(Box::new(collector)))
                 }
                 Exporter::Named(name) if registered.contains(&&*name) => {
@@ -140,7 +132,7 @@ impl Plan {
             metrics: warnings.tolerate(metrics, "Metrics are off")?.flatten(),
             sampler: sampler.unwrap_or(Sampler::AlwaysOff),
             groups: groups(catalog, &config, &variables)?,
-            pace: Pace::resolve(&variables, warnings)?,
+            batching: Batching::resolve(&variables, warnings)?,
             inherited: variables
                 .get(variables::TRACEPARENT)
                 .map_or(Context::NONE, Context::parse),
@@ -150,13 +142,13 @@ impl Plan {
         })
     }
 
-    /// The variables of a child. `plan` is `None` if tracing is off, which the child must be too.
+    /// The variables of a child. `plan` is `None` if tracing is off, and then it is off in the child too.
     pub(super) fn child_env(
         plan: Option<&Self>,
         stage: &str,
         rank: Option<u32>,
     ) -> Vec<(&'static str, OsString)> {
-        let off = || vec![(variables::HANDED, r#"{"enabled":false}"#.into())];
+        let off = || vec![(variables::LAUNCHER_CONFIG, r#"{"enabled":false}"#.into())];
         let Some(plan) = plan else {
             return off();
         };
@@ -180,7 +172,7 @@ impl Plan {
         all.extend(child.endpoint.clone().map(|url| (variables::ENDPOINT, url)));
         let parent = Context::current().traceparent().unwrap_or_default();
         all.extend([
-            (variables::HANDED, handed),
+            (variables::LAUNCHER_CONFIG, handed),
             (variables::SERVICE_NAME, plan.identity.service.clone()),
             (variables::RESOURCE, plan.identity.for_child(&child)),
             (variables::TRACEPARENT, parent),
@@ -191,18 +183,27 @@ impl Plan {
     }
 }
 
-fn read_handed(json: &str) -> Result<TracingConfig, SetupError> {
+fn parse_launcher_config(json: &str) -> Result<TracingConfig, SetupError> {
     serde_json::from_str(json).map_err(|_| {
         let problem = "it is not what a launcher hands to its child; unset it";
-        SetupError::new("enabled", problem).set_by(variables::HANDED)
+        SetupError::new("enabled", problem).set_by(variables::LAUNCHER_CONFIG)
     })
 }
 
 /// An exporter, and the variable that names it.
-type Choice = (Exporter, Option<&'static str>);
+type NamedExporter = (Exporter, Option<&'static str>);
 
 fn is_known(exporter: &Exporter, registered: &[&str]) -> bool {
     !matches!(exporter, Exporter::Named(name) if !registered.contains(&&**name))
+}
+
+/// The exporters of traces and of metrics.
+fn exporters(
+    config: &TracingConfig,
+    variables: &Variables,
+    registered: &[&str],
+) -> [Option<NamedExporter>; 2] {
+    [TRACES, METRICS].map(|signal| exporter(config, variables, registered, &signal))
 }
 
 /// The exporter that is named or implied for a signal.
@@ -211,7 +212,7 @@ fn exporter(
     variables: &Variables,
     registered: &[&str],
     signal: &Signal,
-) -> Option<Choice> {
+) -> Option<NamedExporter> {
     let named = |name| Some((Exporter::from(variables.get(name)?), Some(name)));
     let is_none = |(exporter, _): &(Exporter, _)| *exporter == Exporter::None;
     let implied_by = |file: bool, url: bool| {
@@ -291,8 +292,8 @@ fn groups(
     for word in words {
         match catalog.expand(word.trim()) {
             Some(found) => groups.extend(found),
-            // The launcher has checked them. It may be another program, with groups of its own.
-            None if variables.get(variables::HANDED).is_some() => {}
+            // The launcher has checked the words. It may be another program, with groups of its own.
+            None if variables.get(variables::LAUNCHER_CONFIG).is_some() => {}
             None => return Err(unknown("span_groups", &word, catalog.words()).set_by(variable)),
         }
     }

@@ -10,11 +10,8 @@ pub(super) fn page(signals: &Signals) -> String {
     let name = markdown(&signals.name);
     let groups = signals.groups.iter().map(|group| {
         let default = if group.default { "on" } else { "off" };
-        [
-            code(&group.name),
-            default.to_owned(),
-            markdown(&group.description),
-        ]
+        let description = markdown(&group.description);
+        [code(&group.name), default.to_owned(), description]
     });
     let presets = signals.presets.iter().map(|preset| {
         let groups: Vec<_> = preset.groups.iter().map(|group| code(group)).collect();
@@ -24,20 +21,12 @@ pub(super) fn page(signals: &Signals) -> String {
     let presets = presets.chain(built_in.map(|(name, groups)| [code(name), groups.to_owned()]));
     let spans = signals.spans.iter().map(|span| {
         let bucket = span.bucket.as_deref().unwrap_or("none").to_owned();
-        [
-            code(&span.name),
-            code(&span.group),
-            bucket,
-            markdown(&span.description),
-        ]
+        let description = markdown(&span.description);
+        [code(&span.name), code(&span.group), bucket, description]
     });
     let metrics = signals.metrics.iter().map(|metric| {
-        [
-            code(&metric.name),
-            metric.kind.to_owned(),
-            code(&metric.unit),
-            markdown(&metric.description),
-        ]
+        let (kind, description) = (metric.kind.clone(), markdown(&metric.description));
+        [code(&metric.name), kind, code(&metric.unit), description]
     });
     let mut parts = vec![
         format!("# Spans and metrics of {name}\n"),
@@ -69,16 +58,11 @@ pub(super) fn page(signals: &Signals) -> String {
 }
 
 fn table<const N: usize>(head: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
-    let rows: String = rows
-        .map(|row| format!("| {} |\n", row.join(" | ")))
-        .collect();
+    let rows = String::from_iter(rows.map(|row| format!("| {} |\n", row.join(" | "))));
     format!("| {} |\n{}|\n{rows}", head.join(" | "), "|---".repeat(N))
 }
 
 fn attributes(owner: &str, fields: &[Field]) -> Option<String> {
-    let own: Vec<_> = fields
-        .iter()
-        .filter(|field| field.key != BUCKET_KEY)
-        .collect();
+    let own = Vec::from_iter(fields.iter().filter(|field| field.key != BUCKET_KEY));
     (!own.is_empty()).then(|| format!("### {}\n\n{}", code(owner), page::table(own)))
 }

@@ -6,7 +6,7 @@ use telemetry_format::signals::{Group, Metric, Preset, Signals, Span, VERSION};
 use crate::otel::bucket::{BUCKET_KEY, POLLS_KEY};
 use crate::otel::export::SPANS_DROPPED;
 use crate::otel::span::Role;
-use crate::otel::{AnyMetric, AnySpan, Bucket, Catalog, identity, metric};
+use crate::otel::{self, AnyMetric, AnySpan, Bucket, Catalog, identity, metric};
 
 pub(super) fn signals(catalog: &Catalog) -> Signals {
     let by_default = catalog.default_groups();
@@ -15,46 +15,34 @@ pub(super) fn signals(catalog: &Catalog) -> Signals {
         default: by_default.contains(&group.name),
         description: group.description.into(),
     });
-    let presets = catalog
-        .all_presets()
-        .into_iter()
-        .map(|(name, groups)| Preset {
-            name: name.into(),
-            groups: groups.iter().map(|group| group.name.into()).collect(),
-        });
+    let preset = |(name, groups): (&str, &[&otel::Group])| Preset {
+        name: name.into(),
+        groups: groups.iter().map(|group| group.name.into()).collect(),
+    };
+    let mut presets = Vec::from_iter(catalog.all_presets().into_iter().map(preset));
+    let mut spans = Vec::from_iter(catalog.all_spans().into_iter().map(span));
+    let mut metrics = Vec::from_iter(catalog.all_metrics().into_iter().map(metric));
     let (name, unit, description) = SPANS_DROPPED;
-    let own = Metric {
+    metrics.push(Metric {
         name: name.into(),
         kind: "counter".into(),
         unit: unit.into(),
         description: description.into(),
         ..Metric::default()
-    };
-    let mut signals = Signals {
+    });
+    presets.sort_by(|one, other| one.name.cmp(&other.name));
+    spans.sort_by(|one, other| one.name.cmp(&other.name));
+    metrics.sort_by(|one, other| one.name.cmp(&other.name));
+    Signals {
         signals_version: VERSION,
         name: catalog.name.into(),
         resource: resource(),
         groups: groups.collect(),
-        presets: presets.collect(),
-        spans: catalog.all_spans().into_iter().map(span).collect(),
-        metrics: catalog
-            .all_metrics()
-            .into_iter()
-            .map(metric)
-            .chain([own])
-            .collect(),
+        presets,
+        spans,
+        metrics,
         ..Signals::default()
-    };
-    signals
-        .presets
-        .sort_by(|one, other| one.name.cmp(&other.name));
-    signals
-        .spans
-        .sort_by(|one, other| one.name.cmp(&other.name));
-    signals
-        .metrics
-        .sort_by(|one, other| one.name.cmp(&other.name));
-    signals
+    }
 }
 
 fn span(span: &dyn AnySpan) -> Span {
@@ -93,9 +81,9 @@ fn span(span: &dyn AnySpan) -> Span {
 fn metric(metric: &dyn AnyMetric) -> Metric {
     let declared = metric.declaration();
     let (kind, bounds) = match declared.kind {
-        metric::Kind::Counter => ("counter", None),
-        metric::Kind::Gauge => ("gauge", None),
-        metric::Kind::Histogram(bounds) => ("histogram", Some(bounds.to_vec())),
+        metric::MetricKind::Counter => ("counter", None),
+        metric::MetricKind::Gauge => ("gauge", None),
+        metric::MetricKind::Histogram(bounds) => ("histogram", Some(bounds.to_vec())),
     };
     Metric {
         name: declared.name.into(),
@@ -109,33 +97,18 @@ fn metric(metric: &dyn AnyMetric) -> Metric {
 }
 
 fn resource() -> Vec<Field> {
+    let run_id = "Shared by the processes of one run: the operator's, or random.";
+    let stage = "The process's part in the job, as its launcher or operator names it.";
+    let world_size = "The processes in the job, if known.";
+    let instance = "Random, and new for each process.";
+    let service = "The operator's name for the service, or the host's.";
     vec![
         field(identity::RANK, "u32", "The process's number in its job."),
-        field(
-            identity::RUN_ID,
-            "text",
-            "Shared by the processes of one run: the operator's, or random.",
-        ),
-        field(
-            identity::STAGE,
-            "text",
-            "The process's part in the job, as its launcher or operator names it.",
-        ),
-        field(
-            identity::WORLD_SIZE,
-            "u32",
-            "The processes in the job, if known.",
-        ),
-        field(
-            identity::INSTANCE,
-            "text",
-            "Random, and new for each process.",
-        ),
-        field(
-            identity::SERVICE,
-            "text",
-            "The operator's name for the service, or the host's.",
-        ),
+        field(identity::RUN_ID, "text", run_id),
+        field(identity::STAGE, "text", stage),
+        field(identity::WORLD_SIZE, "u32", world_size),
+        field(identity::INSTANCE, "text", instance),
+        field(identity::SERVICE, "text", service),
     ]
 }
 

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 
 use telemetry_core::__ops::LineFile;
 
-use super::{Failure, Store};
+use super::{AppendFailure, Store};
 use crate::requests::__contract::{RUN_KEY, meta_path};
 use crate::requests::queue::Counts;
 use crate::requests::row::{Row, Value};
 
-/// Room for any counts. Every meta is padded to this, so that one can overwrite another.
+/// Room for any counts. Every meta is padded to this length, so that it can be overwritten in place.
 const META_BYTES: usize = 128;
 
 pub(super) struct JsonLines {
@@ -24,7 +24,7 @@ pub(super) struct JsonLines {
     keys: Vec<String>,
     /// The length of the rows that are counted as written.
     length: u64,
-    /// Whether the file may hold more than that.
+    /// Whether the file may hold part of a row after `length`.
     is_torn: bool,
     text: String,
 }
@@ -60,7 +60,7 @@ impl JsonLines {
         })
     }
 
-    fn mend(&mut self) -> io::Result<()> {
+    fn cut_torn_row(&mut self) -> io::Result<()> {
         if self.is_torn {
             self.file.set_len(self.length)?;
             self.file.seek(SeekFrom::Start(self.length))?;
@@ -71,8 +71,9 @@ impl JsonLines {
 }
 
 impl Store for JsonLines {
-    fn append(&mut self, rows: &[Row]) -> Result<(), Failure> {
-        self.mend().map_err(|cause| Failure { kept: 0, cause })?;
+    fn append(&mut self, rows: &[Row]) -> Result<(), AppendFailure> {
+        self.cut_torn_row()
+            .map_err(|cause| AppendFailure { kept: 0, cause })?;
         self.text.clear();
         for row in rows {
             for (key, value) in self.keys.iter().zip(row.values()) {
@@ -96,18 +97,19 @@ impl Store for JsonLines {
             kept += 1;
         }
         self.is_torn = true;
-        let _ = self.mend();
-        Err(Failure { kept, cause })
+        // If this fails, the next append or the closing meta tries again.
+        let _ = self.cut_torn_row();
+        Err(AppendFailure { kept, cause })
     }
 
     fn record(&mut self, counts: Counts) -> io::Result<()> {
         if counts.closed {
             // A power cut must not leave a closed file with fewer rows than it claims.
-            self.mend().and_then(|()| self.file.sync_data())?;
+            self.cut_torn_row().and_then(|()| self.file.sync_data())?;
         }
         let text = meta_text(counts, &self.run);
         replace(&self.meta_path, &text).or_else(|_| {
-            // A full disk has no block for a new file, but the old one has its own.
+            // A full disk has no block for a new file, but the old file can be overwritten.
             let mut old = File::options().write(true).open(&self.meta_path)?;
             old.write_all(text.as_bytes())
         })

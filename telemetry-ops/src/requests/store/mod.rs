@@ -14,13 +14,13 @@ use super::row::Row;
 
 pub(super) trait Store: Send {
     /// Hands the rows to the system. After a failure the file holds whole rows only.
-    fn append(&mut self, rows: &[Row]) -> Result<(), Failure>;
+    fn append(&mut self, rows: &[Row]) -> Result<(), AppendFailure>;
 
-    /// Replaces the meta. The one that closes the file must fit on a full disk.
+    /// Replaces the meta. The closing meta must fit even on a full disk.
     fn record(&mut self, counts: Counts) -> io::Result<()>;
 }
 
-pub(super) struct Failure {
+pub(super) struct AppendFailure {
     /// How many of the rows are in the file all the same.
     pub(super) kept: usize,
     pub(super) cause: io::Error,

@@ -7,8 +7,8 @@ use rusqlite::types::{ToSqlOutput, ValueRef};
 use rusqlite::{Connection, Result, ToSql, Transaction, params_from_iter};
 use telemetry_core::__ops::LineFile;
 
-use super::{Failure, Store};
-use crate::requests::__contract::{COLUMNS, Kind, RUN_KEY};
+use super::{AppendFailure, Store};
+use crate::requests::__contract::{COLUMNS, ColumnType, RUN_KEY};
 use crate::requests::queue::Counts;
 use crate::requests::row::{Row, Value};
 
@@ -76,9 +76,9 @@ impl Sqlite {
 }
 
 impl Store for Sqlite {
-    fn append(&mut self, rows: &[Row]) -> Result<(), Failure> {
+    fn append(&mut self, rows: &[Row]) -> Result<(), AppendFailure> {
         let inserted = self.insert(rows).map_err(io::Error::other);
-        inserted.map_err(|cause| Failure { kept: 0, cause })
+        inserted.map_err(|cause| AppendFailure { kept: 0, cause })
     }
 
     fn record(&mut self, counts: Counts) -> io::Result<()> {
@@ -93,9 +93,9 @@ fn make_tables(path: &Path, columns: &[&str], run: Option<&str>) -> Result<()> {
         let kind = COLUMNS
             .get(position)
             .map_or("", |column| match column.kind {
-                Kind::Integer => " INTEGER",
-                Kind::Number | Kind::Duration => " REAL",
-                Kind::Text => " TEXT",
+                ColumnType::Integer => " INTEGER",
+                ColumnType::Number | ColumnType::Duration => " REAL",
+                ColumnType::Text => " TEXT",
             });
         format!("\"{}\"{kind}", name.replace('"', "\"\""))
     };

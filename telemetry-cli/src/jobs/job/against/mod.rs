@@ -3,28 +3,25 @@
 mod change;
 mod measures;
 
-use self::change::{Statistic, fails_more};
+use self::change::{Failures, Statistic};
 pub(super) use self::measures::Measures;
 use self::measures::{Measure, Role};
-use super::answer::{Against, Answer, Check, Verdict};
-use crate::jobs::ending;
+use super::answer::{Against, Check, JobReport, Verdict};
+
 use crate::jobs::record::{Record, Stopped};
 use crate::jobs::words::{duration, figure, percent};
 
 impl Against {
     pub(super) fn of(
-        (base, old): (Answer, Measures),
-        (this, new): (&Answer, Measures),
+        (base, old): (JobReport, Measures),
+        (this, new): (&JobReport, Measures),
         tolerance: f64,
     ) -> Self {
         let mut checks = failures((&base, &old), (this, &new), tolerance);
         let (mut is_step_worse, mut judged) = (false, Vec::new());
         for new in &new.times {
-            let Some(old) = old
-                .times
-                .iter()
-                .find(|old| (&old.name, old.role) == (&new.name, new.role))
-            else {
+            let is_same = |old: &&Measure| (&old.name, old.role) == (&new.name, new.role);
+            let Some(old) = old.times.iter().find(is_same) else {
                 continue;
             };
             for (place, &statistic) in new.statistics.iter().enumerate() {
@@ -40,11 +37,11 @@ impl Against {
                 checks.extend((place == 0 || check.interval.is_some()).then_some(check));
             }
         }
-        // The step must hold if there is one, and so must one of the latencies.
+        // To pass, the step must hold if the run has a loop, and a latency must hold if it has any.
         let holds =
             |role: &Role| *role == Role::Throughput || judged.contains(&(*role, Verdict::Held));
         let is_judged = judged.iter().any(|&(_, verdict)| verdict == Verdict::Held)
-            && judged.iter().all(|(role, _)| holds(&role));
+            && judged.iter().all(|(role, _)| holds(role));
         let verdict = match checks.iter().any(|check| check.verdict == Verdict::Worse) {
             true => Verdict::Worse,
             false if is_judged => Verdict::Held,
@@ -60,13 +57,10 @@ impl Against {
 }
 
 fn time(old: &Measure, new: &Measure, statistic: Statistic, tolerance: f64) -> Check {
-    let [base, this] =
-        [old, new].map(
-            |measure| match (measure.role, statistic.of(&measure.samples)) {
-                (Role::Throughput, each) => format!("{} a second", figure(each.recip())),
-                (_, time) => duration(time),
-            },
-        );
+    let in_words = |measure: &Measure| match (measure.role, statistic.of(&measure.samples)) {
+        (Role::Throughput, each) => format!("{} a second", figure(each.recip())),
+        (_, time) => duration(time),
+    };
     let change = statistic.log_ratio(&old.samples, &new.samples).exp_m1();
     let mut interval = statistic.interval(&old.samples, &new.samples);
     if let (Role::Step, Some([low, _])) = (new.role, &mut interval)
@@ -81,8 +75,8 @@ fn time(old: &Measure, new: &Measure, statistic: Statistic, tolerance: f64) -> C
             Statistic::Mean => new.name.clone(),
             Statistic::Percentile(percent) => format!("{} p{percent}", new.name),
         },
-        base,
-        this,
+        base: in_words(old),
+        this: in_words(new),
         change: Some(change),
         interval,
         verdict: match interval {
@@ -95,38 +89,35 @@ fn time(old: &Measure, new: &Measure, statistic: Statistic, tolerance: f64) -> C
 }
 
 fn failures(
-    (base, old): (&Answer, &Measures),
-    (this, new): (&Answer, &Measures),
+    (base, old): (&JobReport, &Measures),
+    (this, new): (&JobReport, &Measures),
     tolerance: f64,
 ) -> Vec<Check> {
     let mut checks = Vec::new();
     let mut add = |name: &str, [base, this]: [String; 2], is_worse: bool| {
-        let verdict = if is_worse {
-            Verdict::Worse
-        } else {
-            Verdict::Held
-        };
         checks.push(Check {
             name: name.to_owned(),
             base,
             this,
             change: None,
             interval: None,
-            verdict,
+            verdict: if is_worse {
+                Verdict::Worse
+            } else {
+                Verdict::Held
+            },
         });
     };
     let runs = [base, this];
     if let Some(run) = &this.run {
-        let how = runs.map(|report| report.run.as_ref().map_or("-".to_owned(), ending::how));
+        let how = runs.map(|report| report.run.as_ref().map(Record::how_it_ended));
+        let how = how.map(|how| how.unwrap_or("-".to_owned()));
         let is_as_usual = was_stopped(run) && base.run.as_ref().is_some_and(was_stopped);
-        add(
-            "the job",
-            how,
-            !is_as_usual && (run.exit_code != Some(0) || run.stopped == Some(Stopped::OutOfTime)),
-        );
+        let has_failed = run.exit_code != Some(0) || run.stopped == Some(Stopped::OutOfTime);
+        add("the job", how, has_failed && !is_as_usual);
     }
-    // What the base has too is part of the load.
-    type Trouble = fn(&Answer) -> bool;
+    // A trouble that the base run has too is taken for part of the load.
+    type Trouble = fn(&JobReport) -> bool;
     let troubles: [(&str, Trouble); 4] = [
         ("a process died", |report| report.has_deaths),
         ("no requests", |report| report.requests.is_none()),
@@ -137,56 +128,36 @@ fn failures(
             })
         }),
     ];
-    for (name, has) in troubles
-        .into_iter()
-        .filter(|(_, has)| has(this) && !has(base))
-    {
-        add(
-            name,
-            runs.map(|report| if has(report) { "yes" } else { "no" }.to_owned()),
-            true,
-        );
+    for (name, has) in troubles {
+        if has(this) && !has(base) {
+            add(name, ["no", "yes"].map(str::to_owned), true);
+        }
     }
-    let [then, now] = runs.map(|report| {
-        report
-            .silence
-            .as_ref()
-            .map_or(0.0, |silence| silence.after_s / report.wall_s.max(1e-9))
-    });
     if this.silence.as_ref().is_some_and(|silence| silence.is_long) {
-        add(
-            "silent at the end",
-            [then, now].map(|share| percent(share, 1.0)),
-            now > then + 0.25,
-        );
-    }
-    for (name, &(failed, all)) in new
-        .failures
-        .iter()
-        .filter(|(name, counts)| counts.0 > 0.0 || *name == "requests")
-    {
-        let (before, all_before) = old.failures.get(name).copied().unwrap_or((0.0, all));
-        // A counter of errors has no total, so its counts are compared.
-        let [then, now] = [(before, all_before), (failed, all)];
-        let cells = [then, now].map(|(failed, all)| {
-            if all.is_finite() {
-                format!("{failed} of {all}")
-            } else {
-                figure(failed)
-            }
+        let [then, now] = runs.map(|report| match &report.silence {
+            Some(silence) => silence.after_s / report.wall_s.max(1e-9),
+            None => 0.0,
         });
-        let [then, now] = [then, now].map(|(failed, all)| (failed, all.min(1e15)));
-        let is_more = now.0 / now.1 > then.0 / then.1 * (1.0 + tolerance);
-        add(
-            &format!("failures of {name}"),
-            cells,
-            is_more && fails_more(then, now),
-        );
+        let cells = [then, now].map(|share| percent(share, 1.0));
+        add("silent at the end", cells, now > then + 0.25);
+    }
+    for (name, &now) in &new.failures {
+        if now.failed > 0.0 || name == "requests" {
+            let none_failed = Failures { failed: 0.0, ..now };
+            let then = old.failures.get(name).copied().unwrap_or(none_failed);
+            let cells = [then, now].map(|Failures { failed, total }| match total {
+                Some(total) => format!("{failed} of {total}"),
+                None => figure(failed),
+            });
+            let is_worse = now.is_worse_than(then, tolerance);
+            add(&format!("failures of {name}"), cells, is_worse);
+        }
     }
     checks
 }
 
-/// A server always ends so: by a request to stop, which an older record shows only as its signal.
+/// Whether the job obeyed a request to stop, which is how a server normally ends. An older record
+/// shows such a request only as a signal.
 fn was_stopped(run: &Record) -> bool {
     let signal = run
         .signal

@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener, ToSocketAddrs, UdpSock
 
 use anyhow::{Context, Result};
 
-use crate::jobs::run::config::Config;
+use crate::jobs::run::config::{Config, Ports};
 use crate::jobs::run::stderr::warn;
 
 pub(crate) const LOOPBACK: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
@@ -12,7 +12,7 @@ pub(crate) const LOOPBACK: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
 pub(crate) struct Addresses {
     /// Where the job posts OTLP/HTTP.
     pub(crate) receiver: SocketAddr,
-    /// Where the receiver hands it on.
+    /// Where the collector takes OTLP/HTTP from the receiver.
     pub(crate) http: SocketAddr,
     pub(crate) grpc: SocketAddr,
     pub(crate) health: SocketAddr,
@@ -30,12 +30,11 @@ impl Addresses {
             bound => bound,
         };
         let receiver = bind(listen, ports.http, "http")?;
-        let ports = if settings.built_in {
-            Default::default()
-        } else {
-            ports
+        let ports = match settings.built_in {
+            true => Ports::default(),
+            false => ports,
         };
-        // Each is held until all are chosen, so that no two are the same.
+        // Each socket is held until all ports are chosen, so that no two ports are the same.
         let is_open = config.offers_grpc() && settings.asks_for_job_token();
         let grpc = bind(if is_open { listen } else { LOOPBACK }, ports.grpc, "grpc")?;
         let health = bind(LOOPBACK, ports.health, "health")?;
@@ -52,7 +51,7 @@ impl Addresses {
 /// The address to listen on, so that these nodes reach this machine, and its other networks do not.
 ///
 /// The machine's own name would not do: it often resolves to loopback here, or to a public address.
-pub(super) fn facing(nodes: &[String]) -> IpAddr {
+pub(super) fn address_towards(nodes: &[String]) -> IpAddr {
     let route_to = |node: &String| {
         let mut addresses = (&**node, 1).to_socket_addrs().ok()?;
         // Connecting a UDP socket picks a route, and sends nothing.

@@ -4,10 +4,10 @@ use anyhow::{Context, Result, ensure};
 use ureq::http::Uri;
 
 use crate::jobs::run::config::{Config, TURN_OFF};
-use crate::jobs::run::folder::SIGNALS;
+use crate::jobs::run::folder::DataKind;
 use crate::jobs::run::token::Token;
 
-/// It has neither if the data stays in the job's folder.
+/// Both fields are `None` if the data stays in the job's folder.
 #[derive(Default)]
 pub(crate) struct Backend {
     pub(crate) url: Option<String>,
@@ -49,7 +49,7 @@ fn base_url(endpoint: &str) -> Result<String> {
         FORM
     );
     let path = url.path().trim_end_matches('/');
-    for signal in SIGNALS {
+    for signal in DataKind::ALL.map(DataKind::name) {
         ensure!(
             !path.ends_with(&format!("/v1/{signal}")),
             "`endpoint` is the base URL: leave out /v1/{signal}, which the collector adds"

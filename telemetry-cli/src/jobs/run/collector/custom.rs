@@ -101,7 +101,7 @@ pub(super) fn find_program(program: &Path, key: &str) -> Result<String> {
     Ok(path.display().to_string())
 }
 
-/// In one pass, so that a value stays text. Braces around any other name are left as they are.
+/// Fills in one pass, so that braces within a value are not filled in again. Braces around any other name are left as they are.
 pub(crate) fn fill(
     template: &str,
     mut value: impl FnMut(&str) -> Result<Option<String>>,

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use ureq::http::Uri;
 
-/// For one attempt, during which a signal has to wait.
+/// The limit for one attempt. A signal is handled only between attempts.
 const TIMEOUT: Duration = Duration::from_secs(2);
 
 /// A URL that answers with a 2xx status, or a `tcp://` port that takes a connection.

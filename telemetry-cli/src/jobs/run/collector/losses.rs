@@ -14,7 +14,7 @@ const GIVING_UP: [&str; 3] = [
     "Partial success response",
 ];
 
-/// The fields in which it counts that data.
+/// The fields in which the Collector counts the data that it gives up.
 const COUNTS: [&str; 5] = [
     "dropped_items",
     "rejected_items",
@@ -100,7 +100,7 @@ fn explain(error: &str) -> String {
     let refusals = ["Code 401", "Code 403", "Http(401", "Http(403"];
     let is_refusal = refusals.iter().any(|status| error.contains(status));
     let advice = is_refusal.then_some("the backend refused the token that `token_env` names: ");
-    // Its own words for this blame the shutdown.
+    // The Collector's own message blames the shutdown.
     let was_down = error.contains("interrupted due to shutdown");
     let advice =
         advice.or(was_down.then_some("the backend was still failing when the run ended: "));

@@ -1,5 +1,6 @@
 //! Checks the settings of the receiver and the collector, and starts them.
 
+mod access;
 pub(super) mod addresses;
 mod backend;
 mod custom;
@@ -18,6 +19,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use tempfile::TempPath;
 
+pub(super) use self::access::CollectorAccess;
 use self::addresses::{Addresses, LOOPBACK, authority};
 use self::backend::Backend;
 pub(super) use self::custom::fill;
@@ -27,23 +29,23 @@ use super::config::Config;
 use super::folder::{self, Folder};
 use super::identity::{Identity, RUN_ID};
 use super::process::{Log, Sidecar, Signals};
-use super::reach::Reach;
-use super::receiver::Inbox;
+
+use super::receiver::OtlpReceiver;
 use super::stderr::warn;
 use super::token::{self, JOB_REFERENCE, JOB_VARIABLE, Token};
 use super::{environment, slurm};
 use crate::http;
 
 /// How long the collector may take over one batch.
-const HAND_ON: Duration = Duration::from_secs(5);
+const BATCH_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(super) struct Collector {
     /// `None` if the receiver writes the folder alone.
     pub(super) program: Option<Program>,
     pub(super) backend: Backend,
     pub(super) addresses: Addresses,
-    pub(super) reach: Reach,
-    pub(super) inbox: Arc<Inbox>,
+    pub(super) access: CollectorAccess,
+    pub(super) receiver: Arc<OtlpReceiver>,
 }
 
 /// A collector's process, before it is started.
@@ -52,7 +54,7 @@ pub(super) struct Program {
     /// Its variables, where the tokens are still references.
     env: BTreeMap<String, String>,
     pub(super) yaml: String,
-    /// The copy of its config that it reads. Another run may rename `collector.yaml` at any time.
+    /// The copy of the config that the collector reads. Another run may rename `collector.yaml` at any time.
     yaml_path: PathBuf,
     pub(super) health: Health,
 }
@@ -65,7 +67,7 @@ pub(super) struct Running {
 }
 
 impl Collector {
-    /// Starts the receiver, which holds its port from here on. Nobody has its token yet.
+    /// Starts the receiver, which holds its port from here on. No other process has the token yet.
     pub(super) fn new(
         config: &Config,
         folder: &Folder,
@@ -74,7 +76,7 @@ impl Collector {
     ) -> Result<Self> {
         let (backend, settings) = (Backend::new(config)?, &config.collector);
         let for_other_nodes = !other_nodes.is_empty();
-        let listen = (settings.listen).unwrap_or_else(|| addresses::facing(other_nodes));
+        let listen = (settings.listen).unwrap_or_else(|| addresses::address_towards(other_nodes));
         let (addresses, listener) = Addresses::choose(config, listen)?;
         let host = |address: IpAddr, for_other_nodes| match address.is_unspecified() {
             true if for_other_nodes => slurm::node_name(),
@@ -84,22 +86,19 @@ impl Collector {
         let place = |address: SocketAddr, for_other_nodes| {
             authority(&host(address.ip(), for_other_nodes), address.port())
         };
-        let inbox = Arc::new(Inbox {
+        let receiver = Arc::new(OtlpReceiver {
             folder: folder.clone(),
             token: Token::of_job()?,
             collector_key: Token::random()?,
-            collector: (!settings.built_in).then(|| (addresses.http, health::client(HAND_ON))),
+            collector: (!settings.built_in)
+                .then(|| (addresses.http, health::client(BATCH_TIMEOUT))),
             losses: Default::default(),
         });
-        let files = format!(
-            "http://{}/{}",
-            place(addresses.receiver, false),
-            inbox.collector_key.expose()
-        );
+        let key = receiver.collector_key.expose();
+        let files = format!("http://{}/{key}", place(addresses.receiver, false));
+        let yaml_name = format!(".{}.yaml", token::random_hex(1)?);
         let placeholders = Placeholders {
-            yaml_path: folder
-                .otel()
-                .join(format!(".{}.yaml", token::random_hex(1)?)),
+            yaml_path: folder.otel().join(yaml_name),
             folder,
             backend: &backend,
             addresses: &addresses,
@@ -119,19 +118,19 @@ impl Collector {
              `collector.command`, `collector.binary` and `span_metrics`"
         );
         let (trace, span) = (token::random_hex(2)?, token::random_hex(1)?);
-        http::serve(listener, Arc::clone(&inbox))?;
+        http::serve(listener, Arc::clone(&receiver))?;
         Ok(Self {
-            reach: Reach {
+            access: CollectorAccess {
                 run_id: identity.attributes[RUN_ID].clone(),
                 http: place(addresses.receiver, for_other_nodes),
                 grpc: place(addresses.grpc, for_other_nodes),
                 traceparent: config.one_trace.then(|| format!("00-{trace}-{span}-01")),
-                token: inbox.token.clone(),
+                token: receiver.token.clone(),
             },
             program,
             backend,
             addresses,
-            inbox,
+            receiver,
         })
     }
 
@@ -184,7 +183,7 @@ impl Collector {
             return Ok(None);
         };
         folder.create()?;
-        folder::take_over(&folder.collector_config())?.write_all(program.yaml.as_bytes())?;
+        folder::create_rotating(&folder.collector_config())?.write_all(program.yaml.as_bytes())?;
         folder::write(&program.yaml_path, &program.yaml)?;
         let _yaml = TempPath::try_from_path(&program.yaml_path)?;
         let log = Log::create(&folder.otel().join("collector.log"))?;
@@ -192,8 +191,8 @@ impl Collector {
         keeper.args(&program.command[1..]);
         let mut process = Sidecar::start("the collector", keeper, log.clone())?;
 
-        let patience = config.health_timeout();
-        let alive = signals.poll(patience, || {
+        let timeout = config.health_timeout();
+        let alive = signals.poll(timeout, || {
             let healthy = program.health.passes();
             let alive = process.outcome().is_none();
             Ok((healthy || !alive).then_some(alive))
@@ -206,7 +205,7 @@ impl Collector {
             })),
             Some(false) => Err(process.fail("ended before it was healthy")),
             None => Err(process.fail(&format!(
-                "was not healthy at {} within {patience:?} (`collector.health_timeout_s`)",
+                "was not healthy at {} within {timeout:?} (`collector.health_timeout_s`)",
                 program.health
             ))),
         }
@@ -216,17 +215,14 @@ impl Collector {
     fn keeper(&self, program: &Program, config: &Config) -> Result<Command> {
         let mut keeper = Sidecar::keeper(config.stop_timeout())?;
         if self.backend.token.is_none() {
-            // The keeper could not hide it in the log, and the collector has no use for it.
+            // The collector needs no backend token, and the keeper could not hide this one in the log.
             keeper.env_remove(config.token_env.trim());
         }
         keeper.arg(&program.command[0]);
-        keeper.envs(environment::no_proxy(
-            &self.addresses.receiver.ip().to_string(),
-        ));
-        let (of_backend, of_job) = (
-            self.backend.token.as_ref().map(Token::expose),
-            self.reach.token.expose(),
-        );
+        let receiver = self.addresses.receiver.ip().to_string();
+        keeper.envs(environment::no_proxy(&receiver));
+        let of_backend = self.backend.token.as_ref().map(Token::expose);
+        let of_job = self.access.token.expose();
         for (name, value) in &program.env {
             let value = value.replace(token::REFERENCE, of_backend.unwrap_or_default());
             keeper.env(name, value.replace(JOB_REFERENCE, of_job));
@@ -282,26 +278,23 @@ impl Program {
 impl Running {
     /// Stops the collector, and returns a sentence for each loss.
     pub(super) fn stop(mut self, config: &Config, signals: &mut Signals) -> Vec<String> {
-        let (has_ended, is_ours) = (
-            self.process.outcome().is_some(),
-            config.collector.takes_our_config(),
-        );
+        let has_ended = self.process.outcome().is_some();
+        let is_ours = config.collector.takes_our_config();
         if config.span_metrics && is_ours && !has_ended {
+            // A signal only cuts this wait for the last counts short.
             let _ = signals.sleep(2 * otelcol::SPAN_METRICS_INTERVAL + Duration::from_millis(500));
         }
         let has_flushed = self.process.stop();
         let mut dropped = losses::in_log(&self.log, is_ours);
         if !has_flushed {
-            dropped.push(
-                "perhaps the last traces, metrics and logs, as the collector did not stop cleanly"
-                    .to_owned(),
-            );
+            let loss =
+                "perhaps the last traces, metrics and logs, as the collector did not stop cleanly";
+            dropped.push(loss.to_owned());
         }
         if has_ended && (config.uses_grpc() || config.span_metrics) {
-            dropped.push(
-                "the later data over gRPC and span metrics, as the collector ended before the job"
-                    .to_owned(),
-            );
+            let loss =
+                "the later data over gRPC and span metrics, as the collector ended before the job";
+            dropped.push(loss.to_owned());
         }
         dropped
     }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::custom::Placeholders;
 use crate::jobs::run::config::Config;
-use crate::jobs::run::folder::SIGNALS;
+use crate::jobs::run::folder::DataKind;
 use crate::jobs::run::identity::Identity;
 use crate::jobs::run::receiver::{MAX_BYTES, OWN_METRICS_PATH};
 use crate::jobs::run::token;
@@ -17,7 +17,7 @@ pub(super) const BACKEND: &str = "otlphttp";
 /// Posts to the run's receiver. The file exporters of two runs would mix their lines in one folder.
 pub(super) const FOLDER: &str = "otlphttp/folder";
 
-/// How often it reports `span_metrics`. It does not report them once more when it stops, and its
+/// How often the Collector reports `span_metrics`. It makes no last report when it stops, and its
 /// first report of a count is always 0.
 pub(super) const SPAN_METRICS_INTERVAL: Duration = Duration::from_secs(5);
 /// Like [`BACKEND`], the name that old and new Collectors both know.
@@ -42,10 +42,8 @@ pub(super) fn render(
             json!({ "Authorization": format!("Bearer {}", token::REFERENCE) });
     }
     let listen = |address| json!({ "endpoint": address, "auth": { "authenticator": GUARD } });
-    let stamps = identity
-        .attributes
-        .iter()
-        .map(|(key, value)| stamp("upsert", key, value));
+    let stamps = identity.attributes.iter();
+    let stamps = stamps.map(|(key, value)| stamp("upsert", key, value));
     // A process or scrape target that has a name of its own keeps it.
     let stamps = stamps.chain([stamp("insert", "service.name", &identity.service_name)]);
     let pipeline = json!({ "receivers": ["otlp"], "processors": ["resource", "batch"], "exporters": destinations });
@@ -62,7 +60,7 @@ pub(super) fn render(
         "exporters": exporters,
         "service": {
             "extensions": ["health_check", GUARD],
-            "pipelines": Value::from_iter(SIGNALS.map(|signal| (signal, pipeline.clone()))),
+            "pipelines": Value::from_iter(DataKind::ALL.map(|kind| (kind.name(), pipeline.clone()))),
             "telemetry": {
                 // Dropped data is counted from the log, which must leave no line out.
                 "logs": { "sampling": { "enabled": false }, "disable_stacktrace": true },
@@ -76,7 +74,7 @@ pub(super) fn render(
     protocols["grpc"]["max_recv_msg_size_mib"] = json!(MAX_BYTES >> 20);
     protocols["http"]["max_request_body_size"] = json!(MAX_BYTES);
     if config.offers_grpc() {
-        // Only these metrics count the calls that it refuses. It posts them once more as it stops.
+        // Only the Collector's own metrics count the calls that it refuses. It posts them as it stops.
         let endpoint = format!("{}{OWN_METRICS_PATH}/v1/metrics", run.files);
         let exporter = json!({ "otlp": { "protocol": "http/protobuf", "endpoint": endpoint } });
         document["service"]["telemetry"]["metrics"] =

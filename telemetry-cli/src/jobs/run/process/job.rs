@@ -10,28 +10,28 @@ use anyhow::{Context, Result};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{Pid, getpgid, getpgrp};
 
-use super::family::{self, Family, Spare, pid_of};
 use super::signals::{Caught, POLL, STOPS};
+use super::tree::{self, ProcessTree, SignalExempt, pid_of};
 use super::{Ending, Sidecar, Signals, watch};
 use crate::jobs::run::stderr::warn;
 
-pub(crate) struct Job<'a> {
+pub(crate) struct JobProcess<'a> {
     child: Child,
-    /// The job's own process group. At a terminal it stays in ours instead, where it can read
+    /// The job's own process group. At a terminal the job stays in our group, where it can read
     /// the keyboard and Ctrl-Z works.
     group: Option<Pid>,
     guard: Guard,
-    patience: Duration,
-    /// Set if the child is a profiler. It finds the parent of the job itself, while that runs.
+    timeout: Duration,
+    /// Set if the child is a profiler. Finds the job's direct parent, while the job runs.
     inner: Option<Box<dyn Fn() -> Option<Pid> + 'a>>,
 }
 
-/// Stops the job if its input ends, as it does when this process is killed.
+/// A process that stops the job when the guard's stdin ends, as happens if this process is killed.
 struct Guard(Child);
 
-impl<'a> Job<'a> {
-    pub(crate) fn start(mut command: Command, patience: Duration) -> Result<Self> {
-        let guard = watch::command("guard", patience)?
+impl<'a> JobProcess<'a> {
+    pub(crate) fn start(mut command: Command, timeout: Duration) -> Result<Self> {
+        let guard = watch::command("guard", timeout)?
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .spawn();
@@ -49,7 +49,7 @@ impl<'a> Job<'a> {
             group: own_group.then(|| pid_of(&child)),
             child,
             guard,
-            patience,
+            timeout,
             inner: None,
         })
     }
@@ -65,17 +65,16 @@ impl<'a> Job<'a> {
         &mut self,
         signals: &mut Signals,
         sidecars: &mut [&mut Sidecar],
-        mut before_stop: impl FnMut() -> Spare,
+        mut before_stop: impl FnMut() -> SignalExempt,
     ) -> Result<Ending> {
         let mut own = self.watchers(sidecars);
         own.push(pid_of(&self.child));
         loop {
             if let Some(status) = self.child.try_wait().context("cannot wait for the job")? {
                 // Ctrl-C may have killed the job before its signal came through to us.
-                let grace = if status.success() {
-                    Duration::ZERO
-                } else {
-                    POLL
+                let grace = match status.success() {
+                    true => Duration::ZERO,
+                    false => POLL,
                 };
                 while signals.next(grace).is_some() {}
                 return Ok(Ending::new(status, signals.ctrl_c()));
@@ -84,11 +83,11 @@ impl<'a> Job<'a> {
                 sidecar.warn_if_failed();
             }
             match signals.next(Duration::from_secs(1)) {
-                Some(caught) if caught.signal == Signal::SIGCHLD => family::reap_orphans(&own),
+                Some(caught) if caught.signal == Signal::SIGCHLD => tree::reap_orphans(&own),
                 Some(caught) if STOPS.contains(&caught.signal) => {
                     self.pass_on(caught, sidecars, before_stop())
                 }
-                Some(caught) => self.pass_on(caught, sidecars, Spare::Nobody),
+                Some(caught) => self.pass_on(caught, sidecars, SignalExempt::Nobody),
                 None => {}
             }
         }
@@ -104,46 +103,50 @@ impl<'a> Job<'a> {
         while condition() {
             let caught = signals.next(4 * POLL);
             if let Some(caught) = caught.filter(|caught| caught.signal != Signal::SIGCHLD) {
-                self.pass_on(caught, sidecars, Spare::Nobody);
+                self.pass_on(caught, sidecars, SignalExempt::Nobody);
             }
         }
     }
 
-    fn pass_on(&self, Caught { signal, typed }: Caught, sidecars: &[&mut Sidecar], spare: Spare) {
-        let spare = if signal == Signal::SIGTERM {
-            spare
-        } else {
-            Spare::Nobody
+    fn pass_on(
+        &self,
+        Caught { signal, typed }: Caught,
+        sidecars: &[&mut Sidecar],
+        spare: SignalExempt,
+    ) {
+        let spare = match signal {
+            Signal::SIGTERM => spare,
+            _ => SignalExempt::Nobody,
         };
         let inner = self.inner.as_ref().filter(|_| cfg!(target_os = "linux"));
         match (self.group, inner.map(|find| find())) {
-            // The terminal has sent it to the job too.
+            // The terminal has sent the signal to the job too.
             (None, _) if typed => {}
             (_, Some(Some(inner))) => {
                 let mut spared = self.watchers(sidecars);
                 spared.push(pid_of(&self.child));
                 if let Ok(group) = getpgid(Some(inner)) {
-                    Family::below(None, &spared)
+                    ProcessTree::below(None, &spared)
                         .with(inner)
                         .signal_within(group, signal, spare);
                 }
             }
             // Before and after the job, a profiler can still be told to stop.
             (_, Some(None)) if matches!(signal, Signal::SIGUSR1 | Signal::SIGUSR2) => {}
-            (Some(group), _) if spare == Spare::Nobody || !cfg!(target_os = "linux") => {
+            (Some(group), _) if spare == SignalExempt::Nobody || !cfg!(target_os = "linux") => {
                 let _ = killpg(group, signal);
             }
             (group, _) if cfg!(target_os = "linux") => {
-                let family = Family::below(group, &self.watchers(sidecars));
-                family.signal_within(group.unwrap_or_else(getpgrp), signal, spare);
+                let tree = ProcessTree::below(group, &self.watchers(sidecars));
+                tree.signal_within(group.unwrap_or_else(getpgrp), signal, spare);
             }
-            _ => Family::of(pid_of(&self.child)).signal_within(getpgrp(), signal, spare),
+            _ => ProcessTree::of(pid_of(&self.child)).signal_within(getpgrp(), signal, spare),
         }
     }
 
     /// Stops what the job has left running.
     pub(crate) fn stop_leftovers(self, sidecars: &[&mut Sidecar]) {
-        if !Family::below(self.group, &self.watchers(sidecars)).stop(self.patience) {
+        if !ProcessTree::below(self.group, &self.watchers(sidecars)).stop(self.timeout) {
             warn("the job left processes that ignored SIGTERM; they were killed");
         }
     }

@@ -5,15 +5,15 @@
 //! end of a pipe, so they clean up even after `telemetry run` is killed.
 
 mod ending;
-mod family;
 mod job;
 mod sidecar;
 mod signals;
+mod tree;
 pub(crate) mod watch;
 
 pub(super) use self::ending::Ending;
-pub(super) use self::family::{Spare, adopt_orphans, is_running, stop_descendants};
-pub(super) use self::job::Job;
+pub(super) use self::job::JobProcess;
 pub(super) use self::sidecar::{Log, Sidecar};
 pub(super) use self::signals::{Interrupted, Signals};
+pub(super) use self::tree::{SignalExempt, adopt_orphans, is_running, stop_descendants};
 pub(super) use self::watch::this_program;

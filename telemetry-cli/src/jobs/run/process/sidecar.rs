@@ -11,30 +11,30 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use nix::unistd::Pid;
 
-use super::family::pid_of;
+use super::tree::pid_of;
 use super::watch;
 use crate::jobs::run::folder;
 use crate::jobs::run::stderr::warn;
 
 const LINES_SHOWN: usize = 30;
 
-/// A program's output. It stays open, since a later run in the folder renames it.
+/// A program's output. The file is kept open, since a later run in the folder renames it.
 #[derive(Clone)]
 pub(crate) struct Log(Arc<File>);
 
 impl Log {
     pub(crate) fn create(path: &Path) -> Result<Self> {
-        Ok(Self(Arc::new(folder::take_over(path)?)))
+        Ok(Self(Arc::new(folder::create_rotating(path)?)))
     }
 
-    /// Ask only once the program has ended, since it shares the position in the file.
+    /// Call this only after the program has ended, since the program shares the file's position.
     pub(crate) fn lines(&self) -> impl Iterator<Item = String> {
         let _ = (&*self.0).rewind();
         BufReader::new(&*self.0).lines().map_while(Result::ok)
     }
 }
 
-/// Dropping it stops the program, and waits for that.
+/// Dropping a sidecar stops its program, and waits until the program has ended.
 pub(crate) struct Sidecar {
     name: &'static str,
     keeper: Child,
@@ -44,8 +44,8 @@ pub(crate) struct Sidecar {
 
 impl Sidecar {
     /// A keeper's command, to which the caller adds the program, its arguments and variables.
-    pub(crate) fn keeper(patience: Duration) -> Result<Command> {
-        let mut keeper = watch::command("keep", patience)?;
+    pub(crate) fn keeper(timeout: Duration) -> Result<Command> {
+        let mut keeper = watch::command("keep", timeout)?;
         keeper.arg("--");
         Ok(keeper)
     }

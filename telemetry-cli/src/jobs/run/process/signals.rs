@@ -26,7 +26,7 @@ pub(crate) struct Signals {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Caught {
     pub(super) signal: Signal,
-    /// A key at the terminal, whose signal goes to each process of the foreground group.
+    /// Whether a key at the terminal sent the signal, which then goes to each process of the foreground group.
     pub(super) typed: bool,
 }
 

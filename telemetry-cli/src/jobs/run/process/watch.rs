@@ -1,5 +1,5 @@
 //! The two small processes that `telemetry run` starts to watch over others. Each acts when its
-//! input ends, which takes nothing of a parent that has been killed.
+//! stdin ends, which also happens when the parent is killed.
 
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, PipeReader, Write};
@@ -14,15 +14,15 @@ use anyhow::{Context, Result};
 use nix::sys::signal::Signal;
 use nix::unistd::Pid;
 
-use super::family::{self, Family, pid_of};
 use super::signals::Signals;
+use super::tree::{self, ProcessTree, pid_of};
 use crate::jobs::run::token::{self, Token};
 use crate::output;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The time between SIGTERM and SIGKILL
-    patience_ms: u64,
+    timeout_ms: u64,
     #[command(subcommand)]
     task: Task,
 }
@@ -42,36 +42,36 @@ pub(crate) fn this_program() -> Result<PathBuf> {
     std::env::current_exe().context("cannot find this program's own file")
 }
 
-/// It has a process group of its own, which the terminal's signals do not reach.
-pub(super) fn command(task: &str, patience: Duration) -> Result<Command> {
+/// The watcher gets a process group of its own, which the terminal's signals do not reach.
+pub(super) fn command(task: &str, timeout: Duration) -> Result<Command> {
     let mut command = Command::new(this_program()?);
     command
-        .args(["run-watch", &patience.as_millis().to_string(), task])
+        .args(["run-watch", &timeout.as_millis().to_string(), task])
         .stderr(Stdio::null())
         .process_group(0);
     Ok(command)
 }
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
-    // Slurm signals every process of a job, and these have to be the last to go.
-    let _unheeded = Signals::catch()?;
-    let patience = Duration::from_millis(args.patience_ms);
+    // Slurm signals every process of a job, and the watchers must be the last to end.
+    let _ignored = Signals::catch()?;
+    let timeout = Duration::from_millis(args.timeout_ms);
     match &args.task {
         Task::Keep { command } => {
-            let kept = keep(command, patience).inspect_err(|error| log(&format!("{error:#}")));
+            let kept = keep(command, timeout).inspect_err(|error| log(&format!("{error:#}")));
             Ok(output::exit_code(!kept?))
         }
         Task::Guard => {
             let job = io::read_to_string(io::stdin())?.parse()?;
-            Family::of(Pid::from_raw(job)).stop(patience);
+            ProcessTree::of(Pid::from_raw(job)).stop(timeout);
             Ok(ExitCode::SUCCESS)
         }
     }
 }
 
 /// Returns whether the program succeeded, or stopped in time when it was told to.
-fn keep(command: &[OsString], patience: Duration) -> Result<bool> {
-    family::adopt_orphans();
+fn keep(command: &[OsString], timeout: Duration) -> Result<bool> {
+    tree::adopt_orphans();
     let (output, input) = io::pipe()?;
     let mut child = Command::new(&command[0])
         .args(&command[1..])
@@ -89,25 +89,25 @@ fn keep(command: &[OsString], patience: Duration) -> Result<bool> {
     });
 
     let (ended, first_to_end) = mpsc::channel();
-    let (told, status) = (ended.clone(), ended);
+    let told = ended.clone();
     thread::spawn(move || {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
-        let _ = told.send(None);
+        told.send(None)
     });
-    thread::spawn(move || status.send(child.wait().ok()));
+    thread::spawn(move || ended.send(child.wait().ok()));
 
     let by_itself = first_to_end.recv()?;
     // The whole family, since a wrapper script would not pass the signal to the program itself.
-    let in_time = Family::below(Some(group), &[]).stop(patience);
-    let status = by_itself.or_else(|| first_to_end.recv_timeout(patience).ok().flatten());
-    family::reap_orphans(&[]);
-    let _ = all_copied.recv_timeout(patience);
+    let in_time = ProcessTree::below(Some(group), &[]).stop(timeout);
+    let status = by_itself.or_else(|| first_to_end.recv_timeout(timeout).ok().flatten());
+    tree::reap_orphans(&[]);
+    let _ = all_copied.recv_timeout(timeout);
 
     let status = status.context("it could not be killed")?;
     let obeyed = by_itself.is_none()
         && (status.signal() == Some(Signal::SIGTERM as i32) || status.code() == Some(143));
     if !in_time {
-        log(&format!("killed, {patience:?} after SIGTERM"));
+        log(&format!("killed, {timeout:?} after SIGTERM"));
     } else if !status.success() && !obeyed {
         log(&format!("ended with {status}"));
     }
@@ -118,11 +118,10 @@ fn keep(command: &[OsString], patience: Duration) -> Result<bool> {
 fn copy_without_token(output: PipeReader) {
     let tokens = [token::VARIABLE, token::JOB_VARIABLE].map(Token::in_variable);
     for line in BufReader::new(output).split(b'\n').map_while(Result::ok) {
-        let line = String::from_utf8_lossy(&line).into_owned();
-        let hidden = tokens
-            .iter()
-            .flatten()
-            .fold(line, |line, token| token.hide(&line));
+        let mut hidden = String::from_utf8_lossy(&line).into_owned();
+        for token in tokens.iter().flatten() {
+            hidden = token.hide(&hidden);
+        }
         // Reading goes on when the disk is full, or the program would block.
         let _ = writeln!(io::stdout(), "{hidden}");
     }

@@ -1,6 +1,6 @@
 //! Takes the job's OTLP/HTTP, with or without a collector, and refuses it from anyone else.
 
-mod inbox;
+mod deliver;
 mod otlp_json;
 
 use std::sync::Arc;
@@ -12,10 +12,11 @@ use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue};
 use hyper::{Request, Response, StatusCode};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 
-pub(super) use self::inbox::Inbox;
-use self::inbox::Refusal;
+pub(super) use self::deliver::OtlpReceiver;
+use self::deliver::Refusal;
+use self::otlp_json::Batch;
 pub(super) use self::otlp_json::MAX_BYTES;
-use super::folder::SIGNALS;
+use super::folder::DataKind;
 use crate::http::Handler;
 
 /// Follows the collector's key in the path to which the collector posts its metrics about itself.
@@ -31,7 +32,7 @@ pub(super) fn allow_more_connections() {
 }
 
 /// A request is answered only once its data is written or handed on.
-impl Handler for Inbox {
+impl Handler for OtlpReceiver {
     async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Response<String> {
         let (body, media_type) = match otlp_json::is_json(request.headers()) {
             true => ("{}", otlp_json::JSON),
@@ -52,32 +53,42 @@ impl Handler for Inbox {
     }
 }
 
-async fn take(request: Request<Incoming>, inbox: Arc<Inbox>) -> Result<(), Refusal> {
+async fn take(request: Request<Incoming>, receiver: Arc<OtlpReceiver>) -> Result<(), Refusal> {
     let (head, body) = request.into_parts();
     let (prefix, signal) = head.uri.path().rsplit_once("/v1/").unwrap_or_default();
-    let is_collector_key = |key: &str| inbox.collector_key.is(key.trim_matches('/').as_bytes());
+    let is_collector_key = |key: &str| receiver.collector_key.is(key.trim_matches('/').as_bytes());
     let bearer = head.headers.get(AUTHORIZATION);
     let bearer = bearer.and_then(|value| value.as_bytes().strip_prefix(b"Bearer "));
+    let before_own_metrics = prefix.strip_suffix(OWN_METRICS_PATH);
     let handle = if is_collector_key(prefix) {
-        Inbox::write
-    } else if prefix
-        .strip_suffix(OWN_METRICS_PATH)
-        .is_some_and(is_collector_key)
-    {
-        Inbox::count_refused_calls
-    } else if inbox.token.is(bearer.unwrap_or_default()) {
-        Inbox::deliver
+        OtlpReceiver::write
+    } else if before_own_metrics.is_some_and(is_collector_key) {
+        OtlpReceiver::count_refused_calls
+    } else if receiver.token.is(bearer.unwrap_or_default()) {
+        OtlpReceiver::deliver
     } else {
         let cause = anyhow!("it lacks the job's token, which is in OTEL_EXPORTER_OTLP_HEADERS");
         return Err((StatusCode::UNAUTHORIZED, cause));
     };
-    let Some(signal) = SIGNALS.into_iter().find(|known| *known == signal) else {
+    let Some(kind) = DataKind::ALL.into_iter().find(|kind| kind.name() == signal) else {
         let cause = anyhow!("only /v1/traces, /v1/metrics and /v1/logs are served");
         return Err((StatusCode::NOT_FOUND, cause));
     };
     let body = Limited::new(body, MAX_BYTES).collect().await;
     let body = body.map_err(|error| (StatusCode::BAD_REQUEST, anyhow!(error)))?;
-    tokio::task::spawn_blocking(move || handle(&inbox, signal, &head.headers, &body.to_bytes()))
+    let (headers, body) = (head.headers, body.to_bytes());
+    let take = move || {
+        let (headers, body) = (&headers, &body[..]);
+        handle(
+            &receiver,
+            Batch {
+                kind,
+                headers,
+                body,
+            },
+        )
+    };
+    tokio::task::spawn_blocking(take)
         .await
         .map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, error.into()))?
 }

@@ -5,12 +5,14 @@ use std::io::Read;
 
 use anyhow::{Context, Result, ensure};
 use flate2::read::MultiGzDecoder;
-use hyper::header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderMap, HeaderName};
+use hyper::header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use opentelemetry_proto::tonic::collector::logs::v1::ExportLogsServiceRequest;
 use opentelemetry_proto::tonic::collector::metrics::v1::ExportMetricsServiceRequest;
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
 use serde::de::IgnoredAny;
 use serde_value::Value;
+
+use crate::jobs::run::folder::DataKind;
 
 pub(crate) const MAX_BYTES: usize = 64 << 20;
 
@@ -22,26 +24,36 @@ pub(super) fn is_json(headers: &HeaderMap) -> bool {
 }
 
 fn has(headers: &HeaderMap, name: HeaderName, start: &str) -> bool {
-    let value = headers
-        .get(name)
-        .map(|value| value.as_bytes().to_ascii_lowercase());
-    value.is_some_and(|value| value.starts_with(start.as_bytes()))
+    let lower = |value: &HeaderValue| value.as_bytes().to_ascii_lowercase();
+    let value = headers.get(name).map(lower).unwrap_or_default();
+    value.starts_with(start.as_bytes())
 }
 
-pub(super) fn of_request(signal: &str, headers: &HeaderMap, body: &[u8]) -> Result<String> {
-    let is_known = is_json(headers) || has(headers, CONTENT_TYPE, PROTOBUF);
-    ensure!(is_known, "it is neither protobuf nor JSON");
-    if !has(headers, CONTENT_ENCODING, "gzip") {
-        return line(signal, is_json(headers), body);
+/// One request's data.
+#[derive(Clone, Copy)]
+pub(super) struct Batch<'a> {
+    pub(super) kind: DataKind,
+    pub(super) headers: &'a HeaderMap,
+    pub(super) body: &'a [u8],
+}
+
+impl Batch<'_> {
+    pub(super) fn to_line(self) -> Result<String> {
+        let is_json = is_json(self.headers);
+        let is_known = is_json || has(self.headers, CONTENT_TYPE, PROTOBUF);
+        ensure!(is_known, "it is neither protobuf nor JSON");
+        if !has(self.headers, CONTENT_ENCODING, "gzip") {
+            return line(self.kind, is_json, self.body);
+        }
+        let mut plain = Vec::new();
+        let mut decoder = MultiGzDecoder::new(self.body).take(MAX_BYTES as u64 + 1);
+        decoder.read_to_end(&mut plain)?;
+        ensure!(plain.len() <= MAX_BYTES, "it is past the limit of 64 MiB");
+        line(self.kind, is_json, &plain)
     }
-    let mut plain = Vec::new();
-    let mut decoder = MultiGzDecoder::new(body).take(MAX_BYTES as u64 + 1);
-    decoder.read_to_end(&mut plain)?;
-    ensure!(plain.len() <= MAX_BYTES, "it is past the limit of 64 MiB");
-    line(signal, is_json(headers), &plain)
 }
 
-fn line(signal: &str, is_json: bool, body: &[u8]) -> Result<String> {
+fn line(signal: DataKind, is_json: bool, body: &[u8]) -> Result<String> {
     if is_json {
         let text = str::from_utf8(body)?.trim();
         // The parser's error would quote a string whole, and it may hold prompts.
@@ -49,22 +61,23 @@ fn line(signal: &str, is_json: bool, body: &[u8]) -> Result<String> {
         let keys: BTreeMap<String, IgnoredAny> =
             serde_json::from_str(text).context("it is no JSON object")?;
         let wanted = match signal {
-            "traces" => ["resourceSpans", "resource_spans"],
-            "metrics" => ["resourceMetrics", "resource_metrics"],
-            _ => ["resourceLogs", "resource_logs"],
+            DataKind::Traces => ["resourceSpans", "resource_spans"],
+            DataKind::Metrics => ["resourceMetrics", "resource_metrics"],
+            DataKind::Logs => ["resourceLogs", "resource_logs"],
         };
         ensure!(
             keys.is_empty() || wanted.iter().any(|key| keys.contains_key(*key)),
-            "it was sent to /v1/{signal}, and has no `{}`",
+            "it was sent to /v1/{}, and has no `{}`",
+            signal.name(),
             wanted[0]
         );
-        // JSON has these only between its tokens.
+        // JSON has raw line breaks only between its tokens.
         return Ok(text.replace(['\r', '\n'], ""));
     }
     match signal {
-        "traces" => decoded::<ExportTraceServiceRequest>(body),
-        "metrics" => decoded::<ExportMetricsServiceRequest>(body),
-        _ => decoded::<ExportLogsServiceRequest>(body),
+        DataKind::Traces => decoded::<ExportTraceServiceRequest>(body),
+        DataKind::Metrics => decoded::<ExportMetricsServiceRequest>(body),
+        DataKind::Logs => decoded::<ExportLogsServiceRequest>(body),
     }
 }
 
@@ -102,16 +115,18 @@ mod tests {
     use opentelemetry_proto::tonic::metrics::v1::*;
     use prost::Message;
 
+    use super::DataKind::{Logs, Metrics, Traces};
+
     #[test]
     fn json_must_be_of_the_signal_that_it_was_sent_to() {
         let line = |signal, body: &str| super::line(signal, true, body.as_bytes());
         let spans = r#"{"later":1,"resourceSpans":[]}"#;
-        assert_eq!(line("traces", spans).unwrap(), spans);
-        assert_eq!(line("logs", "{}").unwrap(), "{}");
-        let refusal = line("metrics", spans).unwrap_err().to_string();
+        assert_eq!(line(Traces, spans).unwrap(), spans);
+        assert_eq!(line(Logs, "{}").unwrap(), "{}");
+        let refusal = line(Metrics, spans).unwrap_err().to_string();
         assert!(refusal.contains("no `resourceMetrics`"), "{refusal}");
         for body in ["[]", r#""a prompt""#] {
-            let refusal = line("traces", body).unwrap_err();
+            let refusal = line(Traces, body).unwrap_err();
             assert_eq!(format!("{refusal:#}"), "it is no JSON object");
         }
     }
@@ -142,7 +157,7 @@ mod tests {
         }];
         let body = ExportMetricsServiceRequest { resource_metrics }.encode_to_vec();
 
-        let line = super::line("metrics", false, &body).unwrap();
+        let line = super::line(Metrics, false, &body).unwrap();
         for part in [
             r#""histogram":{"#,
             r#""sum":"NaN""#,

@@ -14,33 +14,34 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 pub(super) use self::targets::{Target, targets};
 use super::collector::health;
 use super::config::Scrape;
-use super::receiver::Inbox;
+use super::folder::DataKind;
+use super::receiver::OtlpReceiver;
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 /// How long a last scrape may hold up a signal, or the run's end.
 const LAST_SCRAPE: Duration = Duration::from_secs(1);
 
-/// A thread for each target, so that one that hangs delays no other. Dropping it ends them.
+/// A thread for each target, so that a hung target delays no other. Dropping it ends the threads.
 pub(super) struct Scraper {
-    /// Asks a thread for a last scrape. It drops what it was sent when that is done.
-    watchers: Vec<(Arc<Watcher>, Sender<Sender<()>>)>,
+    /// Each sender asks a thread for a last scrape. The thread drops the message when it is done.
+    watchers: Vec<(Arc<TargetScraper>, Sender<Sender<()>>)>,
 }
 
-struct Watcher {
+struct TargetScraper {
     target: Target,
     interval: Option<Duration>,
-    inbox: Arc<Inbox>,
+    receiver: Arc<OtlpReceiver>,
     /// Set by the first page that arrives: whether all of it was understood.
     is_understood: OnceLock<bool>,
 }
 
 impl Scraper {
-    pub(super) fn start(targets: &[Target], config: &Scrape, inbox: &Arc<Inbox>) -> Self {
+    pub(super) fn start(targets: &[Target], config: &Scrape, receiver: &Arc<OtlpReceiver>) -> Self {
         let start = |target: &Target| {
-            let watcher = Arc::new(Watcher {
+            let watcher = Arc::new(TargetScraper {
                 target: target.clone(),
                 interval: config.interval_s.map(|seconds| seconds.0),
-                inbox: Arc::clone(inbox),
+                receiver: Arc::clone(receiver),
                 is_understood: OnceLock::new(),
             });
             let (shared, (sender, orders)) = (Arc::clone(&watcher), mpsc::channel());
@@ -83,7 +84,7 @@ impl Scraper {
     }
 }
 
-impl Watcher {
+impl TargetScraper {
     fn run(&self, orders: &Receiver<Sender<()>>) {
         let (client, began) = (health::client(TIMEOUT), Instant::now());
         let (mut counting_since, mut order, mut is_ending) = (None, None, false);
@@ -118,6 +119,6 @@ impl Watcher {
         if page.is_some() {
             self.is_understood.get_or_init(|| is_understood);
         }
-        self.inbox.deliver_own("metrics", &batch);
+        self.receiver.deliver_own(DataKind::Metrics, &batch);
     }
 }

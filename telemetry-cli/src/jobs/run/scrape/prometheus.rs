@@ -28,25 +28,17 @@ pub(super) fn batch(
     parts.push(if page.is_some() { "up 1" } else { "up 0" });
     let parse = |part| parse_payload(str::as_bytes(part), Format::Text(TextFormat::Prometheus));
     let families = Vec::from_iter(parts.into_iter().flat_map(parse));
-    let understood = || {
-        families
-            .iter()
-            .flatten()
-            .filter(|family| !family.metric.is_empty())
-    };
+    let parsed = families.iter().flatten();
+    let understood = || parsed.clone().filter(|tree| !tree.metric.is_empty());
     // Python's client gives the time at which `x` or `x_total` began as a gauge, `x_created`.
-    let stems =
-        BTreeSet::from_iter(understood().map(|family| family.name.trim_end_matches("_total")));
+    let stems = BTreeSet::from_iter(understood().map(|tree| tree.name.trim_end_matches("_total")));
     let is_start = |name: &str| {
         name.strip_suffix("_created")
             .is_some_and(|stem| stems.contains(stem))
     };
-    let measured = understood().filter(|family| !is_start(&family.name));
-    let metrics = measured.map(|family| metric(family, &times)).collect();
-    let attributes = resource
-        .iter()
-        .map(|(key, text)| attribute(key, text))
-        .collect();
+    let measured = understood().filter(|tree| !is_start(&tree.name));
+    let metrics = measured.map(|tree| metric(tree, &times)).collect();
+    let attributes = Vec::from_iter(resource.iter().map(|(key, text)| attribute(key, text)));
     let resource_metrics = vec![ResourceMetrics {
         resource: Some(Resource {
             attributes,
@@ -62,16 +54,12 @@ pub(super) fn batch(
     (request, families.iter().all(Result::is_ok))
 }
 
-fn metric(family: &MetricFamily, times: &Range<u64>) -> Metric {
+fn metric(tree: &MetricFamily, times: &Range<u64>) -> Metric {
     let (mut numbers, mut histograms, mut summaries) = (Vec::new(), Vec::new(), Vec::new());
     let (start_time_unix_nano, time_unix_nano) = (times.start, times.end);
-    for series in &family.metric {
-        let attributes = Vec::from_iter(
-            series
-                .label
-                .iter()
-                .map(|label| attribute(&label.name, &label.value)),
-        );
+    for series in &tree.metric {
+        let labels = series.label.iter();
+        let attributes = Vec::from_iter(labels.map(|label| attribute(&label.name, &label.value)));
         let number = |value, start_time_unix_nano| NumberDataPoint {
             value: Some(number_data_point::Value::AsDouble(value)),
             attributes: attributes.clone(),
@@ -108,7 +96,7 @@ fn metric(family: &MetricFamily, times: &Range<u64>) -> Metric {
         }
     }
     let aggregation_temporality = AggregationTemporality::Cumulative.into();
-    let data = match family.r#type {
+    let data = match tree.r#type {
         MetricType::Counter => Data::Sum(Sum {
             data_points: numbers,
             aggregation_temporality,
@@ -125,31 +113,28 @@ fn metric(family: &MetricFamily, times: &Range<u64>) -> Metric {
             data_points: numbers,
         }),
     };
-    let renamed = family
-        .name
-        .strip_prefix("vllm:")
-        .map(|rest| format!("vllm_{rest}"));
     Metric {
-        name: renamed.unwrap_or_else(|| family.name.to_string()),
-        description: family.help.as_deref().unwrap_or_default().to_owned(),
+        name: match tree.name.strip_prefix("vllm:") {
+            Some(rest) => format!("vllm_{rest}"),
+            None => tree.name.to_string(),
+        },
+        description: tree.help.as_deref().unwrap_or_default().to_owned(),
         data: Some(data),
         ..Default::default()
     }
 }
 
-/// Prometheus counts all that is below a bound, and OTLP what is between two.
+/// Prometheus counts all that is below a bound, and OTLP what is between two bounds.
 fn buckets(counts: &BucketCount) -> HistogramDataPoint {
-    let mut below = match counts {
-        BucketCount::Int { buckets, .. } => Vec::from_iter(
-            buckets
-                .iter()
-                .map(|bucket| (bucket.upper_bound, bucket.cumulative_count)),
-        ),
-        BucketCount::Float { buckets, .. } => Vec::from_iter(
-            buckets
-                .iter()
-                .map(|bucket| (bucket.upper_bound, bucket.cumulative_count as u64)),
-        ),
+    let mut below: Vec<_> = match counts {
+        BucketCount::Int { buckets, .. } => buckets
+            .iter()
+            .map(|bucket| (bucket.upper_bound, bucket.cumulative_count))
+            .collect(),
+        BucketCount::Float { buckets, .. } => buckets
+            .iter()
+            .map(|bucket| (bucket.upper_bound, bucket.cumulative_count as u64))
+            .collect(),
     };
     below.sort_by(|one, other| one.0.total_cmp(&other.0));
     let mut point = HistogramDataPoint::default();

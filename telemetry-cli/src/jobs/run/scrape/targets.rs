@@ -7,7 +7,7 @@ use std::num::NonZeroU16;
 use anyhow::{Result, ensure};
 use ureq::http::uri::PathAndQuery;
 
-use crate::jobs::metrics::MACHINE_EXPORTERS;
+use crate::jobs::read::metrics::MACHINE_EXPORTERS;
 use crate::jobs::run::collector::addresses::{LOOPBACK, authority};
 use crate::jobs::run::config::{Exporter, Scrape, Service};
 use crate::jobs::run::identity::{Identity, RUN_ID};
@@ -22,7 +22,7 @@ pub(crate) struct Target {
     pub(super) resource: BTreeMap<String, String>,
 }
 
-/// `nodes` are the job's, unless this machine is its only one.
+/// `nodes` is `None` if this machine is the job's only node.
 pub(crate) fn targets(
     scrape: &Scrape,
     nodes: Option<&[String]>,
@@ -33,10 +33,8 @@ pub(crate) fn targets(
         exporter(dcgm, scrape.dcgm_exporter, 9400),
         exporter(node, scrape.node_exporter, 9100),
     ];
-    let (here, run) = (
-        [LOOPBACK.to_string()],
-        format!("/{}", identity.attributes[RUN_ID]),
-    );
+    let here = [LOOPBACK.to_string()];
+    let run = format!("/{}", identity.attributes[RUN_ID]);
     let (mut targets, mut names) = (Vec::new(), BTreeSet::new());
     let services = scrape.services.iter().map(|service| (service, &*run));
     for (service, run) in services.chain(exporters.iter().flatten().map(|exporter| (exporter, "")))
@@ -63,10 +61,9 @@ pub(crate) fn targets(
                 is_host(host),
                 "{host:?} in the service {name:?} must be a host's name or address, with no port"
             );
-            let node = if is_loopback(host) {
-                slurm::node_name()
-            } else {
-                host.to_owned()
+            let node = match is_loopback(host) {
+                true => slurm::node_name(),
+                false => host.to_owned(),
             };
             let own = [
                 ("service.name", name.to_owned()),

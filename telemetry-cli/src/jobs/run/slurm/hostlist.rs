@@ -11,10 +11,7 @@ pub(super) fn expand(list: &str) -> Result<Vec<String>> {
         letter == ',' && !in_brackets
     });
     let mut hosts = Vec::new();
-    for pattern in patterns
-        .map(str::trim)
-        .filter(|pattern| !pattern.is_empty())
-    {
+    for pattern in patterns.map(str::trim).filter(|text| !text.is_empty()) {
         expand_into(&mut hosts, pattern)?;
     }
     Ok(hosts)

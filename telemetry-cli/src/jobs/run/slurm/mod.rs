@@ -8,7 +8,7 @@ use std::net::{IpAddr, Ipv4Addr};
 
 use anyhow::{Context, Result};
 
-pub(super) use self::state::State;
+pub(super) use self::state::JobState;
 use super::environment::variable;
 
 pub(super) struct Allocation {
@@ -27,7 +27,7 @@ pub(super) struct Step {
     pub(super) tasks: u32,
     pub(super) first_on_node: bool,
     pub(super) has_other_nodes: bool,
-    /// The node of task 0, unless it is this one.
+    /// The node of task 0, unless that is this machine.
     lead_node: Option<String>,
 }
 
