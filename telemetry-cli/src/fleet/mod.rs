@@ -49,6 +49,6 @@ pub(crate) fn schemas() -> Vec<(&'static str, schemars::Schema)> {
     vec![
         ("validate", schema_for!(validate::Validation)),
         ("published-week", schema_for!(publish::PublishedWeek)),
-        ("usage", schema_for!(report::Answer)),
+        ("usage", schema_for!(report::FleetAnswer)),
     ]
 }

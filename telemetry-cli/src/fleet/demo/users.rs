@@ -15,7 +15,7 @@ use super::launch::{self, Run};
 const OUTAGE: Range<u64> = START + 20 * DAY..START + 23 * DAY;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum UserKind {
     Server,
     /// A server that starts a worker for each role.
     ThreeRoles,
@@ -44,13 +44,13 @@ pub(super) fn live(seed: u64, is_daily: bool) -> (Vec<Run>, Vec<String>) {
     let (mut rng, (receiver, stored)) = (Rng::with_seed(seed ^ 1), mpsc::channel());
     #[rustfmt::skip]
     let kind = match is_daily {
-        true => pick(&mut rng, &[(85, Kind::Tool), (15, Kind::Monthly)]),
+        true => pick(&mut rng, &[(85, UserKind::Tool), (15, UserKind::Monthly)]),
         false => pick(&mut rng, &[
-            (20, Kind::Server), (7, Kind::ThreeRoles), (5, Kind::TwoInstances), (42, Kind::Tool), (8, Kind::Monthly),
-            (2, Kind::RestartLoop), (14, Kind::Containers), (2, Kind::ContainerRestartLoop),
+            (20, UserKind::Server), (7, UserKind::ThreeRoles), (5, UserKind::TwoInstances), (42, UserKind::Tool), (8, UserKind::Monthly),
+            (2, UserKind::RestartLoop), (14, UserKind::Containers), (2, UserKind::ContainerRestartLoop),
         ]),
     };
-    let in_container = matches!(kind, Kind::Containers | Kind::ContainerRestartLoop);
+    let in_container = matches!(kind, UserKind::Containers | UserKind::ContainerRestartLoop);
     let computer = computer(&mut rng, in_container, receiver.clone());
     let mut user = User {
         seed,
@@ -61,8 +61,8 @@ pub(super) fn live(seed: u64, is_daily: bool) -> (Vec<Run>, Vec<String>) {
         runs: Vec::new(),
     };
     // Some have had the engine for a while, and the others come over the weeks.
-    let is_new = in_container || (kind != Kind::RestartLoop && chance(&mut user.rng, 45));
-    let first_day = match is_new || kind == Kind::RestartLoop {
+    let is_new = in_container || (kind != UserKind::RestartLoop && chance(&mut user.rng, 45));
+    let first_day = match is_new || kind == UserKind::RestartLoop {
         true => user.rng.u64(..DAYS),
         false => 0,
     };
@@ -74,12 +74,12 @@ pub(super) fn live(seed: u64, is_daily: bool) -> (Vec<Run>, Vec<String>) {
     }
     let first = START + first_day * DAY + user.rng.u64(6 * HOUR..12 * HOUR);
     match kind {
-        Kind::Server | Kind::ThreeRoles | Kind::TwoInstances => user.serve(kind, first),
-        Kind::Tool => user.use_tool(first, 1..8),
-        Kind::Monthly => user.use_tool(first, 30..31),
-        Kind::RestartLoop => user.restart(first),
-        Kind::Containers => user.use_containers(first, 4, DAY, &receiver),
-        Kind::ContainerRestartLoop => user.use_containers(first, 30, 120, &receiver),
+        UserKind::Server | UserKind::ThreeRoles | UserKind::TwoInstances => user.serve(kind, first),
+        UserKind::Tool => user.use_tool(first, 1..8),
+        UserKind::Monthly => user.use_tool(first, 30..31),
+        UserKind::RestartLoop => user.restart(first),
+        UserKind::Containers => user.use_containers(first, 4, DAY, &receiver),
+        UserKind::ContainerRestartLoop => user.use_containers(first, 30, 120, &receiver),
     }
     if !in_container {
         // What still waits leaves with a run after the last day.
@@ -153,7 +153,7 @@ impl User {
     }
 
     /// For some hours or some weeks at a time.
-    fn serve(&mut self, kind: Kind, mut start: u64) {
+    fn serve(&mut self, kind: UserKind, mut start: u64) {
         while start + 4 * HOUR < END {
             let most = pick(&mut self.rng, &[(6, 8 * HOUR), (3, 3 * DAY), (1, 30 * DAY)]);
             let length = self.rng.u64(3 * HOUR..most).min(END - 60 - start);
@@ -166,12 +166,12 @@ impl User {
                 Ending::Terminated
             });
             let others = match kind {
-                Kind::ThreeRoles => Vec::from(["prefill", "decode"].map(|role| Run {
+                UserKind::ThreeRoles => Vec::from(["prefill", "decode"].map(|role| Run {
                     role: Some(role),
                     entry: "worker",
                     ..other.clone()
                 })),
-                Kind::TwoInstances => {
+                UserKind::TwoInstances => {
                     other.config.settings.server.cors = true;
                     vec![other]
                 }

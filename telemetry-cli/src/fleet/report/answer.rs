@@ -7,7 +7,7 @@ use serde_json::Value;
 /// What `telemetry report --format json` prints.
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Usage report")]
-pub(crate) struct Answer {
+pub(crate) struct FleetAnswer {
     /// The app's name.
     pub(crate) app: String,
     /// As given with `--note`.

@@ -35,7 +35,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use telemetry_format::check::{Checked, Checker};
 
-pub(crate) use self::answer::Answer;
+pub(crate) use self::answer::FleetAnswer;
 pub(crate) use self::answer::Unit;
 pub(crate) use self::count::quantiles::{PERCENTS, TALLY_PERCENTS};
 use self::findings::crashes::{Checkout, Checkouts};
@@ -167,7 +167,7 @@ fn days_between(since: Option<Day>, until: Option<Day>) -> Result<Days> {
 }
 
 /// Adds what does not come from the reports.
-fn annotate(answer: &mut Answer, args: &Args, view: &View, sources: &Checkouts) -> Result<()> {
+fn annotate(answer: &mut FleetAnswer, args: &Args, view: &View, sources: &Checkouts) -> Result<()> {
     let waiting: u64 = args.paths.waiting()?.values().sum();
     if waiting > 0 {
         answer.remarks.insert(0, remarks::waiting(waiting));
@@ -186,7 +186,7 @@ fn serve(args: &Args, first: &View, checker: &Checker, sources: &Checkouts) -> R
     let server = Server::start(args.port.unwrap_or(0))?;
     let (mut kept, columns) = (None::<Fleet>, Columns::of(checker));
     let selectors = Selectors::of(&columns);
-    let mut answer = |view: &View| -> Result<(Answer, Option<Trends>)> {
+    let mut answer = |view: &View| -> Result<(FleetAnswer, Option<Trends>)> {
         let question = Question {
             conditions: view.parsed_conditions()?,
             by: view.by.clone(),

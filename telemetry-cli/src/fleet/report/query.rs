@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use telemetry_format::check::Rules;
 use telemetry_format::report::ReportKey;
 
-use super::answer::{Answer, Survey, Unit, ValueUsage};
+use super::answer::{FleetAnswer, Survey, Unit, ValueUsage};
 use super::count::figures;
 use super::findings::trends::Trends;
 use super::findings::{companions, crashes, failures, fingerprints};
@@ -89,7 +89,7 @@ impl<'a> Query<'a> {
         &self,
         fleet: &Fleet,
         wants_trends: bool,
-    ) -> Result<(Answer, Option<Trends>)> {
+    ) -> Result<(FleetAnswer, Option<Trends>)> {
         let (question, columns) = (self.question, &fleet.columns);
         let selected = self.filter.select(&fleet.sessions, columns);
         let cut = self.split.map_or(Cut::Whole, |split| split.cut(columns));
@@ -103,7 +103,7 @@ impl<'a> Query<'a> {
         };
         let is_filtered = !question.conditions.is_empty();
         let has_survey = !is_filtered && self.split.is_none() && !question.fingerprints;
-        let mut answer = Answer {
+        let mut answer = FleetAnswer {
             app: columns.apps().join(", "),
             note: None,
             conditions: Vec::from_iter(question.conditions.iter().map(Condition::to_string)),

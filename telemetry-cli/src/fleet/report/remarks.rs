@@ -2,7 +2,7 @@
 
 use telemetry_format::text::line;
 
-use super::answer::{Answer, Distribution, Section, Unit, Usage};
+use super::answer::{Distribution, FleetAnswer, Section, Unit, Usage};
 use super::select::group::{Cut, Group};
 use super::words::{counted, grouped, percent};
 
@@ -10,7 +10,12 @@ pub(crate) const NO_SURVEY: &str = "The survey is left out: an answer holds only
     its day, so --where and --by cannot apply to it. --since and --until can.";
 
 /// With `usage`, the last one says what the unit is.
-pub(crate) fn of(answer: &Answer, selected: &Group, cut: Cut, has_answers: bool) -> Vec<String> {
+pub(crate) fn of(
+    answer: &FleetAnswer,
+    selected: &Group,
+    cut: Cut,
+    has_answers: bool,
+) -> Vec<String> {
     let mut remarks = Vec::new();
     let mut say = |applies: bool, remark: &str| remarks.extend(applies.then(|| remark.to_owned()));
     let (lines, files) = (answer.bad_lines, answer.unread_files);

@@ -6,8 +6,8 @@ use serde_json::Value;
 use telemetry_format::text::line;
 
 use super::answer::{
-    Affected, Answer, Cause, Chosen, Distribution, Failure, LastRelease, Named, PanicSite, Ratio,
-    Section, Share, SourceLine, Summed, Totals, Unit,
+    Affected, Cause, Chosen, Distribution, Failure, FleetAnswer, LastRelease, Named, PanicSite,
+    Ratio, Section, Share, SourceLine, Summed, Totals, Unit,
 };
 
 pub(crate) const MAX_ROWS: usize = 12;
@@ -270,7 +270,7 @@ impl Totals {
     }
 }
 
-impl Answer {
+impl FleetAnswer {
     /// `--where`, `--since` and `--until`, as in `where role=decode, since 2026-03-01`.
     pub(crate) fn selection(&self) -> Option<String> {
         let conditions = Some(self.conditions.join(" and ")).filter(|all| !all.is_empty());

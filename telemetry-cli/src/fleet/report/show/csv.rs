@@ -5,7 +5,8 @@ use serde_json::Value;
 use telemetry_format::text::line;
 
 use crate::fleet::report::answer::{
-    Answer, Distribution, Fingerprints, LastRelease, Ratio, Section, Share, Survey, Unit, Usage,
+    Distribution, Fingerprints, FleetAnswer, LastRelease, Ratio, Section, Share, Survey, Unit,
+    Usage,
 };
 use crate::fleet::report::words::{bare, number};
 
@@ -50,7 +51,7 @@ impl<'a> Record<'a> {
     }
 }
 
-pub(crate) fn render(answer: &Answer) -> Result<String> {
+pub(crate) fn render(answer: &FleetAnswer) -> Result<String> {
     let mut writer = ::csv::Writer::from_writer(Vec::new());
     let mut write = |always: [&str; 7], [units, outside]: [&str; 2], by: &str| {
         let units = (answer.unit != Unit::Sessions).then_some(units);
@@ -106,7 +107,7 @@ pub(crate) fn render(answer: &Answer) -> Result<String> {
     Ok(String::from_utf8(writer.into_inner()?)?)
 }
 
-fn about(answer: &Answer) -> Vec<Record<'_>> {
+fn about(answer: &FleetAnswer) -> Vec<Record<'_>> {
     let one = |text: &dyn ToString| vec![text.to_string()];
     let any = |text: &Option<String>| Vec::from_iter(text.clone());
     let facts = [
@@ -178,7 +179,7 @@ fn last_release(release: &LastRelease) -> Vec<Record<'_>> {
     records
 }
 
-fn crashes(answer: &Answer) -> Vec<Record<'_>> {
+fn crashes(answer: &FleetAnswer) -> Vec<Record<'_>> {
     let outcomes = answer.failed_runs.iter();
     let outcomes = outcomes.map(|one| ("failed_runs", &one.outcome, "", &one.affected));
     let sites = answer.panic_sites.iter();

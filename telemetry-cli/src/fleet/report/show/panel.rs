@@ -2,7 +2,7 @@
 
 use telemetry_format::text::line;
 
-use crate::fleet::report::answer::{Answer, Fingerprints, Polled, Survey};
+use crate::fleet::report::answer::{Fingerprints, FleetAnswer, Polled, Survey};
 use crate::fleet::report::words::{grouped, percent};
 
 /// The days that an install waits at least between two answers.
@@ -25,7 +25,7 @@ pub(crate) struct PanelTable<'a> {
 }
 
 impl<'a> Panel<'a> {
-    pub(crate) fn of(answer: &'a Answer) -> Option<Self> {
+    pub(crate) fn of(answer: &'a FleetAnswer) -> Option<Self> {
         let survey = answer.survey.as_ref().map(Self::of_survey);
         survey.or(answer.fingerprints.as_ref().map(Self::of_fingerprints))
     }

@@ -4,7 +4,7 @@ use telemetry_format::text::line;
 
 use super::panel::Panel;
 use crate::fleet::report::answer::{
-    Affected, Answer, Distribution, LastRelease, Section, Share, Usage,
+    Affected, Distribution, FleetAnswer, LastRelease, Section, Share, Usage,
 };
 use crate::fleet::report::findings::removal;
 use crate::fleet::report::words::{
@@ -14,7 +14,7 @@ use crate::output::{DOUBTFUL, HEADING, paint};
 
 const BAR_WIDTH: f64 = 20.0;
 
-pub(crate) fn render(answer: &Answer) -> String {
+pub(crate) fn render(answer: &FleetAnswer) -> String {
     let mut out = paint(HEADING, &format!("{} usage", line(&answer.app))) + "\n";
     let selection = answer
         .selection()
@@ -131,7 +131,7 @@ fn failures(release: &LastRelease) -> String {
     format!("\n{out}  {}\n", release.method())
 }
 
-fn crashes(answer: &Answer) -> String {
+fn crashes(answer: &FleetAnswer) -> String {
     let affected = |affected: &Affected| {
         let causes = affected.causes.iter();
         let causes = causes.map(|one| {
@@ -176,7 +176,7 @@ fn crashes(answer: &Answer) -> String {
     out
 }
 
-fn companions(answer: &Answer) -> String {
+fn companions(answer: &FleetAnswer) -> String {
     let Some(found) = answer
         .companions
         .as_ref()

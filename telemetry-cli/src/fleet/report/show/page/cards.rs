@@ -11,7 +11,7 @@ use telemetry_format::text::line;
 use super::controls::Controls;
 use super::labels;
 use super::series::Series;
-use crate::fleet::report::answer::{Answer, Distribution, Measure, Named, Section, Share};
+use crate::fleet::report::answer::{Distribution, FleetAnswer, Measure, Named, Section, Share};
 use crate::fleet::report::findings::trends::Trends;
 use crate::fleet::report::words::{DOMINATED, MAX_ROWS, grouped, label, percent, rate};
 
@@ -24,7 +24,7 @@ const ALL_LISTED_BYTES: usize = 500_000;
 type Card<'a> = (&'a Distribution, Option<&'a Value>);
 
 pub(super) struct Cards<'a> {
-    answer: &'a Answer,
+    answer: &'a FleetAnswer,
     trends: Option<&'a Trends>,
     controls: Controls<'a>,
     cards: Vec<Card<'a>>,
@@ -35,7 +35,7 @@ pub(super) struct Cards<'a> {
 
 impl<'a> Cards<'a> {
     pub(super) fn of(
-        answer: &'a Answer,
+        answer: &'a FleetAnswer,
         trends: Option<&'a Trends>,
         controls: Controls<'a>,
     ) -> Self {

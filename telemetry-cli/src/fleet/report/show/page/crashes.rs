@@ -4,14 +4,14 @@ use maud::{Markup, html};
 use telemetry_format::text::line;
 
 use super::controls::Controls;
-use crate::fleet::report::answer::{Affected, Answer, Companions, PanicSite, Section};
+use crate::fleet::report::answer::{Affected, Companions, FleetAnswer, PanicSite, Section};
 use crate::fleet::report::words::{CAUSES, counted, percent};
 
 /// The page unfolds so many of the newest releases, and so many sites of each.
 const OPEN_RELEASES: usize = 2;
 const OPEN_SITES: usize = 3;
 
-pub(super) fn render(answer: &Answer, controls: Controls) -> Markup {
+pub(super) fn render(answer: &FleetAnswer, controls: Controls) -> Markup {
     let releases = Vec::from_iter(
         answer
             .panic_sites

@@ -4,12 +4,12 @@ use maud::{Markup, html};
 
 use super::controls::Controls;
 use super::{crashes, labels, removal};
-use crate::fleet::report::answer::{Affected, Answer, LastRelease, Section, Usage};
+use crate::fleet::report::answer::{Affected, FleetAnswer, LastRelease, Section, Usage};
 use crate::fleet::report::findings::trends::Trends;
 use crate::fleet::report::words::{counted, grouped, percent, rate};
 
 pub(super) fn render(
-    answer: &Answer,
+    answer: &FleetAnswer,
     usage: &Usage,
     trends: Option<&Trends>,
     controls: Controls,
@@ -69,7 +69,7 @@ fn release(release: &LastRelease, controls: Controls) -> Markup {
 }
 
 /// The commonest of the last release, or else of the newest that has any.
-fn crash(answer: &Answer, controls: Controls) -> Option<Markup> {
+fn crash(answer: &FleetAnswer, controls: Controls) -> Option<Markup> {
     let last = answer.last_release.as_ref().map(|one| &one.versions[1]);
     let mut sites = answer.panic_sites.iter();
     let site = sites

@@ -18,13 +18,13 @@ use telemetry_format::text::line;
 use self::cards::Cards;
 pub(crate) use self::controls::{Controls, Selectors};
 use super::panel::Panel;
-use crate::fleet::report::answer::Answer;
+use crate::fleet::report::answer::FleetAnswer;
 use crate::fleet::report::findings::trends::{Step, Trends};
 use crate::fleet::report::remarks::NO_SURVEY;
 use crate::fleet::report::words::percent;
 use crate::page::Page;
 
-pub(crate) fn render(answer: &Answer, trends: Option<&Trends>, controls: Controls) -> String {
+pub(crate) fn render(answer: &FleetAnswer, trends: Option<&Trends>, controls: Controls) -> String {
     let app = line(&answer.app);
     let split = answer.by.as_ref().map(|by| format!("by {}", line(by)));
     let scope = Vec::from_iter(answer.selection().into_iter().chain(split)).join(", ");

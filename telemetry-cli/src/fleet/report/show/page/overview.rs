@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::controls::Controls;
 use crate::fleet::day::Day;
-use crate::fleet::report::answer::{Answer, Unit, Usage};
+use crate::fleet::report::answer::{FleetAnswer, Unit, Usage};
 use crate::fleet::report::words::{DOMINATED, grouped};
 
 /// A wrong clock may be years off, and must not squeeze the other days.
@@ -35,7 +35,7 @@ pub(super) fn totals(usage: &Usage) -> Markup {
     }
 }
 
-pub(super) fn groups(answer: &Answer, controls: Controls) -> Markup {
+pub(super) fn groups(answer: &FleetAnswer, controls: Controls) -> Markup {
     html! {
         @if let Some(by) = answer.by.as_ref().filter(|_| !answer.groups.is_empty()) {
             table.groups.box {

@@ -7,7 +7,7 @@ use super::controls::Controls;
 use super::labels;
 use super::release::{Finding, findings};
 use super::series::Series;
-use crate::fleet::report::answer::{Answer, Distribution, Named, Section, Unit, Usage};
+use crate::fleet::report::answer::{Distribution, FleetAnswer, Named, Section, Unit, Usage};
 use crate::fleet::report::findings::removal;
 use crate::fleet::report::findings::trends::{Comparison, Move, Trends};
 use crate::fleet::report::words::{grouped, percent};
@@ -19,7 +19,7 @@ const OPEN_FALLING: usize = 1;
 const MAX_FALLING: usize = 12;
 
 pub(super) fn render(
-    answer: &Answer,
+    answer: &FleetAnswer,
     usage: &Usage,
     trends: &Trends,
     controls: Controls,
