@@ -469,6 +469,63 @@ fn a_rise_is_flagged_unless_one_crash_loop_makes_it() {
 }
 
 #[test]
+fn a_rise_outside_installs_is_neither_hidden_nor_called_sure() {
+    let crashes = Vec::from_iter((0..30).map(|_| ended(run(&usual(), 7, &[]), "1.1.0", "panic")));
+    for upgraded in [0, 3] {
+        let runs = |number| {
+            let new = (number < upgraded).then(|| ended(run(&usual(), 7, &[]), "1.1.0", "ok"));
+            [run(&usual(), 0, &[])].into_iter().chain(new).collect()
+        };
+        let place = fleet(20, runs, &crashes);
+        let panics = answer(&place, "")["last_release"]["failures"][1].take();
+        assert_eq!([&panics["rose"], &panics["rose_outside"]], [false, true]);
+        assert_has(&place, "", &["in a panic: more often outside installs"]);
+        assert_has(&place, "--format csv", &["panic,rose_outside,1.1.0"]);
+        assert_has(&place, "--format html", &["may fail more often than 1.0.0"]);
+    }
+}
+
+fn prepared() -> Config {
+    Config {
+        prepare: true,
+        ..usual()
+    }
+}
+
+#[test]
+fn text_and_json_say_what_changed_with_the_last_release() {
+    let runs = |number| {
+        let config = if number < 20 { prepared() } else { usual() };
+        let new = ended(run(&config, 13, &[]), "1.1.0", "ok");
+        vec![run(&usual(), 0, &[]), new]
+    };
+    let place = fleet(40, runs, &[]);
+    let changes = answer(&place, "")["changes"].take();
+    assert_eq!(changes["names"], json!(["1.0.0", "1.1.0"]));
+    let moves = changes["moves"].as_array().unwrap().iter();
+    let moves = moves.map(|one| json!([one["key"], one["value"], one["before"], one["after"]]));
+    assert_eq!(
+        Value::from_iter(moves),
+        json!([["prepare", false, 1.0, 0.5], ["prepare", true, 0.0, 0.5]])
+    );
+    assert_has(&place, "", &["from 0.0% to 50.0%"]);
+}
+
+#[test]
+fn a_week_that_has_just_begun_makes_no_share_fall() {
+    // Each install uses the option on Tuesdays, unless it has given it up.
+    for (last_day, last_use, has_fallen) in [(14, 8, false), (20, 8, true), (20, 15, false)] {
+        let runs = |_| {
+            let uses = |day| day % 7 == 1 && day <= last_use;
+            let config = |day| if uses(day) { prepared() } else { usual() };
+            Vec::from_iter((0..=last_day).map(|day| run(&config(day), day, &[])))
+        };
+        let page = fleet(30, runs, &[]).run("report a.jsonl --format html").out;
+        assert_eq!(page.contains("fell from 100.0%"), has_fallen, "{last_day}");
+    }
+}
+
+#[test]
 fn a_quiet_week_does_not_erase_a_rise() {
     let runs = |number| {
         let outcome = if number < 10 { "panic" } else { "ok" };

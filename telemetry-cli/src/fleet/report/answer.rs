@@ -48,6 +48,9 @@ pub(crate) struct FleetAnswer {
     /// If two releases say how their runs end.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) last_release: Option<LastRelease>,
+    /// How the shares of the last release differ from those of the one before. Not with `by`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) changes: Option<Comparison>,
     /// One for each outcome that is a failure, if any run had it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) failed_runs: Vec<FailedRuns>,
@@ -88,6 +91,36 @@ pub(crate) struct Failure {
     pub(crate) units: Option<[Ratio; 2]>,
     /// Whether it rose by more than noise.
     pub(crate) rose: bool,
+    /// Whether it rose only among runs outside any install, which may be one user's restarts.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) rose_outside: bool,
+}
+
+/// Two parts of the fleet. Each pair has the earlier first.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Comparison {
+    pub(crate) names: [String; 2],
+    /// Without marks it is `deployments`, since the sessions of one are no independent draws.
+    pub(crate) unit: Unit,
+    pub(crate) units: [u64; 2],
+    /// The shares that moved by more than noise, from the largest move on.
+    pub(crate) moves: Vec<Move>,
+    /// The other shares that moved, in the same order.
+    #[serde(skip)]
+    pub(crate) noise: Vec<Move>,
+}
+
+/// One value's shares in two parts of the fleet.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Move {
+    pub(crate) section: Section,
+    pub(crate) key: String,
+    pub(crate) value: Value,
+    pub(crate) before: f64,
+    pub(crate) after: f64,
+    /// The interval of `after` less `before`.
+    pub(crate) low: f64,
+    pub(crate) high: f64,
 }
 
 /// The runs with one outcome.

@@ -6,7 +6,7 @@ use telemetry_format::report::ReportKey;
 
 use super::answer::{FleetAnswer, Survey, Unit, ValueUsage};
 use super::count::figures;
-use super::findings::trends::Trends;
+use super::findings::trends::{self, Trends};
 use super::findings::{companions, crashes, failures, fingerprints};
 use super::keys::columns::Columns;
 use super::read::sessions::Sessions;
@@ -23,19 +23,20 @@ pub(crate) struct Question {
     /// Type the key and the value as the page shows them. The key is one of the config's, a
     /// feature's name, `system.` and a key of the system's, an event's field such as
     /// `loaded.layers`, or `app`, `version`, `role`, `entry`, `stopped`, `outcome`, `phase`,
-    /// `panicked`, `site`, `remembered`, `age`, `event` or `overridden`. On a list, any item may
-    /// match.
+    /// `panicked`, `site`, `remembered`, `age`, `capture_succeeded`, `event` or `overridden`. On a
+    /// list, any item may match.
     #[arg(long = "where", value_name = "KEY=VALUE")]
     pub(crate) conditions: Vec<Condition>,
     /// Give every figure for each value of a key such as `version`, or for each `day` or `week`
     #[arg(long, value_name = "KEY")]
     pub(crate) by: Option<String>,
-    /// What counts once in a share [default: the unit that gives the true answer]
+    /// What counts once in a share; leave it out, and the right unit is picked
     ///
     /// The default is installs, also for an app, a version or a week. Under --where or --by on a
-    /// config's key, a feature, the system, `role`, `entry`, `outcome`, `age` or `overridden`, it
-    /// is setups. For any other key, for days, and where no run is in an install, it is sessions. A
-    /// day's short runs with one setup are one session.
+    /// config's key, a feature, the system, `role`, `entry`, `age`, `overridden` or one `outcome`,
+    /// it is setups. For any other condition, for days, and where no run is in an install, it is
+    /// sessions. A day's short runs with one setup are one session. A unit that cannot answer the
+    /// question is refused.
     #[arg(long, value_enum, ignore_case = true)]
     pub(crate) unit: Option<Unit>,
     /// Fold the plain numbers and lists that fewer have, and hide a smaller --where or --by
@@ -119,6 +120,7 @@ impl<'a> Query<'a> {
             usage: None,
             groups: Vec::new(),
             last_release: None,
+            changes: None,
             failed_runs: Vec::new(),
             panic_sites: Vec::new(),
             companions: None,
@@ -150,8 +152,10 @@ impl<'a> Query<'a> {
                     let (usage, _) = figures::usage(&group, counting);
                     ValueUsage { value, usage }
                 }));
-            } else if wants_trends {
-                trends = Some(Trends::of(&selected, &releases, &folds, counting));
+            } else {
+                let sides = last_two.map(|pair| pair.map(|(name, runs)| (name.to_string(), runs)));
+                answer.changes = sides.map(|sides| trends::compare(sides, &folds, counting));
+                trends = wants_trends.then(|| Trends::of(&selected, &releases, &folds, counting));
             }
             answer.usage = Some(usage);
         }

@@ -6,8 +6,8 @@ use serde_json::Value;
 use telemetry_format::text::line;
 
 use super::answer::{
-    Affected, Cause, Chosen, Distribution, Failure, FleetAnswer, LastRelease, Named, PanicSite,
-    Ratio, Section, Share, SourceLine, Summed, Totals, Unit,
+    Affected, Cause, Chosen, Comparison, Distribution, Failure, FleetAnswer, LastRelease, Move,
+    Named, PanicSite, Ratio, Section, Share, SourceLine, Summed, Totals, Unit,
 };
 
 pub(crate) const MAX_ROWS: usize = 12;
@@ -82,7 +82,24 @@ impl Ratio {
 
 impl Failure {
     pub(crate) fn flag(&self) -> Option<&'static str> {
-        self.rose.then_some("more often")
+        let outside = self.rose_outside.then_some("more often outside installs");
+        self.rose.then_some("more often").or(outside)
+    }
+}
+
+impl Comparison {
+    /// Leaves out a flag's `false`, which mirrors its `true`, unless only the `false` clearly moved.
+    pub(crate) fn without_mirrors<'a>(&self, moves: &'a [Move]) -> Vec<&'a Move> {
+        let is_clear = |key: &str, flag: bool| {
+            let mut clear = self.moves.iter();
+            clear.any(|one| one.key == key && one.value == flag)
+        };
+        let is_mirror = |one: &Move| {
+            one.value == false
+                && one.section != Section::Items
+                && (is_clear(&one.key, true) || !is_clear(&one.key, false))
+        };
+        moves.iter().filter(|one| !is_mirror(one)).collect()
     }
 }
 

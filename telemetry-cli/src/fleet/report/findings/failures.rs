@@ -43,6 +43,8 @@ pub(crate) fn compare(pair: [&Release; 2], counting: Counting) -> Option<LastRel
     );
     let sides = [old, new];
     let has_marks = sides.iter().all(|side| !side.weeks.is_empty());
+    // The app marks outcomes, but no install has the new release yet.
+    let lacks_installs = !has_marks && !sides[0].weeks.is_empty() && sides[1].is_all_outside;
     let failure = |(at, (id, description)): (usize, (ValueId, &'static str))| {
         let runs = sides.each_ref().map(|side| side.runs(at));
         if runs.iter().any(|runs| runs.of == 0) {
@@ -53,6 +55,13 @@ pub(crate) fn compare(pair: [&Release; 2], counting: Counting) -> Option<LastRel
         let is_marked = has_marks && (id != PANICKED || sides[0].unit == Unit::Installs);
         let low = |estimate: &dyn Fn(&ReleaseRuns) -> Estimate| {
             difference(estimate(&sides[0]), estimate(&sides[1]), FAILURES.len()).0
+        };
+        // Failures end first, so they crowd a young release's outcomes. Those who have not ended
+        // may all end well.
+        let rose_in_runs = |failed: &dyn Fn(&ReleaseRuns) -> u64| {
+            let of_telling = |side: &ReleaseRuns| side.by_runs(at, failed(side));
+            let of_all = |side: &ReleaseRuns| of_telling(side).diluted(side.part_that_tells(at));
+            low(&of_all) > 0.0 && low(&of_telling) > 0.0
         };
         let rose = match is_marked {
             true => {
@@ -70,13 +79,10 @@ pub(crate) fn compare(pair: [&Release; 2], counting: Counting) -> Option<LastRel
                 (is_several && low(&|side| side.by_marks(at)) > 0.0)
                     || sides[1].weeks.values().any(rose_in)
             }
-            // Failures end first, so they crowd a young release's outcomes. Those who have not
-            // ended may all end well.
-            false => {
-                let of_all = low(&|side| side.by_runs(at).diluted(side.part_that_tells(at)));
-                of_all > 0.0 && low(&|side| side.by_runs(at)) > 0.0
-            }
+            false => !lacks_installs && rose_in_runs(&|side| side.failed_runs[at]),
         };
+        let rose_outside =
+            !rose && (is_marked || lacks_installs) && rose_in_runs(&|side| side.failed_outside[at]);
         Some(Failure {
             key: counting.columns.column_of(id).key.clone(),
             value: counting.columns.value(id),
@@ -84,6 +90,7 @@ pub(crate) fn compare(pair: [&Release; 2], counting: Counting) -> Option<LastRel
             runs,
             units: is_marked.then_some(units),
             rose,
+            rose_outside,
         })
     };
     let failures = Vec::from_iter(FAILURES.into_iter().enumerate().filter_map(failure));
@@ -110,6 +117,9 @@ struct ReleaseRuns {
     unit: Unit,
     weeks: BTreeMap<Day, MarkedWeek>,
     failed_runs: [u64; FAILURES.len()],
+    /// The failed runs outside any install.
+    failed_outside: [u64; FAILURES.len()],
+    is_all_outside: bool,
     /// The runs and the sessions that tell their outcome, and those that tell their panics.
     telling: [[u64; 2]; 2],
     sessions: f64,
@@ -120,6 +130,7 @@ impl ReleaseRuns {
     fn of(group: &Group, counting: Counting) -> Self {
         let position = |id| FAILURES.iter().position(|(failure, _)| *failure == id);
         let (mut failed_runs, mut telling) = ([0_u64; FAILURES.len()], [[0_u64; 2]; 2]);
+        let mut failed_outside = failed_runs;
         let columns = [Builtin::Outcome as usize, Builtin::Panicked as usize];
         for session in &group.sessions {
             let mut tells = [false; 2];
@@ -131,6 +142,8 @@ impl ReleaseRuns {
                 }
                 if let Some(at) = position(id) {
                     failed_runs[at] = failed_runs[at].saturating_add(runs);
+                    let outside = if session.is_in_install { 0 } else { runs };
+                    failed_outside[at] = failed_outside[at].saturating_add(outside);
                 }
             });
         }
@@ -159,6 +172,8 @@ impl ReleaseRuns {
             unit,
             weeks,
             failed_runs,
+            failed_outside,
+            is_all_outside: group.sessions.iter().all(|one| !one.is_in_install),
             telling,
             sessions: group.sessions.len() as f64,
             deployments: group.deployments().count() as f64,
@@ -183,9 +198,9 @@ impl ReleaseRuns {
     }
 
     /// The sessions of one deployment are no independent draws.
-    fn by_runs(&self, at: usize) -> Estimate {
+    fn by_runs(&self, at: usize, failed: u64) -> Estimate {
         Estimate {
-            share: self.runs(at).share,
+            share: Ratio::new(failed, self.telling(at)[0]).share,
             draws: self.deployments * self.part_that_tells(at),
         }
     }

@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::failures::{self, Release};
+use super::failures::Release;
 use super::intervals::{self, Estimate};
 use crate::fleet::day::Day;
-use crate::fleet::report::answer::{Distribution, Section, Unit};
+use crate::fleet::report::answer::{Comparison, Distribution, Move, Section, Unit};
 use crate::fleet::report::count::counts::{Counts, Folds};
 use crate::fleet::report::count::distributions::Figures;
 use crate::fleet::report::select::counting::Counting;
@@ -23,35 +23,12 @@ pub(crate) struct Trends {
     pub(crate) releases: Vec<Step>,
     /// The first third of the weeks, and the last.
     pub(crate) over_time: Option<Comparison>,
-    /// The last release, and the one before.
-    pub(crate) last_release: Option<Comparison>,
 }
 
 /// A week or a release. It folds the same values as the whole fleet does.
 pub(crate) struct Step {
     pub(crate) name: String,
     pub(crate) keys: Vec<Distribution>,
-}
-
-/// Two parts of the fleet. Without marks it counts deployments, since the sessions of one
-/// deployment are no independent draws.
-pub(crate) struct Comparison {
-    pub(crate) unit: Unit,
-    /// The name and the units of each side.
-    pub(crate) sides: [(String, u64); 2],
-    pub(crate) moves: Vec<Move>,
-}
-
-/// One value's shares on both sides.
-pub(crate) struct Move {
-    pub(crate) section: Section,
-    pub(crate) key: String,
-    pub(crate) value: Value,
-    pub(crate) before: f64,
-    pub(crate) after: f64,
-    /// The interval of `after` less `before`.
-    pub(crate) low: f64,
-    pub(crate) high: f64,
 }
 
 impl Trends {
@@ -61,12 +38,9 @@ impl Trends {
             name,
             keys: keys(group, folds, counting),
         };
-        let last_two = failures::last_two(releases, counting);
-        let last_two = last_two.map(|pair| pair.map(|(name, group)| (name.to_string(), group)));
         let newest = &releases[releases.len().saturating_sub(MAX_RELEASES)..];
         Self {
             over_time: first_and_last(all, &weeks, folds, counting),
-            last_release: last_two.map(|pair| compare(pair, folds, counting)),
             weeks: Vec::from_iter(weeks.iter().map(|(day, group)| step(day.week(), group))),
             releases: Vec::from_iter(newest.iter().map(|(one, all)| step(one.to_string(), all))),
         }
@@ -116,13 +90,20 @@ fn first_and_last(
     Some(compare(sides, folds, counting))
 }
 
-fn compare(sides: [(String, &Group); 2], folds: &Folds, counting: Counting) -> Comparison {
+pub(crate) fn compare(
+    sides: [(String, &Group); 2],
+    folds: &Folds,
+    counting: Counting,
+) -> Comparison {
     let has_units = |(_, group): &(_, &Group)| !group.weeks(counting.unit).is_empty();
     let unit = match sides.iter().all(has_units) {
         true => counting.unit,
         false => Unit::Deployments,
     };
     let counting = Counting { unit, ..counting };
+    let [old_unfinished, new_unfinished] = sides
+        .each_ref()
+        .map(|(_, group)| unfinished_part(group, counting));
     let [
         (old_side, old_keys, old_draws),
         (new_side, new_keys, new_draws),
@@ -182,14 +163,33 @@ fn compare(sides: [(String, &Group); 2], folds: &Folds, counting: Counting) -> C
             before: before.share,
             after: after.share,
             low,
-            high,
+            // An install is in a week's base from its first report, but may use the value only later.
+            high: high + before.share * (new_unfinished - old_unfinished).max(0.0),
         }
     };
+    let size = |one: &Move| (one.after - one.before).abs();
+    let mut moves = Vec::from_iter(pairs.iter().map(to_move).filter(|one| size(one) > 0.0));
+    moves.sort_by(|one, other| size(other).total_cmp(&size(one)));
+    let is_clear = |one: &Move| one.low > 0.0 || one.high < 0.0;
+    let (moves, noise) = moves.into_iter().partition(is_clear);
     Comparison {
+        names: [old_side.0, new_side.0],
         unit,
-        moves: pairs.iter().map(to_move).collect(),
-        sides: [old_side, new_side],
+        units: [old_side.1, new_side.1],
+        moves,
+        noise,
     }
+}
+
+/// The part of a group's installs or setups whose week goes on past the days that count.
+fn unfinished_part(group: &Group, counting: Counting) -> f64 {
+    let last_day = counting.sessions.whole_days.end().min(group.days.end());
+    let (mut unfinished, mut all) = (0, 0);
+    for (week, units) in group.weeks(counting.unit) {
+        unfinished += units * u64::from(week.whole_week().end() > last_day);
+        all += units;
+    }
+    unfinished as f64 / all.max(1) as f64
 }
 
 fn keys(group: &Group, folds: &Folds, counting: Counting) -> Vec<Distribution> {

@@ -30,7 +30,7 @@ pub(crate) enum Builtin {
     WithDefaults,
     /// No key: the keys of the configs that do not.
     WithoutDefault,
-    /// No key: its values are [`REPORTS`] and the next three.
+    /// No key: its values are [`REPORTS`], [`REPEATS`], [`EVENTS_DROPPED`] and [`PANICS`].
     Totals,
 }
 

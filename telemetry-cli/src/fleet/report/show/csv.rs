@@ -174,7 +174,12 @@ fn last_release(release: &LastRelease) -> Vec<Record<'_>> {
                     .sharing(ratio.share)
             }));
         }
-        records.extend(failure.rose.then(|| record("rose", &release.versions[1])));
+        let flags = [
+            ("rose", failure.rose),
+            ("rose_outside", failure.rose_outside),
+        ];
+        let flags = flags.into_iter().filter(|(_, is_set)| *is_set);
+        records.extend(flags.map(|(row, _)| record(row, &release.versions[1])));
     }
     records
 }

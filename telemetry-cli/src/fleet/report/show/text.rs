@@ -4,7 +4,7 @@ use telemetry_format::text::line;
 
 use super::panel::Panel;
 use crate::fleet::report::answer::{
-    Affected, Distribution, FleetAnswer, LastRelease, Section, Share, Usage,
+    Affected, Comparison, Distribution, FleetAnswer, LastRelease, Section, Share, Usage,
 };
 use crate::fleet::report::findings::removal;
 use crate::fleet::report::words::{
@@ -27,7 +27,11 @@ pub(crate) fn render(answer: &FleetAnswer) -> String {
         return out + &panel;
     };
     let failures = String::from_iter(answer.last_release.as_ref().map(failures));
-    out += &usage(whole, &(failures + &crashes(answer) + &companions(answer)));
+    let changes = String::from_iter(answer.changes.as_ref().map(changes));
+    out += &usage(
+        whole,
+        &(changes + &failures + &crashes(answer) + &companions(answer)),
+    );
     for group in &answer.groups {
         let by = line(answer.by.as_deref().unwrap_or_default());
         let heading = format!("== {by}: {} ==", label(&group.value));
@@ -109,6 +113,28 @@ fn least_used(usage: &Usage) -> String {
         out += &format!("{}\n", text.trim_end());
     }
     out
+}
+
+fn changes(comparison: &Comparison) -> String {
+    let ([before, after], unit) = (&comparison.names, comparison.unit.counted());
+    let title = format!("Changes in {after}, after {before}, as shares of {unit}");
+    let mut out = format!("\n{}\n", paint(HEADING, &title));
+    let moves = comparison.without_mirrors(&comparison.moves);
+    for one in moves.iter().take(MAX_ROWS) {
+        let name = format!(
+            "{} {} {}",
+            line(&one.key),
+            one.section.verb(),
+            label(&one.value)
+        );
+        let [before, after] = [one.before, one.after].map(percent);
+        out += &format!("  {name:<44} from {before} to {after}\n");
+    }
+    match moves.len() {
+        0 => out + "  No share moved by more than noise.\n",
+        1..=MAX_ROWS => out,
+        all => format!("{out}  and {} more, in the JSON\n", all - MAX_ROWS),
+    }
 }
 
 fn failures(release: &LastRelease) -> String {

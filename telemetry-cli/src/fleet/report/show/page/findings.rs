@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::controls::Controls;
 use super::{crashes, labels, removal};
-use crate::fleet::report::answer::{Affected, FleetAnswer, LastRelease, Section, Usage};
+use crate::fleet::report::answer::{Affected, Failure, FleetAnswer, LastRelease, Section, Usage};
 use crate::fleet::report::findings::trends::Trends;
 use crate::fleet::report::words::{counted, grouped, percent, rate};
 
@@ -52,17 +52,20 @@ pub(super) fn render(
 fn release(release: &LastRelease, controls: Controls) -> Markup {
     let [before, after] = &release.versions;
     let name = controls.link(Section::Session, "version", after, html! { (after) });
-    let mut rose = Vec::from_iter(release.failures.iter().filter(|one| one.rose));
+    let is_sure = release.failures.iter().any(|one| one.rose);
+    let has_risen = |one: &&Failure| if is_sure { one.rose } else { one.rose_outside };
+    let mut rose = Vec::from_iter(release.failures.iter().filter(has_risen));
     // A run that ended in a panic also had one.
     rose.dedup_by(|one, earlier| one.key == "panicked" && earlier.value == "panic");
     html! {
         @if rose.is_empty() {
             "Release " (name) " has no clear rise in failures, compared with " (before) "."
         } @else {
-            b.flag { "Release " (name) " fails more often than " (before) "." }
+            b.flag { "Release " (name) @if is_sure { " fails" } @else { " may fail" } " more often than " (before) "." }
             @for one in rose {
                 " " (rate(one.runs[1].share)) " of its runs " (one.description) ", against " (rate(one.runs[0].share)) " before."
             }
+            @if !is_sure { " The rise is in runs outside any install, so it may be one user's restarts." }
         }
         " " a href="#release" { "Compare them" }
     }

@@ -75,8 +75,7 @@ pub(crate) fn render(answer: &FleetAnswer, trends: Option<&Trends>, controls: Co
                         div.pair {
                             @if let Some(trends) = trends { (removal::render(answer, usage, trends, controls)) }
                             @if trends.is_some() || answer.last_release.is_some() {
-                                @let comparison = trends.and_then(|trends| trends.last_release.as_ref());
-                                (release::render(answer.last_release.as_ref(), comparison, usage, controls))
+                                (release::render(answer.last_release.as_ref(), answer.changes.as_ref(), usage, controls))
                             }
                         }
                         (activity::render(usage))

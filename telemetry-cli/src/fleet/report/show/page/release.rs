@@ -1,24 +1,24 @@
 //! What changed with the last release?
 
 use maud::{Markup, html};
-use serde_json::Value;
 
 use super::controls::Controls;
 use super::labels;
-use crate::fleet::report::answer::{Distribution, LastRelease, Ratio, Section, Usage};
-use crate::fleet::report::findings::trends::{Comparison, Move};
-use crate::fleet::report::words::{grouped, percent, rate};
+use crate::fleet::report::answer::{Comparison, Distribution, LastRelease, Move, Ratio, Usage};
+use crate::fleet::report::words::{MAX_ROWS, grouped, percent, rate};
 
-const MAX_CHANGES: usize = 12;
 const MAX_NOISE: usize = 5;
 
 /// A move, with its key's figures over all sessions.
 pub(super) type Finding<'a> = (&'a Move, &'a Distribution);
 
-pub(super) fn findings<'a>(comparison: &'a Comparison, usage: &'a Usage) -> Vec<Finding<'a>> {
+pub(super) fn findings<'a>(
+    moves: impl IntoIterator<Item = &'a Move>,
+    usage: &'a Usage,
+) -> Vec<Finding<'a>> {
     let with_key =
         |one: &'a Move| Some((one, Distribution::find(&usage.keys, one.section, &one.key)?));
-    comparison.moves.iter().filter_map(with_key).collect()
+    moves.into_iter().filter_map(with_key).collect()
 }
 
 pub(super) fn render(
@@ -65,19 +65,12 @@ fn failures(release: &LastRelease) -> Markup {
 }
 
 fn changes(comparison: &Comparison, usage: &Usage, controls: Controls) -> Markup {
-    let mut moves = findings(comparison, usage);
-    // A flag's `false` mirrors its `true`.
-    moves.retain(|(one, _)| one.value != Value::Bool(false) || one.section == Section::Items);
-    let size = |one: &Move| (one.after - one.before).abs();
-    moves.sort_by(|(one, _), (other, _)| size(other).total_cmp(&size(one)));
-    let (mut clear, mut noise): (Vec<_>, Vec<_>) = moves
-        .into_iter()
-        .partition(|(one, _)| one.low > 0.0 || one.high < 0.0);
-    let smaller = clear.len().saturating_sub(MAX_CHANGES);
-    clear.truncate(MAX_CHANGES);
-    noise.retain(|(one, _)| size(one) > 0.0);
+    let [mut clear, mut noise] = [&comparison.moves, &comparison.noise]
+        .map(|moves| findings(comparison.without_mirrors(moves), usage));
+    let smaller = clear.len().saturating_sub(MAX_ROWS);
+    clear.truncate(MAX_ROWS);
     noise.truncate(MAX_NOISE);
-    let [(old, old_count), (new, new_count)] = &comparison.sides;
+    let ([old, new], [old_count, new_count]) = (&comparison.names, comparison.units);
     let points = |difference: f64| {
         let sign = if difference < 0.0 { "−" } else { "+" };
         format!("{sign}{}", percent(difference.abs()).trim_end_matches('%'))
@@ -102,8 +95,8 @@ fn changes(comparison: &Comparison, usage: &Usage, controls: Controls) -> Markup
             @if clear.is_empty() { p { "No share moved by more than noise." } } @else { (table(&clear)) }
         }
         p.note {
-            "Shares of the " (grouped(*new_count)) " " (comparison.unit.counted()) " of " (new)
-            ", beside the " (grouped(*old_count)) " of " (old) ". "
+            "Shares of the " (grouped(new_count)) " " (comparison.unit.counted()) " of " (new)
+            ", beside the " (grouped(old_count)) " of " (old) ". "
             "There is a 95% chance that all the intervals are right"
             @if !comparison.unit.is_marked() { ", unless one user's restarts make up many of the deployments" } "."
             @if smaller > 0 { " " (smaller) " smaller moves are left out; " code { "--by version" } " has all." }

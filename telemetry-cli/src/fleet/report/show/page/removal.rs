@@ -7,9 +7,11 @@ use super::controls::Controls;
 use super::labels;
 use super::release::{Finding, findings};
 use super::series::Series;
-use crate::fleet::report::answer::{Distribution, FleetAnswer, Named, Section, Unit, Usage};
+use crate::fleet::report::answer::{
+    Comparison, Distribution, FleetAnswer, Move, Named, Section, Unit, Usage,
+};
 use crate::fleet::report::findings::removal;
-use crate::fleet::report::findings::trends::{Comparison, Move, Trends};
+use crate::fleet::report::findings::trends::Trends;
 use crate::fleet::report::words::{grouped, percent};
 
 const OPEN_ROWS: usize = 5;
@@ -96,7 +98,7 @@ fn table(
 
 /// The values that lost the largest part of their share.
 pub(super) fn fallen<'a>(comparison: &'a Comparison, usage: &'a Usage) -> Vec<Finding<'a>> {
-    let mut falling = findings(comparison, usage);
+    let mut falling = findings(&comparison.moves, usage);
     falling.retain(|(one, _)| {
         one.high < 0.0 && one.section != Section::System && !one.value.is_null()
     });
@@ -108,7 +110,7 @@ pub(super) fn fallen<'a>(comparison: &'a Comparison, usage: &'a Usage) -> Vec<Fi
 
 fn falling(comparison: &Comparison, usage: &Usage, trends: &Trends) -> Markup {
     let falling = fallen(comparison, usage);
-    let [(first, _), (last, _)] = &comparison.sides;
+    let [first, last] = &comparison.names;
     let entry = |(one, key): &Finding| {
         let weeks = Series::of(key, &trends.weeks);
         html! {
