@@ -27,7 +27,8 @@ jobs:
         with:
           fetch-depth: 0
       - run: bash .github/workflows/usage.sh install
-      # Options for `telemetry publish`, such as `--key threads`, go at the end of this line.
+      # Options for `telemetry publish` go at the end of this line. `--key` replaces the default keys,
+      # so name all that you want, as in `--key threads --key version --key system.os`.
       - run: bash .github/workflows/usage.sh publish "$RUNNER_TEMP/site"
         env:
           TELEMETRY_PULL_URL: ${{ vars.TELEMETRY_PULL_URL }}

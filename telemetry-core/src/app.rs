@@ -196,7 +196,8 @@ impl<C: Telemetry + ?Sized, E: Telemetry> App<C, E> {
     /// How the host's command line spells what comes before `status` or `disable`, such as
     /// `--telemetry`. The default is `telemetry`.
     ///
-    /// `run_if_asked` looks for it, and the notice and the field docs name it.
+    /// `run_if_asked` looks for these words, and the notice names them. The field docs list the
+    /// commands only if you call this, or [`daily`](Self::daily).
     #[must_use]
     pub const fn subcommand(mut self, words: &'static str) -> Self {
         self.declaration.subcommand = Some(words);
@@ -289,8 +290,8 @@ impl<C: Telemetry + ?Sized, E: Telemetry> App<C, E> {
     /// For a short-lived tool: its runs are added up, and none waits for the network.
     ///
     /// The first run on a later day starts the host's own program, detached, with these
-    /// `arguments`, such as `["telemetry", "upload"]`. So do a new user's first run after ten
-    /// minutes, and the first after an hour. The arguments must lead to `run_if_asked` or `run`,
+    /// `arguments`, such as `["telemetry", "upload"]`. So does a new user's first run after an
+    /// hour. The arguments must lead to `run_if_asked` or `run`,
     /// and all but the last are the [`subcommand`](Self::subcommand).
     ///
     /// Give that builder the same sink, headers and certificates as a run's. The uploader starts in

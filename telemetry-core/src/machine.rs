@@ -39,9 +39,6 @@ pub(crate) trait Machine: Send + Sync {
     /// Tells this container from any other of the same image. `None` outside a container.
     fn container(&self) -> Option<String>;
 
-    /// Whether the container was started for the host, so that a restart of the host may replace it.
-    fn owns_container(&self) -> bool;
-
     /// When this UTC day began.
     fn today(&self) -> u64 {
         start_of_day(self.now())
@@ -108,10 +105,5 @@ impl Machine for ThisMachine {
             let name = os::process::host_name();
             telemetry_format::json::digest(&format!("{name} {made:?}"))[..16].to_owned()
         })
-    }
-
-    fn owns_container(&self) -> bool {
-        os::process::is_first_or_its_child()
-            || std::env::var_os("KUBERNETES_SERVICE_HOST").is_some()
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
-use telemetry_core::__simulation::{Answer, Computer};
+use telemetry_core::__simulation::{Computer, Response};
 use telemetry_core::{App, Outcome, Telemetry};
 
 pub(crate) const DAY: u64 = 86_400;
@@ -47,7 +47,7 @@ impl Install {
         let network = move |body: &str, _| {
             let reports = body.lines().map(|line| serde_json::from_str(line).unwrap());
             server.lock().unwrap().extend(reports);
-            Answer::Status(204)
+            Response::Status(204)
         };
         let computer = Computer::new(1, MONDAY - WEEK, Arc::new(network));
         let this = Self { computer, received };

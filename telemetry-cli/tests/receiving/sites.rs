@@ -3,7 +3,7 @@
 use std::sync::{Arc, mpsc};
 
 use serde_json::{Value, json};
-use telemetry_core::__simulation::{Answer, Computer};
+use telemetry_core::__simulation::{Computer, Response};
 use telemetry_core::review::folder_of;
 use telemetry_core::{App, Outcome};
 use telemetry_format::report::Site;
@@ -20,7 +20,7 @@ fn place(runs: &[(&'static str, &[Site])]) -> Place {
     let (receiver, stored) = mpsc::channel();
     let network = move |body: &str, _| {
         receiver.send(format!("{}\n", body.trim_end())).unwrap();
-        Answer::Status(204)
+        Response::Status(204)
     };
     let computer = Computer::new(1, (MONDAY - DAY).into(), Arc::new(network));
     let first: (_, &[_]) = ("0.1.0", &[]);

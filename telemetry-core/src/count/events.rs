@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
 use super::combinations::Combinations;
-use super::tally::{Groups, Plan, Tallies};
+use super::tally::{Groups, Tallies, TallyPlan};
 use super::usage::Counts;
 use crate::contain::lock;
 use crate::shape::{Recorder, Shape, Telemetry, Token};
@@ -75,7 +75,7 @@ impl Events {
             &[]
         };
         let plans = if const { E::SHAPE.has_tallies() } {
-            Plan::of_events(E::SHAPE)
+            TallyPlan::of_events(E::SHAPE)
         } else {
             &[]
         };
@@ -85,7 +85,7 @@ impl Events {
         }
     }
 
-    fn count(&self, mut tape: &[Token], plans: &[Option<Plan>], takes_snapshot: bool) {
+    fn count(&self, mut tape: &[Token], plans: &[Option<TallyPlan>], takes_snapshot: bool) {
         let own = self
             .shards
             .get(SHARD.get())
@@ -138,7 +138,7 @@ impl Events {
 
     /// The events since the last call. Snapshots are among them only if they were taken whole.
     pub(crate) fn drain(&self, has_snapshots: bool) -> Counts {
-        let plans = Plan::of_events(self.shape);
+        let plans = TallyPlan::of_events(self.shape);
         let (mut tallies, mut snapshots) = (Tallies::default(), Tallies::default());
         for shard in &self.shards {
             let taken = take(&mut *lock(&shard.0));

@@ -20,16 +20,16 @@ use crate::decide::variables::declared;
 use crate::decide::{Reason, Status};
 use crate::machine::Machine;
 use crate::outbox::{Memory, Outbox, Store};
-use crate::run::{self, Exit, OptOut, Plan, Run, Shared};
+use crate::run::{self, Exit, OptOut, Run, RunPlan, Shared};
 use crate::send::{Courier, Sent, Transport, Undelivered};
 use crate::{NoEvents, Telemetry};
 
 /// What a server does with a request's body, at a time in Unix seconds.
-pub type Network = Arc<dyn Fn(&str, u64) -> Answer + Send + Sync>;
+pub type Network = Arc<dyn Fn(&str, u64) -> Response + Send + Sync>;
 
 /// What a reporter hears back.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Answer {
+pub enum Response {
     /// An HTTP status.
     Status(u16),
     /// A status, and the seconds of a `Retry-After`.
@@ -47,8 +47,6 @@ pub struct Computer {
     pub name: String,
     /// The container that it is, if any. Its folder is on no volume.
     pub container: Option<String>,
-    /// Whether that container was started for the host.
-    pub owns_container: bool,
     /// Where reports go.
     pub endpoint: String,
     /// Whether its user takes only the survey.
@@ -81,7 +79,6 @@ impl Computer {
             facts: r#"{"arch":"x86_64","container":false,"cpus":"8..16","memory_gib":"16..32","os":"linux"}"#.to_owned(),
             name: "a".to_owned(),
             container: None,
-            owns_container: false,
             endpoint: "https://usage.example.com/v1/reports".to_owned(),
             is_survey: false,
             can_upload: true,
@@ -134,7 +131,7 @@ impl Computer {
         let (memory, folder) = view.outboxes(declaration);
         options.role = role.and_then(|role| declared(declaration.roles, role));
         options.deployment = deployment.map(str::to_owned);
-        let plan = Plan {
+        let plan = RunPlan {
             is_survey: self.is_survey,
             ..options.plan(declaration)
         };
@@ -344,10 +341,6 @@ impl Machine for View {
     fn container(&self) -> Option<String> {
         self.computer.container.clone()
     }
-
-    fn owns_container(&self) -> bool {
-        self.computer.owns_container
-    }
 }
 
 impl Store for View {
@@ -389,9 +382,9 @@ impl Transport for Link {
         let computer = &self.0.computer;
         let post = |_| (computer.network)(lines, computer.now());
         let (status, pause_s) = match self.0.act().map(post) {
-            Ok(Answer::Status(status)) => (status, None),
-            Ok(Answer::RetryAfter(status, seconds)) => (status, Some(seconds)),
-            Ok(Answer::None) | Err(_) => return Err(Undelivered::later("no answer came")),
+            Ok(Response::Status(status)) => (status, None),
+            Ok(Response::RetryAfter(status, seconds)) => (status, Some(seconds)),
+            Ok(Response::None) | Err(_) => return Err(Undelivered::later("no answer came")),
         };
         is_connected.store(true, Ordering::Relaxed);
         Undelivered::of_status(status, pause_s).map_or(Ok(()), Err)

@@ -14,7 +14,7 @@ use crate::decide::{Status, Variables};
 use crate::defaults::Defaults;
 use crate::http::parse_url;
 use crate::outbox::Outbox;
-use crate::run::{Driver, Gate, Keeper, OptOutWatch, Plan, Run, Shared, Stderr, Uploader};
+use crate::run::{Driver, Gate, Keeper, OptOutWatch, Run, RunPlan, Shared, Stderr, Uploader};
 use crate::send::{Courier, Endpoint};
 
 impl Options {
@@ -31,8 +31,8 @@ impl Options {
     }
 
     /// A plan for full reports that leave at once, which the caller adjusts.
-    pub(super) fn plan(&mut self, app: &Declaration) -> Plan {
-        Plan {
+    pub(super) fn plan(&mut self, app: &Declaration) -> RunPlan {
+        RunPlan {
             app: *app,
             is_survey: false,
             is_local: false,
@@ -48,7 +48,7 @@ impl Options {
     /// `None` if the system gives no random numbers.
     pub(super) fn run(
         &self,
-        plan: Plan,
+        plan: RunPlan,
         memory: Outbox,
         folder: Option<Outbox>,
         shared: &Arc<Shared>,
@@ -128,7 +128,7 @@ impl Options {
             let copy = outbox.copy_for_inspect(status.is_survey());
             folder = copy.ok().filter(|_| has_a_folder);
         }
-        let plan = Plan {
+        let plan = RunPlan {
             is_survey: status.is_survey(),
             is_local: status.inspecting || matches!(endpoint, Some(Endpoint::File(_))),
             is_inspecting: status.inspecting,

@@ -51,7 +51,7 @@ fn status(pid: &str) -> Option<Status> {
 }
 
 use self::system::exists;
-pub(crate) use self::system::{at_exit, host_name, is_first_or_its_child, may_write};
+pub(crate) use self::system::{at_exit, host_name, may_write};
 
 #[cfg(unix)]
 mod system {
@@ -59,11 +59,6 @@ mod system {
         // SAFETY: signal 0 is never delivered.
         let answer = unsafe { libc::kill(pid as libc::pid_t, 0) };
         answer == 0 || std::io::Error::last_os_error().raw_os_error() != Some(libc::ESRCH)
-    }
-
-    /// The first process of a container is its program, or a script or an init that starts it.
-    pub(crate) fn is_first_or_its_child() -> bool {
-        std::process::id() == 1 || std::os::unix::process::parent_id() == 1
     }
 
     pub(crate) fn host_name() -> String {
@@ -110,10 +105,6 @@ mod system {
                 std::io::Error::last_os_error().raw_os_error() != Some(ERROR_INVALID_PARAMETER)
             }
         }
-    }
-
-    pub(crate) fn is_first_or_its_child() -> bool {
-        false
     }
 
     pub(crate) fn host_name() -> String {

@@ -4,7 +4,7 @@ use std::io;
 
 use telemetry_format::check::{Checked, Checker};
 
-use super::entry::{Entry, Kind};
+use super::entry::{Entry, FileKind};
 use super::files::Outbox;
 use super::lock::{Locked, OwnFile, PATIENCE};
 use crate::machine::DAY_S;
@@ -28,14 +28,16 @@ impl Outbox {
         accepted: Option<&str>,
     ) -> io::Result<Option<Claim<'_>>> {
         let is_wanted = |entry: &Entry| {
-            self.is_for(entry) && entry.is_sealed() && (!only_answers || entry.kind == Kind::Answer)
+            self.is_for(entry)
+                && entry.is_sealed()
+                && (!only_answers || entry.kind == FileKind::Answer)
         };
         if !self.entries().unwrap_or_default().iter().any(is_wanted) {
             return Ok(None);
         }
         let mut locked = self.lock(PATIENCE)?;
         locked.tidy();
-        let claims = locked.select(&|entry| entry.kind == Kind::Claim);
+        let claims = locked.select(&|entry| entry.kind == FileKind::Claim);
         let claimed: String = claims
             .iter()
             .filter_map(|claim| self.read(claim).ok())
@@ -70,7 +72,7 @@ impl Outbox {
         Ok(Some(Claim {
             outbox: self,
             reports,
-            _file: self.own_file(Kind::Claim, &names)?,
+            _file: self.own_file(FileKind::Claim, &names)?,
         }))
     }
 
@@ -88,7 +90,7 @@ impl Outbox {
     /// The last reports that were sent, from old to new.
     pub(crate) fn log(&self) -> Vec<String> {
         let entries = self.entries().unwrap_or_default();
-        let sent = entries.iter().filter(|entry| entry.kind == Kind::Sent);
+        let sent = entries.iter().filter(|entry| entry.kind == FileKind::Sent);
         let reports = sent.filter_map(|entry| Some(self.read_sealed(entry).ok()?.json));
         reports.filter(|report| !report.is_empty()).collect()
     }
@@ -98,7 +100,7 @@ impl Outbox {
 fn passes(checker: &Checker, entry: &Entry, report: &str) -> bool {
     checker.check(report.as_bytes()).is_ok_and(|checked| {
         checked.json() == report
-            && matches!(checked, Checked::Answer(_)) == (entry.kind == Kind::Answer)
+            && matches!(checked, Checked::Answer(_)) == (entry.kind == FileKind::Answer)
     })
 }
 
@@ -140,11 +142,14 @@ impl Claim<'_> {
 impl Locked<'_> {
     fn log(&mut self, report: &Entry) -> io::Result<()> {
         // In the order of sending, whatever the clock does.
-        let last = self.entries.iter().rfind(|entry| entry.kind == Kind::Sent);
+        let last = self
+            .entries
+            .iter()
+            .rfind(|entry| entry.kind == FileKind::Sent);
         let next = last.map_or(0, |last| last.time.saturating_add(1));
         let sent = Entry {
             time: next.max(self.outbox.machine.now()),
-            ..report.as_kind(Kind::Sent)
+            ..report.as_kind(FileKind::Sent)
         };
         let store = &self.outbox.store;
         if self.outbox.is_folder && store.rename(&report.to_string(), &sent.to_string()).is_ok() {

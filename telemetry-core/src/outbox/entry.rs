@@ -5,9 +5,9 @@ use std::fmt;
 macro_rules! kinds {
     ($($(#[$doc:meta])* $kind:ident $word:literal,)*) => {
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-        pub(crate) enum Kind { $($(#[$doc])* $kind),* }
+        pub(crate) enum FileKind { $($(#[$doc])* $kind),* }
 
-        const KINDS: &[(Kind, &str)] = &[$((Kind::$kind, $word)),*];
+        const KINDS: &[(FileKind, &str)] = &[$((FileKind::$kind, $word)),*];
     };
 }
 
@@ -53,7 +53,7 @@ kinds! {
     Waited "waited",
     /// An exit that was a failure has waited on the day in the name, after another.
     WaitedAgain "waitedagain",
-    /// A daily tool has sent the runs of its folder's first ten minutes, or of its first hour.
+    /// A daily tool has sent the runs of its folder's first hour.
     Early "early",
     /// A try to send failed.
     Failed "failed",
@@ -75,7 +75,7 @@ pub(crate) struct Entry {
     pub(super) id: String,
     /// Each time that a run saves its counts, it makes a new file with the next revision.
     pub(super) revision: u64,
-    pub(crate) kind: Kind,
+    pub(crate) kind: FileKind,
     /// The start of the destination's digest.
     pub(super) destination: String,
     /// The start of the manifest's digest.
@@ -91,7 +91,7 @@ pub(super) fn short(digest: &str) -> String {
 impl Entry {
     pub(super) fn of_manifest(digest: &str) -> Self {
         Self {
-            kind: Kind::Manifest,
+            kind: FileKind::Manifest,
             destination: "0".to_owned(),
             manifest: short(digest),
             id: "0".to_owned(),
@@ -117,7 +117,7 @@ impl Entry {
         (entry.to_string() == name).then_some(entry)
     }
 
-    pub(super) fn as_kind(&self, kind: Kind) -> Self {
+    pub(super) fn as_kind(&self, kind: FileKind) -> Self {
         Self {
             kind,
             ..self.clone()
@@ -126,22 +126,22 @@ impl Entry {
 
     /// Whether the file holds something that has not been sent.
     pub(crate) fn waits(&self) -> bool {
-        (Kind::Report..=Kind::OldTotals).contains(&self.kind)
+        (FileKind::Report..=FileKind::OldTotals).contains(&self.kind)
     }
 
     /// Whether the file is ready to be sent.
     pub(crate) fn is_sealed(&self) -> bool {
-        (Kind::Report..=Kind::Answer).contains(&self.kind)
+        (FileKind::Report..=FileKind::Answer).contains(&self.kind)
     }
 
     /// Whether the file is one run's own file.
     pub(super) fn is_run(&self) -> bool {
-        matches!(self.kind, Kind::Running | Kind::Ended)
+        matches!(self.kind, FileKind::Running | FileKind::Ended)
     }
 
     /// Whether the file is an empty file that tells runs when to send.
     pub(super) fn is_sign(&self) -> bool {
-        (Kind::Day..=Kind::Upload).contains(&self.kind)
+        (FileKind::Day..=FileKind::Upload).contains(&self.kind)
     }
 
     /// Whether the file holds counts that are in no report yet.

@@ -7,7 +7,7 @@ use telemetry_format::json::digest;
 use telemetry_format::manifest::Manifest;
 use telemetry_format::sort;
 
-use super::entry::{Entry, Kind, short};
+use super::entry::{Entry, FileKind, short};
 use super::store::{Memory, Store};
 use crate::app::Declaration;
 use crate::machine::Machine;
@@ -45,8 +45,8 @@ fn entries(store: &dyn Store) -> io::Result<Vec<Entry>> {
 pub(crate) fn forget_waiting(store: &dyn Store, keeps_answers: bool) {
     for entry in entries(store).unwrap_or_default() {
         let goes = match entry.kind {
-            Kind::Answer | Kind::Draft => !keeps_answers,
-            Kind::Outcome | Kind::Dropped => true,
+            FileKind::Answer | FileKind::Draft => !keeps_answers,
+            FileKind::Outcome | FileKind::Dropped => true,
             _ => entry.waits(),
         };
         if goes {
@@ -87,7 +87,7 @@ impl Outbox {
         entry.destination == self.destination
     }
 
-    pub(super) fn entry(&self, kind: Kind, time: u64, id: &str) -> Entry {
+    pub(super) fn entry(&self, kind: FileKind, time: u64, id: &str) -> Entry {
         Entry {
             time,
             id: id.to_owned(),
@@ -99,7 +99,7 @@ impl Outbox {
     }
 
     /// A name that is of no manifest, so that all releases share the file.
-    pub(super) fn shared_entry(&self, kind: Kind, time: u64) -> Entry {
+    pub(super) fn shared_entry(&self, kind: FileKind, time: u64) -> Entry {
         Entry {
             manifest: "0".to_owned(),
             ..self.entry(kind, time, "0")
@@ -107,7 +107,7 @@ impl Outbox {
     }
 
     /// A new name that belongs to this process.
-    pub(super) fn own_entry(&self, kind: Kind) -> io::Result<Entry> {
+    pub(super) fn own_entry(&self, kind: FileKind) -> io::Result<Entry> {
         let id = self.machine.random_id().ok_or(ErrorKind::Unsupported)?;
         Ok(Entry {
             process: self.machine.process().to_owned(),
@@ -129,7 +129,7 @@ impl Outbox {
 
     /// A reader sees the old text or the new, whenever the process is killed.
     pub(super) fn replace(&self, name: &str, text: &str, synced: Synced) -> io::Result<()> {
-        let (store, draft) = (&self.store, self.own_entry(Kind::Draft)?.to_string());
+        let (store, draft) = (&self.store, self.own_entry(FileKind::Draft)?.to_string());
         store.create(&draft, text)?;
         let whole = match synced {
             Synced::Yes => store.sync(&draft),

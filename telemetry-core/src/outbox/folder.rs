@@ -6,7 +6,7 @@ use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
 #[cfg(unix)]
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::store::Store;
 use crate::os::{process, user};
@@ -129,28 +129,9 @@ impl Store for Folder {
     fn is_on_a_volume(&self) -> bool {
         let mounts = fs::read("/proc/self/mountinfo").unwrap_or_default();
         let path = self.path.canonicalize().unwrap_or_default();
-        is_on_a_volume(&path, &String::from_utf8_lossy(&mounts))
+        String::from_utf8_lossy(&mounts)
+            .lines()
+            .filter_map(|mount| mount.split(' ').nth(4))
+            .any(|place| place != "/" && path.starts_with(place.replace("\\040", " ")))
     }
-}
-
-/// A `tmpfs` ends with its container, and an `emptyDir` of Kubernetes with its pod.
-fn is_on_a_volume(path: &Path, mounts: &str) -> bool {
-    let holds_the_path = |mount: &&str| {
-        let place = mount.split(' ').nth(4).filter(|place| *place != "/");
-        place.is_some_and(|place| path.starts_with(place.replace("\\040", " ")))
-    };
-    let mount = mounts.lines().rfind(holds_the_path);
-    mount.is_some_and(|mount| !mount.contains(" - tmpfs ") && !mount.contains("~empty-dir/"))
-}
-
-#[cfg(test)]
-#[test]
-fn only_a_mount_that_outlives_its_container_is_a_volume() {
-    let mounts = r"1 0 0:1 / / rw - overlay overlay rw
-2 1 8:1 /var/lib/docker/volumes/a/_data /my\040data rw - ext4 /dev/sda1 rw
-3 2 0:2 / /my\040data/tmp rw - tmpfs tmpfs rw
-4 1 8:1 /var/lib/kubelet/pods/1/volumes/kubernetes.io~empty-dir/home /home rw - ext4 /dev/sda1 rw";
-    let paths = ["/root/a", "/my data/a", "/my data/tmp/a", "/home/a"];
-    let found = paths.map(|path| is_on_a_volume(path.as_ref(), mounts));
-    assert_eq!(found, [false, true, false, false]);
 }

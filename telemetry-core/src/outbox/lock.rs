@@ -6,9 +6,9 @@
 use std::io::{self, ErrorKind};
 use std::time::Duration;
 
-use super::entry::{Entry, Kind};
+use super::entry::{Entry, FileKind};
 use super::files::Outbox;
-use super::state::State;
+use super::state::FolderState;
 use crate::seal::Spent;
 
 /// How long a process waits for the lock, which others hold for a moment each.
@@ -19,7 +19,7 @@ const STALE_S: u64 = 120;
 /// The outbox while no other process can seal, add up or deliver.
 pub(crate) struct Locked<'a> {
     pub(super) outbox: &'a Outbox,
-    pub(crate) state: State,
+    pub(crate) state: FolderState,
     /// From old to new. Other runs go on making and removing their own.
     pub(super) entries: Vec<Entry>,
     /// The marks of the delivered and the waiting reports. They are read when a report first needs them.
@@ -37,7 +37,7 @@ impl Drop for OwnFile<'_> {
 }
 
 impl Outbox {
-    pub(super) fn own_file(&self, kind: Kind, text: &str) -> io::Result<OwnFile<'_>> {
+    pub(super) fn own_file(&self, kind: FileKind, text: &str) -> io::Result<OwnFile<'_>> {
         let entry = self.own_entry(kind)?;
         self.create(&entry, text)?;
         Ok(OwnFile(self, entry))
@@ -66,12 +66,12 @@ impl Outbox {
     }
 
     fn try_lock(&self) -> io::Result<Option<Locked<'_>>> {
-        let is_held = |entry: &Entry| entry.kind == Kind::Lock && !self.is_abandoned(entry);
+        let is_held = |entry: &Entry| entry.kind == FileKind::Lock && !self.is_abandoned(entry);
         // Look first: if every waiting process made a file, none in a crowd would ever be alone.
         if self.entries()?.iter().any(is_held) {
             return Ok(None);
         }
-        let file = self.own_file(Kind::Lock, "")?;
+        let file = self.own_file(FileKind::Lock, "")?;
         let entries = self.entries()?;
         if entries
             .iter()
@@ -83,7 +83,7 @@ impl Outbox {
             outbox: self,
             state: match self.is_folder {
                 true => self.state()?.ok_or(ErrorKind::NotFound)?,
-                false => State::default(),
+                false => FolderState::default(),
             },
             // The last holder may have been finishing while the first listing was made.
             entries: self.entries()?,

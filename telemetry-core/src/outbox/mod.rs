@@ -23,12 +23,12 @@ mod store;
 mod tidy;
 mod version_1;
 
-pub(crate) use self::entry::{Entry, Kind};
+pub(crate) use self::entry::{Entry, FileKind};
 pub(crate) use self::files::{Outbox, forget_waiting};
 pub(crate) use self::folder::Folder;
 pub(crate) use self::lock::PATIENCE;
 pub(crate) use self::place::place;
-pub(crate) use self::state::State;
+pub(crate) use self::state::FolderState;
 #[cfg(feature = "_simulation")]
 pub(crate) use self::store::Memory;
 pub(crate) use self::store::Store;

@@ -5,13 +5,15 @@ use std::io;
 use telemetry_format::diff::{Diff, Effect};
 use telemetry_format::text;
 
-use super::entry::{Entry, Kind, short};
+use super::entry::{Entry, FileKind, short};
 use super::files::{Outbox, Synced};
 use super::lock::PATIENCE;
-use super::state::TIME_TO_REFUSE_S;
+
+/// After a notice on a terminal, nothing leaves for this long, so that a person can say no.
+const TIME_TO_REFUSE_S: u64 = 600;
 
 pub(super) fn is_notice(entry: &Entry) -> bool {
-    matches!(entry.kind, Kind::Logged | Kind::Shown)
+    matches!(entry.kind, FileKind::Logged | FileKind::Shown)
 }
 
 impl Outbox {
@@ -45,7 +47,7 @@ impl Outbox {
     /// last notice. A log's notice does not count for a terminal.
     pub(crate) fn due_notice(&self, on_terminal: bool, is_survey: bool) -> Option<Vec<String>> {
         let mut notices = self.notices();
-        notices.retain(|notice| !on_terminal || notice.kind == Kind::Shown);
+        notices.retain(|notice| !on_terminal || notice.kind == FileKind::Shown);
         let own = short(&self.manifest.digest);
         if notices.iter().any(|notice| notice.manifest == own) {
             return None;
@@ -77,8 +79,8 @@ impl Outbox {
     /// user has been told. If not, the notice stays due.
     pub(crate) fn mark_notice_seen(&self, on_terminal: bool, show: impl FnOnce() -> bool) -> bool {
         let kind = match on_terminal {
-            true => Kind::Shown,
-            false => Kind::Logged,
+            true => FileKind::Shown,
+            false => FileKind::Logged,
         };
         let sign = Entry {
             destination: "0".to_owned(),
@@ -100,7 +102,7 @@ impl Outbox {
     pub(crate) fn held_until(&self, entries: &[Entry]) -> Option<u64> {
         let now = self.machine.now();
         let is_recent = |notice: &&Entry| {
-            notice.kind == Kind::Shown && now.abs_diff(notice.time) < TIME_TO_REFUSE_S
+            notice.kind == FileKind::Shown && now.abs_diff(notice.time) < TIME_TO_REFUSE_S
         };
         Some(entries.iter().rfind(is_recent)?.time + TIME_TO_REFUSE_S)
     }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use telemetry_format::manifest::Manifest;
 
-use super::entry::{Entry, Kind};
+use super::entry::{Entry, FileKind};
 use super::files::{Outbox, Synced};
 use super::lock::Locked;
-use super::state::State;
+use super::state::FolderState;
 use super::store::Memory;
 use crate::count::Usage;
 use crate::machine::DAY_S;
@@ -28,8 +28,8 @@ impl Outbox {
     /// `None` for a file that holds no counts, or cannot be read.
     fn unsent_events(&self, entry: &Entry) -> Option<u64> {
         match entry.kind {
-            Kind::Report | Kind::Marked => Some(self.read_sealed(entry).ok()?.events),
-            Kind::Running | Kind::Ended | Kind::Sum => {
+            FileKind::Report | FileKind::Marked => Some(self.read_sealed(entry).ok()?.events),
+            FileKind::Running | FileKind::Ended | FileKind::Sum => {
                 let usage = serde_json::from_str::<Usage>(self.read(entry).ok()?.lines().next()?);
                 Some(usage.ok()?.counts.total())
             }
@@ -38,9 +38,9 @@ impl Outbox {
     }
 
     /// The marks of the reports that were delivered. `None` if their file is damaged.
-    fn delivered_marks(&self, state: &State) -> io::Result<Option<Spent>> {
+    fn delivered_marks(&self, state: &FolderState) -> io::Result<Option<Spent>> {
         let mut marks = state.counted_day.map(Spent::on).unwrap_or_default();
-        match self.read(&self.shared_entry(Kind::Spent, 0)) {
+        match self.read(&self.shared_entry(FileKind::Spent, 0)) {
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             text => match serde_json::from_str(&text?) {
                 Ok(delivered) => marks.merge(delivered),
@@ -51,13 +51,13 @@ impl Outbox {
     }
 
     pub(super) fn write_delivered_marks(&self, marks: &Spent) -> io::Result<()> {
-        let name = self.shared_entry(Kind::Spent, 0).to_string();
+        let name = self.shared_entry(FileKind::Spent, 0).to_string();
         self.replace(&name, &serde_json::to_string(marks)?, Synced::Yes)
     }
 
     fn with_waiting_marks(&self, mut spent: Spent, entries: &[Entry]) -> io::Result<Spent> {
         for entry in entries {
-            if entry.kind == Kind::Marked && self.is_for(entry) {
+            if entry.kind == FileKind::Marked && self.is_for(entry) {
                 spent.merge(self.read_sealed(entry)?.marks);
             }
         }
@@ -111,7 +111,7 @@ impl Locked<'_> {
         manifest: &Manifest,
     ) -> io::Result<Sealed> {
         let mut usage = usage.clone();
-        for dropped in self.select(&|entry| entry.kind == Kind::Dropped) {
+        for dropped in self.select(&|entry| entry.kind == FileKind::Dropped) {
             // No run counts more, so a larger number is damage, and could overflow.
             let events = self.outbox.read(&dropped)?.parse::<u64>().ok();
             usage.counts.events.dropped += events.filter(|events| *events < 1 << 48).unwrap_or(0);
@@ -133,8 +133,8 @@ impl Locked<'_> {
     pub(crate) fn keep(&mut self, sealed: Sealed, source: &Entry) -> io::Result<()> {
         let entry = Entry {
             kind: match sealed.marks.is_empty() {
-                true => Kind::Report,
-                false => Kind::Marked,
+                true => FileKind::Report,
+                false => FileKind::Marked,
             },
             time: sealed.time,
             process: String::new(),
@@ -149,7 +149,7 @@ impl Locked<'_> {
         }
         // The next holder of the lock tries again.
         let _ = self.remove(source);
-        for dropped in self.select(&|entry| entry.kind == Kind::Dropped) {
+        for dropped in self.select(&|entry| entry.kind == FileKind::Dropped) {
             let _ = self.remove(&dropped);
         }
         Ok(())
@@ -158,7 +158,7 @@ impl Locked<'_> {
     /// Removes a file, and leaves the number of its unsent events for the next report.
     pub(super) fn discard(&mut self, entry: &Entry) -> io::Result<()> {
         let events = self.outbox.unsent_events(entry).unwrap_or(0);
-        let dropped = entry.as_kind(Kind::Dropped);
+        let dropped = entry.as_kind(FileKind::Dropped);
         if events > 0 && self.outbox.create(&dropped, &events.to_string()).is_ok() {
             self.add(dropped);
         }
@@ -175,7 +175,7 @@ impl Locked<'_> {
             .random_id()
             .zip(draw())
             .ok_or(ErrorKind::Unsupported)?;
-        let entry = outbox.entry(Kind::Answer, machine.now(), &id);
+        let entry = outbox.entry(FileKind::Answer, machine.now(), &id);
         outbox.replace(&entry.to_string(), &answer, Synced::Yes)
     }
 }

@@ -11,7 +11,7 @@ use telemetry_format::manifest::Manifest;
 use telemetry_format::report::OUTCOMES;
 use telemetry_format::sort;
 
-use super::entry::{Entry, Kind};
+use super::entry::{Entry, FileKind};
 use super::files::{Outbox, Synced};
 use super::lock::{Locked, PATIENCE};
 use super::state;
@@ -37,7 +37,7 @@ struct Sum {
 
 impl Outbox {
     /// The name of this run's file of that revision.
-    pub(crate) fn run_entry(&self, kind: Kind, usage: &Usage, revision: u64) -> Entry {
+    pub(crate) fn run_entry(&self, kind: FileKind, usage: &Usage, revision: u64) -> Entry {
         Entry {
             revision,
             process: self.machine.process().to_owned(),
@@ -60,10 +60,10 @@ impl Outbox {
 
     /// For a host whose reporter's thread has not got to the run's end in time.
     pub(crate) fn note_outcome(&self, session: &str, outcome: &str) {
-        let is_unended = |run: &Entry| run.kind == Kind::Running && run.id == session;
+        let is_unended = |run: &Entry| run.kind == FileKind::Running && run.id == session;
         if self.entries().unwrap_or_default().iter().any(is_unended) {
             let _ = self.create(
-                &self.entry(Kind::Outcome, self.machine.now(), session),
+                &self.entry(FileKind::Outcome, self.machine.now(), session),
                 outcome,
             );
         }
@@ -74,14 +74,14 @@ impl Outbox {
         let today = self.machine.today();
         let mut own = entries.iter().filter(|entry| self.is_for(entry));
         own.any(|entry| match entry.kind {
-            Kind::Running => entry.time < today && self.is_over(entry),
+            FileKind::Running => entry.time < today && self.is_over(entry),
             _ => entry.is_sealed() || (entry.is_unsealed() && entry.time < today),
         })
     }
 
     /// Whether a run has died before it could save its end.
     pub(crate) fn has_a_dead_run(&self, entries: &[Entry]) -> bool {
-        let mut runs = entries.iter().filter(|run| run.kind == Kind::Running);
+        let mut runs = entries.iter().filter(|run| run.kind == FileKind::Running);
         runs.any(|run| self.is_for(run) && self.is_over(run))
     }
 
@@ -111,7 +111,7 @@ impl Outbox {
     fn is_over(&self, run: &Entry) -> bool {
         let has_a_lease = || self.machine.now().saturating_sub(run.time) < LEASE_S;
         let is_running = || self.machine.is_running(&run.process);
-        run.kind == Kind::Ended || !is_running().unwrap_or_else(has_a_lease)
+        run.kind == FileKind::Ended || !is_running().unwrap_or_else(has_a_lease)
     }
 }
 
@@ -171,7 +171,7 @@ impl Locked<'_> {
 
     fn read_sums(&mut self) -> io::Result<Vec<Sum>> {
         let mut sums = Vec::new();
-        for entry in self.select(&|entry| entry.kind == Kind::Sum) {
+        for entry in self.select(&|entry| entry.kind == FileKind::Sum) {
             match serde_json::from_str(&self.read_and_remove_taken(&entry)?) {
                 Ok(usage) => sums.push(Sum {
                     entry,
@@ -226,12 +226,12 @@ impl Locked<'_> {
     }
 
     fn apply_noted_outcomes(&self, runs: &mut [(Entry, Usage)]) -> io::Result<()> {
-        if runs.iter().all(|(run, _)| run.kind == Kind::Ended) {
+        if runs.iter().all(|(run, _)| run.kind == FileKind::Ended) {
             return Ok(());
         }
         // A host may have noted an outcome since the lock was taken.
         let mut notes = self.outbox.entries()?;
-        notes.retain(|entry| entry.kind == Kind::Outcome);
+        notes.retain(|entry| entry.kind == FileKind::Outcome);
         for (run, usage) in runs {
             if let Some(note) = notes.iter().find(|note| note.id == run.id)
                 && let Ok(outcome) = self.outbox.read(note)
@@ -282,7 +282,7 @@ impl Locked<'_> {
                 entry: Entry {
                     time: day,
                     process: String::new(),
-                    ..run.as_kind(Kind::Sum)
+                    ..run.as_kind(FileKind::Sum)
                 },
                 usage,
                 taken: vec![run],

@@ -4,17 +4,15 @@ use std::io::{self, ErrorKind};
 
 use serde::{Deserialize, Serialize};
 
-use super::entry::{Entry, Kind};
+use super::entry::{Entry, FileKind};
 use super::files::{Outbox, Synced};
 use crate::machine::{DAY_S, HOUR_S, start_of_day};
 
 pub(super) const NAME: &str = "state.json";
 const VERSION: u64 = 2;
-/// After a notice on a terminal, nothing leaves for this long, so that a person can say no.
-pub(super) const TIME_TO_REFUSE_S: u64 = 600;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct State {
+pub(crate) struct FolderState {
     /// The version of the whole folder's format.
     state_version: u64,
     app: String,
@@ -29,8 +27,7 @@ pub(crate) struct State {
     pub(crate) has_declined: bool,
     /// When the period of the last answer to the survey ends.
     pub(crate) answered_until: Option<u64>,
-    /// A day whose day, week and month count as marked, whatever the destination: by version 1, or
-    /// by the container that this one may have replaced.
+    /// The last day that version 1 counted, whatever the destination.
     pub(super) counted_day: Option<u64>,
     /// In version 1: the manifests whose notice was shown, from new to old.
     #[serde(default, skip_serializing)]
@@ -44,17 +41,16 @@ struct Heading {
     app: Option<String>,
 }
 
-impl State {
+impl FolderState {
     /// Whether the folder has lasted an hour.
     pub(crate) fn is_install(&self, now: u64) -> bool {
         now.saturating_sub(self.created) >= HOUR_S
     }
 
-    /// When today the folder turned an hour old or, before that, ten minutes.
-    pub(crate) fn milestone(&self, now: u64) -> Option<u64> {
-        let times = [HOUR_S, TIME_TO_REFUSE_S].map(|age| self.created.saturating_add(age));
-        let today = start_of_day(now)..=now;
-        times.into_iter().find(|time| today.contains(time))
+    /// When the folder turned an hour old, if that was today.
+    pub(crate) fn became_install_today(&self, now: u64) -> Option<u64> {
+        let time = self.created.saturating_add(HOUR_S);
+        (start_of_day(now)..=now).contains(&time).then_some(time)
     }
 
     /// When the survey's next answer is drawn. A folder that is thrown away within a week has none.
@@ -67,7 +63,7 @@ impl State {
 impl Outbox {
     /// `None` for a folder that is new. The error is `Unsupported` for the folder of a later
     /// release or another program, and `InvalidData` for a damaged folder.
-    pub(crate) fn state(&self) -> io::Result<Option<State>> {
+    pub(crate) fn state(&self) -> io::Result<Option<FolderState>> {
         let text = match self.store.read(NAME) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             Err(error) if error.kind() == ErrorKind::InvalidData => String::new(),
@@ -89,7 +85,7 @@ impl Outbox {
 
     /// Makes the folder if it is missing, and brings it up to date. It takes no lock: processes
     /// that do this at once write the same. Gives the state, and the folder's files.
-    pub(crate) fn set_up(&self) -> io::Result<(State, Vec<Entry>)> {
+    pub(crate) fn set_up(&self) -> io::Result<(FolderState, Vec<Entry>)> {
         self.store.make()?;
         let (now, container) = (self.machine.now(), self.machine.container());
         // Listed first, so that the files of a process that has just set it up look like no damage.
@@ -98,19 +94,19 @@ impl Outbox {
             Err(error) if error.kind() == ErrorKind::InvalidData => None,
             found => found?,
         };
-        let mut state = found.clone().unwrap_or_else(|| State {
+        let mut state = found.clone().unwrap_or_else(|| FolderState {
             state_version: VERSION,
             app: self.manifest.app.clone(),
             created: now,
             container: container.clone(),
             // If the folder has files, its state is damaged or gone, and a recent answer may be forgotten.
-            answered_until: (entries.iter().any(|entry| entry.kind != Kind::Draft))
+            answered_until: (entries.iter().any(|entry| entry.kind != FileKind::Draft))
                 .then_some(now + 122 * DAY_S),
-            ..State::default()
+            ..FolderState::default()
         });
         if state.state_version < VERSION {
             // In version 1, a marked report counted its day even if the state did not say so yet.
-            let marked = entries.iter().rfind(|entry| entry.kind == Kind::Marked);
+            let marked = entries.iter().rfind(|entry| entry.kind == FileKind::Marked);
             state.counted_day = state
                 .counted_day
                 .max(marked.map(|entry| entry.time / DAY_S));
@@ -118,16 +114,9 @@ impl Outbox {
             state.container = container.clone();
             let _ = self.store.remove("state.lock");
         }
-        let is_in_a_new_container =
-            container.is_some() && (found.is_none() || state.container != container);
-        if is_in_a_new_container && !self.store.is_on_a_volume() {
+        if state.container != container && container.is_some() && !self.store.is_on_a_volume() {
             state.created = now;
-            if self.machine.owns_container() {
-                // Of a row of restarts, only the container that sees a period begin marks it.
-                state.counted_day = Some(now / DAY_S);
-            }
-            // A process that sets the folder up at the same moment keeps its signs.
-            for sign in entries.extract_if(.., |entry| found.is_some() && entry.is_sign()) {
+            for sign in entries.extract_if(.., |entry| entry.is_sign()) {
                 self.remove(&sign)?;
             }
         }
@@ -141,7 +130,7 @@ impl Outbox {
         Ok((state, entries))
     }
 
-    pub(super) fn write_state(&self, state: &State, synced: Synced) -> io::Result<()> {
+    pub(super) fn write_state(&self, state: &FolderState, synced: Synced) -> io::Result<()> {
         self.replace(NAME, &(serde_json::to_string_pretty(state)? + "\n"), synced)
     }
 }

@@ -2,7 +2,7 @@
 
 use telemetry_format::sort;
 
-use super::entry::{Entry, Kind, short};
+use super::entry::{Entry, FileKind, short};
 use super::lock::Locked;
 use super::notices::is_notice;
 use super::signs::MAX_PAUSE_S;
@@ -22,18 +22,23 @@ impl Locked<'_> {
         let is_too_old =
             |entry: &Entry| (now / DAY_S).saturating_sub(entry.time / DAY_S) > KEPT_DAYS;
         let (mut logged, mut notices) = (1.., 1..);
-        let runs = self.entries.iter().filter(|run| run.kind == Kind::Running);
+        let runs = self
+            .entries
+            .iter()
+            .filter(|run| run.kind == FileKind::Running);
         let runs = Vec::from_iter(runs.map(|run| run.id.clone()));
         self.remove_all(|entry| match entry.kind {
-            Kind::Outcome => !runs.contains(&entry.id),
-            Kind::Sent => logged.next() > Some(LOGGED_REPORTS),
-            Kind::Logged | Kind::Shown => notices.next() > Some(KEPT_NOTICES),
-            Kind::Draft | Kind::Lock | Kind::Claim => outbox.is_abandoned(entry),
-            Kind::Manifest | Kind::Spent | Kind::Dropped => false,
-            Kind::Day | Kind::Waited | Kind::WaitedAgain | Kind::Early | Kind::Failed => {
-                now.abs_diff(entry.time) > 2 * DAY_S
-            }
-            Kind::Paused => !(now..=now + MAX_PAUSE_S).contains(&entry.time),
+            FileKind::Outcome => !runs.contains(&entry.id),
+            FileKind::Sent => logged.next() > Some(LOGGED_REPORTS),
+            FileKind::Logged | FileKind::Shown => notices.next() > Some(KEPT_NOTICES),
+            FileKind::Draft | FileKind::Lock | FileKind::Claim => outbox.is_abandoned(entry),
+            FileKind::Manifest | FileKind::Spent | FileKind::Dropped => false,
+            FileKind::Day
+            | FileKind::Waited
+            | FileKind::WaitedAgain
+            | FileKind::Early
+            | FileKind::Failed => now.abs_diff(entry.time) > 2 * DAY_S,
+            FileKind::Paused => !(now..=now + MAX_PAUSE_S).contains(&entry.time),
             _ => is_too_old(entry),
         });
 
@@ -47,7 +52,9 @@ impl Locked<'_> {
             .chain(self.state.accepted.as_deref().map(short))
             .chain([short(&outbox.manifest.digest)])
             .collect();
-        self.remove_all(|entry| entry.kind == Kind::Manifest && !needed.contains(&entry.manifest));
+        self.remove_all(|entry| {
+            entry.kind == FileKind::Manifest && !needed.contains(&entry.manifest)
+        });
         self.make_room();
     }
 
@@ -67,14 +74,14 @@ impl Locked<'_> {
         let mut files = self.entries.clone();
         // Many runs at once must not push out what the finished ones have left.
         files.retain(|entry| match entry.kind {
-            Kind::Sent | Kind::Manifest | Kind::Spent => true,
+            FileKind::Sent | FileKind::Manifest | FileKind::Spent => true,
             _ => entry.waits() && !entry.is_run(),
         });
         let mut total: u64 = files.iter().map(bytes).sum();
         let turn = |entry: &Entry| match entry.kind {
-            Kind::Sent => Some(0),
-            Kind::Report => Some(1),
-            Kind::Marked | Kind::Sum => Some(2),
+            FileKind::Sent => Some(0),
+            FileKind::Report => Some(1),
+            FileKind::Marked | FileKind::Sum => Some(2),
             _ => None,
         };
         files.retain(|entry| turn(entry).is_some());

@@ -6,7 +6,7 @@ use std::io;
 
 use telemetry_format::json::Json;
 
-use super::entry::{Entry, Kind};
+use super::entry::{Entry, FileKind};
 use super::lock::Locked;
 use super::runs::listed_facts;
 use crate::seal::{Marker, Sealed};
@@ -14,16 +14,17 @@ use crate::seal::{Marker, Sealed};
 impl Locked<'_> {
     /// Makes a report of each dead session, run and day's totals.
     pub(super) fn migrate(&mut self, facts: &dyn Fn() -> String) -> io::Result<()> {
-        for totals in self.select(&|entry| entry.kind == Kind::OldTotals) {
+        for totals in self.select(&|entry| entry.kind == FileKind::OldTotals) {
             self.read_and_remove_taken(&totals)?;
         }
-        for old in self.select(&|entry| (Kind::OldSession..=Kind::OldTotals).contains(&entry.kind))
+        for old in
+            self.select(&|entry| (FileKind::OldSession..=FileKind::OldTotals).contains(&entry.kind))
         {
             if self.outbox.store.is_locked(&old.to_string()) {
                 continue;
             }
             let mut sealed = self.outbox.read_sealed(&old)?;
-            if old.kind != Kind::OldSession {
+            if old.kind != FileKind::OldSession {
                 sealed = self.finish_daily_report(&old, &sealed.json, facts)?;
             }
             self.keep(sealed, &old)?;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::schedule::{LONG_RUN, Run};
 use crate::machine::HOUR_S;
-use crate::outbox::{Entry, Kind, Outbox};
+use crate::outbox::{Entry, FileKind, Outbox};
 use crate::seal::Occasion;
 
 /// An uploader that has not finished after this long never will.
@@ -26,7 +26,7 @@ impl Run {
         let has_an_answer = self.plan.is_survey && self.prepare_answer();
         let (mut entries, is_session) = (self.entries(), self.keeper.usage.is_session);
         if let Some((folder, time)) = self.keeper.folder().zip(self.early_upload(&entries))
-            && folder.put_sign(Kind::Early, time)
+            && folder.put_sign(FileKind::Early, time)
         {
             self.seal_finished(u64::MAX);
             entries = self.entries();
@@ -40,7 +40,7 @@ impl Run {
             Some(folder) if is_daily => folder.has_backlog(&entries),
             // The day's first run may be offline every day.
             Some(folder) if !is_session => {
-                folder.signs(Kind::Failed, &entries).next().is_some()
+                folder.signs(FileKind::Failed, &entries).next().is_some()
                     && folder.has_backlog(&entries)
             }
             _ => is_session,
@@ -82,11 +82,15 @@ impl Run {
         folder.is_some_and(|folder| folder.has_backlog(entries))
     }
 
-    /// A daily tool's new user may never come back, so the day's runs leave at once when the
-    /// folder has lasted ten minutes, and again when it is an install. Gives the time of the sign.
+    /// A daily tool's new user may never come back, so the day's runs leave as soon as the folder
+    /// is an install. Any sooner, their values would get no marks. Gives the time of the sign.
     fn early_upload(&self, entries: &[Entry]) -> Option<u64> {
-        let time = self.keeper.state.as_ref()?.milestone(self.machine.now())?;
-        let mut done = self.keeper.folder()?.signs(Kind::Early, entries);
+        let time = self
+            .keeper
+            .state
+            .as_ref()?
+            .became_install_today(self.machine.now())?;
+        let mut done = self.keeper.folder()?.signs(FileKind::Early, entries);
         let is_due = self.plan.app.daily.is_some()
             && !self.plan.is_survey
             && done.all(|done| done != time)
@@ -108,7 +112,7 @@ impl Run {
         self.note_time();
         self.collect_counts(true);
         self.keeper.usage.end_as(outcome);
-        if self.keeper.save(Kind::Ended) {
+        if self.keeper.save(FileKind::Ended) {
             if self.keeper.usage.is_session {
                 self.seal_finished(self.machine.today());
             }
@@ -142,8 +146,8 @@ impl Run {
             return true;
         };
         let is_failure = matches!(self.shared.outcome(), Some("error" | "panic"));
-        folder.put_todays_sign(Kind::Waited, entries)
-            || (is_failure && folder.put_todays_sign(Kind::WaitedAgain, entries))
+        folder.put_todays_sign(FileKind::Waited, entries)
+            || (is_failure && folder.put_todays_sign(FileKind::WaitedAgain, entries))
     }
 
     fn daily_exit(&self, entries: &[Entry]) -> Exit {
@@ -166,7 +170,7 @@ impl Run {
 
     /// Says whether this run is to start the uploader. Of several runs, only one is.
     fn take_upload_turn(&self, entries: &[Entry]) -> bool {
-        let put_sign = |folder: &Outbox| folder.put_sign(Kind::Upload, self.machine.now());
+        let put_sign = |folder: &Outbox| folder.put_sign(FileKind::Upload, self.machine.now());
         self.may_send_at_exit(entries)
             && !self.has_upload_aged(0..HOUR_S, entries)
             && self.keeper.folder().is_some_and(put_sign)
@@ -174,15 +178,15 @@ impl Run {
 
     /// Whether an uploader was started so many seconds ago, and has not finished.
     fn has_upload_aged(&self, age_s: Range<u64>, entries: &[Entry]) -> bool {
-        let mut started = self.keeper.memory.signs(Kind::Upload, entries);
+        let mut started = self.keeper.memory.signs(FileKind::Upload, entries);
         started.any(|time| age_s.contains(&self.machine.now().abs_diff(time)))
     }
 
     /// Once a day, a run sends what no uploader could.
     pub(crate) fn exit_without_uploader(&self) -> Exit {
         match self.keeper.folder() {
-            Some(folder) if folder.put_todays_sign(Kind::Day, &[]) => {
-                folder.remove_signs(Kind::Upload);
+            Some(folder) if folder.put_todays_sign(FileKind::Day, &[]) => {
+                folder.remove_signs(FileKind::Upload);
                 if !self.plan.is_survey {
                     self.seal_finished(self.machine.today());
                 }

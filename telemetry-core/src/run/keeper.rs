@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::app::Declaration;
 use crate::count::Usage;
 use crate::machine::start_of_day;
-use crate::outbox::{Entry, Kind, Outbox, State};
+use crate::outbox::{Entry, FileKind, FolderState, Outbox};
 use crate::seal::Occasion;
 
 /// How long a run waits for the lock. The run can seal later, and the host may end at any moment.
@@ -19,7 +19,7 @@ pub(crate) struct Keeper {
     /// Whether or not it can be used.
     pub(super) folder: Option<Outbox>,
     /// The folder's state, once the folder has been set up.
-    pub(super) state: Option<State>,
+    pub(super) state: Option<FolderState>,
     /// The file that has the run's counts, and its size.
     file: Option<(Entry, usize)>,
     revision: u64,
@@ -87,11 +87,11 @@ impl Keeper {
     }
 
     pub(super) fn has_saved_the_end(&self) -> bool {
-        matches!(&self.file, Some((entry, _)) if entry.kind == Kind::Ended)
+        matches!(&self.file, Some((entry, _)) if entry.kind == FileKind::Ended)
     }
 
     /// Says whether the folder took the counts.
-    pub(super) fn save(&mut self, kind: Kind) -> bool {
+    pub(super) fn save(&mut self, kind: FileKind) -> bool {
         let Some(file) = self.write_next_file(kind, None) else {
             return false;
         };
@@ -99,7 +99,7 @@ impl Keeper {
         true
     }
 
-    fn write_next_file(&mut self, kind: Kind, usage: Option<&Usage>) -> Option<(Entry, usize)> {
+    fn write_next_file(&mut self, kind: FileKind, usage: Option<&Usage>) -> Option<(Entry, usize)> {
         self.revision += 1;
         let folder = self.folder().filter(|_| !self.is_taken_over)?;
         let usage = usage.unwrap_or(&self.usage);
@@ -156,11 +156,11 @@ impl Keeper {
         // First, so that a week's marks are on its earliest reports. What fails is tried next time.
         let _ = locked.seal_finished(start_of_day(now), app);
         let sealed = locked.seal(&self.usage, occasion, &outbox.manifest)?;
-        let source = outbox.run_entry(Kind::Running, &self.usage, self.revision);
+        let source = outbox.run_entry(FileKind::Running, &self.usage, self.revision);
         let rest = self.usage.after_report(now);
         let next = match occasion {
             Occasion::Stop => None,
-            _ => self.write_next_file(Kind::Running, Some(&rest)),
+            _ => self.write_next_file(FileKind::Running, Some(&rest)),
         };
         if let Err(error) = locked.keep(sealed, &source) {
             self.remove_file(next);

@@ -21,7 +21,7 @@ pub(crate) use self::exit::Exit;
 pub(crate) use self::hooks::{count_panics, finish_at_exit};
 pub(crate) use self::keeper::Keeper;
 pub(crate) use self::notice::{Gate, HostsNotice};
-pub(crate) use self::schedule::{BeforeReport, Plan, Run};
+pub(crate) use self::schedule::{BeforeReport, Run, RunPlan};
 pub(crate) use self::shared::{OptOut, Shared};
 pub(crate) use self::stderr::Stderr;
 pub(crate) use self::uploader::{Uploader, end_upload, upload};

@@ -11,7 +11,7 @@ use crate::capture::Recording;
 use crate::contain;
 use crate::count::{Config, Ending, Tallies};
 use crate::machine::{DAY_S, Machine, start_of_day};
-use crate::outbox::{Entry, Kind, Outbox, PATIENCE};
+use crate::outbox::{Entry, FileKind, Outbox, PATIENCE};
 use crate::seal::{self, Occasion};
 use crate::send::Sent;
 
@@ -24,7 +24,7 @@ const FIRST_RETRY: Duration = Duration::from_secs(1);
 pub(crate) type BeforeReport = Box<dyn FnMut(&Arc<Shared>) + Send>;
 
 /// What was decided at the start.
-pub(crate) struct Plan {
+pub(crate) struct RunPlan {
     pub(crate) app: Declaration,
     pub(crate) is_survey: bool,
     /// Whether reports go to a file, for which no exit waits long.
@@ -42,7 +42,7 @@ pub(crate) struct Plan {
 }
 
 pub(crate) struct Run {
-    pub(crate) plan: Plan,
+    pub(crate) plan: RunPlan,
     pub(super) keeper: Keeper,
     pub(super) shared: Arc<Shared>,
     pub(super) machine: Arc<dyn Machine>,
@@ -79,7 +79,7 @@ enum Sending {
 }
 
 impl Run {
-    pub(crate) fn new(plan: Plan, keeper: Keeper, shared: Arc<Shared>) -> Self {
+    pub(crate) fn new(plan: RunPlan, keeper: Keeper, shared: Arc<Shared>) -> Self {
         Self {
             machine: Arc::clone(&keeper.memory.machine),
             heartbeat_due_s: plan.heartbeat.first_s,
@@ -236,7 +236,7 @@ impl Run {
     pub(super) fn become_session_if_due(&mut self, is_first_moment: bool) {
         let is_days_first = |folder: &Outbox| {
             let entries = self.entries();
-            self.may_send_at_exit(&entries) && folder.put_todays_sign(Kind::Day, &entries)
+            self.may_send_at_exit(&entries) && folder.put_todays_sign(FileKind::Day, &entries)
         };
         let qualifies = || {
             self.plan.is_local
@@ -309,7 +309,7 @@ impl Run {
     }
 
     fn save(&mut self) {
-        self.is_unsaved = !self.keeper.save(Kind::Running);
+        self.is_unsaved = !self.keeper.save(FileKind::Running);
     }
 
     pub(super) fn add_up_if_crowded(&self, entries: &[Entry]) {
@@ -401,6 +401,6 @@ impl Run {
             self.keeper.state = folder.state().ok().flatten();
         }
         let mut entries = self.folder_entries().into_iter();
-        entries.any(|entry| entry.kind == Kind::Answer && folder.is_for(&entry))
+        entries.any(|entry| entry.kind == FileKind::Answer && folder.is_for(&entry))
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use crate::app::Declaration;
 use crate::os;
-use crate::outbox::{Kind, Outbox};
+use crate::outbox::{FileKind, Outbox};
 use crate::send::Courier;
 
 /// How to start the host's own program as the uploader.
@@ -31,7 +31,7 @@ pub(crate) fn end_upload(folder: &Outbox, is_complete: bool) {
     if !is_complete {
         folder.note_failure(None);
     }
-    folder.remove_signs(Kind::Upload);
+    folder.remove_signs(FileKind::Upload);
 }
 
 /// Makes the reports of the days before `until`, and sends all that waits. The error has the cause.

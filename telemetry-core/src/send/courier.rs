@@ -9,7 +9,7 @@ use telemetry_format::limits::MAX_REPORT_BYTES;
 
 use super::transport::{Transport, Undelivered, Verdict};
 use crate::contain;
-use crate::outbox::{Kind, Outbox};
+use crate::outbox::{FileKind, Outbox};
 
 /// What a new connection carries in its first round trip. Each further request may be twice as
 /// large, so that even a short wait on a slow link delivers something.
@@ -69,7 +69,7 @@ impl Courier {
                     for outbox in outboxes {
                         outbox.note_failure(pause_s);
                         if is_at_once {
-                            outbox.remove_signs(Kind::Waited);
+                            outbox.remove_signs(FileKind::Waited);
                         }
                     }
                 }
@@ -89,7 +89,7 @@ impl Courier {
         if sent.is_complete {
             outboxes
                 .iter()
-                .for_each(|outbox| outbox.remove_signs(Kind::Failed));
+                .for_each(|outbox| outbox.remove_signs(FileKind::Failed));
         }
         sent
     }

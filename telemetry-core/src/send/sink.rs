@@ -39,7 +39,7 @@ pub trait Sink: Send + 'static {
 pub enum SinkError {
     /// Another try may work. The report is kept for the next heartbeat or session.
     Temporary,
-    /// This report is given up. If its session still runs, the next counts its events as dropped.
+    /// This report is given up. The next report counts its events as dropped.
     Permanent,
 }
 

@@ -125,20 +125,22 @@ pub fn page(manifest: &Manifest) -> String {
 
 /// When an app makes reports, in words that follow its name.
 pub fn schedule(manifest: &Manifest, heartbeat_s: u64, slowest_s: u64) -> String {
+    let [first, slowest] = [heartbeat_s, slowest_s].map(|seconds| match seconds {
+        120.. if seconds % 60 == 0 => format!("{} minutes", seconds / 60),
+        _ => format!("{seconds} seconds"),
+    });
     let while_it_runs = match slowest_s == heartbeat_s {
-        true => format!("at most every {heartbeat_s} seconds while it runs"),
-        false => format!(
-            "after {heartbeat_s} seconds and then less often, down to every {slowest_s} seconds"
-        ),
+        true => format!("at most every {first} while it runs"),
+        false => format!("after {first} and then less often, down to every {slowest}"),
     };
     let session = format!("makes a report when it starts, {while_it_runs}, and when it stops");
     let added_up = "are added up on your machine, and sent when it runs on a later day";
     match (has_kind(manifest, "start"), has_kind(manifest, "daily")) {
         (true, true) => {
-            format!("{session}. Runs of under 10 seconds, but for the day's first, {added_up}")
+            format!("{session}. Runs of under 10 seconds, except the day's first, {added_up}")
         }
         (true, false) => session,
-        (false, _) => format!("counts its runs. They {added_up}, and up to twice on its first day"),
+        (false, _) => format!("counts its runs. They {added_up}, and once on its first day"),
     }
 }
 
@@ -274,7 +276,7 @@ fn envelope(manifest: &Manifest) -> String {
     let own: String = of_session.into_iter().chain(of_day).collect();
     let (roles, entries) = (one_of(&manifest.roles), one_of(&manifest.entries));
     format!(
-        "## In every report\n\n\
+        "## About the report itself\n\n\
          | Key | Value |\n|---|---|\n\
          | `app`, `version` | the program's name and version |\n\
          | `report_version`, `manifest_digest` | which format and which list of keys the report follows |\n\

@@ -229,7 +229,7 @@ impl Field {
         let values = self
             .allowed
             .iter()
-            .map(|values| format!(" One of: {}.", values.join(", ")));
+            .map(|values| format!(" Values: {}.", values.join(", ")));
         self.description.clone() + &values.collect::<String>()
     }
 

@@ -38,11 +38,11 @@ fn on_a_terminal_it_comes_before_the_host_prints_and_nothing_leaves_for_ten_minu
 fn a_daily_tool_is_heard_on_its_first_day_once_the_time_to_say_no_is_over() {
     let install = Install::of("daily");
     install.at(0).run(&format!("{YES} finish=ok"));
-    install.at(300);
+    install.at(3300);
     on_a_terminal(&install, "finish=ok");
-    install.at(800).run("finish=ok");
+    install.at(3800).run("finish=ok");
     assert_eq!(install.server.so_far().connections, 0);
-    install.at(1000).run("finish=ok");
+    install.at(4000).run("finish=ok");
     assert_eq!(runs(&install.received()), "ok=4");
 }
 

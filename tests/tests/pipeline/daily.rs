@@ -1,7 +1,7 @@
 //! A daily tool's runs are added up, and its uploader sends them.
 
 use serde_json::{Value, json};
-use telemetry_core::__simulation::Answer;
+use telemetry_core::__simulation::Response;
 use telemetry_core::Outcome;
 use telemetry_tests::install::{Event, release};
 use telemetry_tests::reporting::listed::{column, items};
@@ -63,14 +63,13 @@ fn a_days_runs_with_one_setup_are_one_report_of_exact_totals() {
 }
 
 #[test]
-fn someone_who_uses_it_on_one_day_only_is_heard_after_ten_minutes_and_counted_after_an_hour() {
+fn someone_who_uses_it_on_one_day_only_is_counted_after_an_hour() {
     let site = Site::new("daily", 1);
     for (minute, sent, marked) in [
         (0, "", ""),
-        (9, "", ""),
-        (10, "ok=3", ""),
+        (15, "", ""),
         (59, "", ""),
-        (200, "ok=2", "0:day 0:week:new 0:month"),
+        (200, "ok=4", "0:day 0:week:new 0:month"),
         (300, "", ""),
         (1440, "ok=1", ""),
         (1700, "", ""),
@@ -106,7 +105,7 @@ fn a_run_outlasts_another_release_and_starts_no_further_uploader() {
 fn a_failed_upload_is_not_tried_again_within_the_hour() {
     let site = Site::installed("daily");
     site.run();
-    site.server().answer = Answer::None;
+    site.server().answer = Response::None;
     site.at(noon(1)).run();
     site.server().answer = ONLINE;
     site.at(noon(1) + 3500).run();

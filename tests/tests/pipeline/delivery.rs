@@ -1,7 +1,7 @@
 //! A report stays until it is delivered, is refused as invalid, or is 100 days old.
 
 use serde_json::{Value, json};
-use telemetry_core::__simulation::Answer;
+use telemetry_core::__simulation::Response;
 use telemetry_core::Outcome;
 use telemetry_tests::install::Event;
 use telemetry_tests::reporting::listed::{column, items};
@@ -20,7 +20,7 @@ fn request_times(site: &Site) -> Vec<i64> {
 fn only_a_verdict_on_the_body_is_final() {
     for status in [302, 400, 401, 403, 404, 408, 413, 415, 422, 429, 500, 503] {
         let site = Site::installed("");
-        site.server().answer = Answer::Status(status);
+        site.server().answer = Response::Status(status);
         site.run();
         site.server().answer = ONLINE;
         site.upload();
@@ -37,7 +37,7 @@ fn only_a_verdict_on_the_body_is_final() {
 fn an_offline_host_catches_up_with_unchanged_reports_for_100_days() {
     for (day, arrives) in [(30, true), (100, true), (101, false)] {
         let mut site = Site::installed("");
-        site.server().answer = Answer::None;
+        site.server().answer = Response::None;
         site.run();
         let tried = site.server().requests[0].1.clone();
         site.server().answer = ONLINE;
@@ -51,7 +51,7 @@ fn an_offline_host_catches_up_with_unchanged_reports_for_100_days() {
 #[test]
 fn many_reports_share_a_request_and_the_first_request_is_small() {
     let site = Site::installed("");
-    site.server().answer = Answer::None;
+    site.server().answer = Response::None;
     (0..60).for_each(|day| _ = site.at(noon(day)).run());
     site.received();
     site.server().answer = ONLINE;
@@ -73,7 +73,7 @@ fn many_reports_share_a_request_and_the_first_request_is_small() {
 #[test]
 fn one_invalid_report_takes_no_other_with_it() {
     let site = Site::installed("");
-    site.server().answer = Answer::None;
+    site.server().answer = Response::None;
     for (day, outcome) in (0..).zip([Outcome::Ok, Outcome::Error, Outcome::Ok]) {
         end(site.at(noon(day)).start(), outcome);
     }
@@ -108,7 +108,7 @@ fn the_events_of_what_is_too_old_or_is_refused_later_count_as_dropped_once() {
     for release in ["", "daily"] {
         for (day, invalid) in [(101, None), (1, Some("\"error\""))] {
             let site = Site::installed(release);
-            site.server().answer = Answer::None;
+            site.server().answer = Response::None;
             for _ in 0..2 {
                 let run = site.start();
                 (0..7).for_each(|_| run.record(&search(1)));
@@ -130,7 +130,7 @@ fn the_events_of_what_is_too_old_or_is_refused_later_count_as_dropped_once() {
 #[test]
 fn while_nothing_can_be_delivered_a_days_heartbeats_are_merged() {
     for site in [Site::installed(""), Site::new("stateless", 1)] {
-        site.server().answer = Answer::Status(503);
+        site.server().answer = Response::Status(503);
         let mut run = site.start();
         for hour in 1..=48 {
             run.run_until(unix(noon(0) + hour * HOUR_S - 1));
@@ -150,7 +150,7 @@ fn while_nothing_can_be_delivered_a_days_heartbeats_are_merged() {
 #[test]
 fn retry_after_is_honoured_by_every_run() {
     let site = Site::installed("");
-    site.server().answer = Answer::RetryAfter(429, 12 * 3600);
+    site.server().answer = Response::RetryAfter(429, 12 * 3600);
     let mut run = site.start();
     run.run_until(unix(noon(0) + 5 * HOUR_S));
     let mut other = site.start();
@@ -165,7 +165,7 @@ fn retry_after_is_honoured_by_every_run() {
 #[test]
 fn a_410_stops_the_sending_for_30_days() {
     let site = Site::installed("");
-    site.server().answer = Answer::Status(410);
+    site.server().answer = Response::Status(410);
     (0..=31).for_each(|day| _ = site.at(noon(day)).run());
     assert_eq!(request_times(&site), [0, 30 * DAY_S]);
 }
@@ -180,7 +180,7 @@ fn what_is_read_back_is_checked_before_it_is_sent() {
         ("\"version\":\"1.0.0\"", "\"version\":\"1.0.0-CANARY\""),
     ] {
         let site = Site::installed("");
-        site.server().answer = Answer::None;
+        site.server().answer = Response::None;
         site.run();
         site.server().answer = ONLINE;
         let name = &site.files("marked-")[0];
@@ -195,7 +195,7 @@ fn what_is_read_back_is_checked_before_it_is_sent() {
 #[test]
 fn a_host_that_is_offline_for_good_stays_under_2_mib_and_keeps_its_marks() {
     let site = Site::installed("");
-    site.server().answer = Answer::None;
+    site.server().answer = Response::None;
     let mut most = 0;
     for number in 0..40 {
         let mut run = site.at(number * HOUR_S).start();

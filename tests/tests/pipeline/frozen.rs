@@ -8,7 +8,7 @@ use std::path::Path;
 use std::{env, fs};
 
 use serde_json::Value;
-use telemetry_core::__simulation::Answer;
+use telemetry_core::__simulation::Response;
 use telemetry_core::Outcome;
 use telemetry_format::report::Site as Place;
 use telemetry_tests::install::{Event, manifest};
@@ -116,8 +116,8 @@ fn fill(release: &'static str) -> Site {
     for (second, answer) in [
         (noon(-1), ONLINE),
         (noon(0), ONLINE),
-        (noon(1), Answer::None),
-        (noon(1) + 9, Answer::None),
+        (noon(1), Response::None),
+        (noon(1) + 9, Response::None),
     ] {
         site.server().answer = answer;
         for later in 0..if second > noon(1) { 34 } else { 1 } {

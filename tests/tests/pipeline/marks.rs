@@ -1,7 +1,7 @@
 //! An install marks each period, value and setup once, and an image or a crash loop is no install.
 
 use serde_json::{Value, json};
-use telemetry_core::__simulation::Answer;
+use telemetry_core::__simulation::Response;
 use telemetry_core::Outcome;
 use telemetry_tests::install::{Config, Event};
 use telemetry_tests::reporting::listed::column;
@@ -154,7 +154,7 @@ fn events_tallies_and_outcomes_are_marked() {
 fn a_refused_report_gives_its_marks_back() {
     for (status, monday) in [(403, NEW), (404, NEW), (422, "")] {
         let site = Site::installed("");
-        site.server().answer = Answer::Status(status);
+        site.server().answer = Response::Status(status);
         site.run();
         site.server().answer = ONLINE;
         site.at(noon(1)).run();
@@ -172,7 +172,7 @@ fn a_refused_report_gives_its_marks_back() {
 #[test]
 fn a_key_is_counted_even_if_the_report_with_its_first_value_was_refused() {
     let site = Site::installed("");
-    site.server().answer = Answer::None;
+    site.server().answer = Response::None;
     run_with(&site, noon(0), &config("triton"));
     run_with(&site, noon(1), &config("flashinfer"));
     site.server().answer = ONLINE;
@@ -188,7 +188,7 @@ fn a_key_is_counted_even_if_the_report_with_its_first_value_was_refused() {
 #[test]
 fn marks_and_reports_belong_to_an_endpoint() {
     let mut site = Site::installed("");
-    site.server().answer = Answer::None;
+    site.server().answer = Response::None;
     site.run();
     site.server().answer = ONLINE;
     let declared = std::mem::replace(
@@ -235,30 +235,6 @@ fn a_folder_from_an_image_is_only_as_old_as_its_container() {
         site.at(noon(1)).run();
         assert_eq!(marks(&site.received()), "1:day 1:week:new 1:month");
     }
-}
-
-#[test]
-fn a_service_that_gets_a_new_container_at_each_restart_is_one_install() {
-    let mut reports = Vec::new();
-    // From Friday noon to the next Tuesday noon, with a restart every eight hours.
-    for number in 0..12 {
-        let mut site = Site::new("", number);
-        site.computer.container = Some(number.to_string());
-        site.computer.owns_container = true;
-        let start = noon(4) + number as i64 * 8 * HOUR_S;
-        let mut run = site.at(start).start();
-        run.run_until(unix(start + 8 * HOUR_S));
-        end(run, Outcome::Terminated);
-        reports.extend(site.received());
-    }
-    assert_eq!(
-        marks(&reports),
-        "5:day 6:day 7:day 7:week:<4w 7:month 8:day"
-    );
-    assert_eq!(marks_of(&reports, "config", "eager"), json!([[true, 0, 0]]));
-    // The values of the other containers are those of runs outside any install.
-    reports.retain(|report| report.get("marks").is_some());
-    assert_eq!(timeline(&reports), "heartbeat@10 stop@240");
 }
 
 #[test]

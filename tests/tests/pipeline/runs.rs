@@ -1,7 +1,7 @@
 //! Which runs send and wait, and that each counts once however it ends.
 
 use serde_json::json;
-use telemetry_core::__simulation::Answer;
+use telemetry_core::__simulation::Response;
 use telemetry_core::Outcome;
 use telemetry_tests::install::Event;
 use telemetry_tests::reporting::listed::column;
@@ -80,7 +80,7 @@ fn with_a_young_folder_or_none_each_session_waits_and_sets_no_marks() {
 #[test]
 fn after_a_failed_try_no_exit_waits_for_an_hour() {
     let site = Site::new("", 1);
-    site.server().answer = Answer::None;
+    site.server().answer = Response::None;
     assert!(site.at(DAY_S - 600).run());
     site.server().answer = ONLINE;
     // It does not use up the new day's session either.
@@ -93,7 +93,7 @@ fn after_a_failed_try_no_exit_waits_for_an_hour() {
 fn a_tool_whose_first_run_of_each_day_is_offline_is_heard_and_waits_once() {
     let site = Site::installed("");
     for day in 0..3 {
-        site.server().answer = Answer::None;
+        site.server().answer = Response::None;
         site.at(noon(day)).run();
         site.server().answer = ONLINE;
         let waits = [60, 3700, 7400].map(|second| site.at(noon(day) + second).run());
@@ -108,7 +108,7 @@ fn many_large_runs_at_once_push_nothing_out() {
     let site = Site::installed("");
     site.run();
     site.run();
-    site.server().answer = Answer::None;
+    site.server().answer = Response::None;
     let mut many = Vec::from_iter((0..40).map(|_| site.start()));
     for run in &mut many {
         (0..400).for_each(|n| run.record(&Event::Wide { row: vec![n; 64] }));
@@ -250,7 +250,7 @@ fn another_processs_opt_out_does_not_silence_a_server_that_is_starting() {
 #[test]
 fn nothing_that_waited_leaves_after_an_opt_out() {
     let site = Site::installed("");
-    site.server().answer = Answer::None;
+    site.server().answer = Response::None;
     site.run();
     site.run();
     let mut other = site.start();

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use serde_json::Value;
-use telemetry_core::__simulation::Answer;
+use telemetry_core::__simulation::Response;
 use telemetry_core::Outcome;
 use telemetry_tests::install::Event;
 
@@ -111,10 +111,10 @@ impl Play {
         let mut server = self.site.server();
         if self.random.u8(..8) == 0 {
             let failures = [
-                Answer::None,
-                Answer::Status(403),
-                Answer::Status(503),
-                Answer::RetryAfter(429, 20_000),
+                Response::None,
+                Response::Status(403),
+                Response::Status(503),
+                Response::RetryAfter(429, 20_000),
             ];
             server.answer = self
                 .random

@@ -3,12 +3,12 @@
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde_json::Value;
-use telemetry_core::__simulation::{Answer, Computer, Process};
+use telemetry_core::__simulation::{Computer, Process, Response};
 use telemetry_core::Outcome;
 use telemetry_tests::install::{Config, Event, release};
 pub use telemetry_tests::install::{DAY_0, DAY_S, marks, runs, stored};
 
-pub const ONLINE: Answer = Answer::Status(204);
+pub const ONLINE: Response = Response::Status(204);
 pub const HOUR_S: i64 = 3600;
 
 pub type Run = Process<Config, Event>;
@@ -21,7 +21,7 @@ pub struct Site {
 }
 
 pub struct Server {
-    pub answer: Answer,
+    pub answer: Response,
     /// Whether it stores what it does not acknowledge.
     pub stores_anyway: bool,
     /// The time and body of each request.
@@ -33,7 +33,7 @@ pub struct Server {
 }
 
 impl Server {
-    fn take(&mut self, body: &str, time: u64) -> Answer {
+    fn take(&mut self, body: &str, time: u64) -> Response {
         self.requests.push((time as i64 - DAY_0, body.to_owned()));
         let is_invalid = |line: &str| {
             self.invalid.is_some_and(|text| line.contains(text))
@@ -42,7 +42,7 @@ impl Server {
         if body.lines().any(is_invalid) {
             self.refused
                 .extend((body.lines().count() == 1).then(|| body.to_owned()));
-            return Answer::Status(422);
+            return Response::Status(422);
         }
         if self.answer == ONLINE || self.stores_anyway {
             self.stored.extend(body.lines().map(str::to_owned));

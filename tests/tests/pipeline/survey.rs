@@ -1,7 +1,7 @@
 //! At the survey's level, one answer leaves in each period, and nothing else.
 
 use serde_json::json;
-use telemetry_core::__simulation::Answer;
+use telemetry_core::__simulation::Response;
 use telemetry_core::Outcome;
 use telemetry_tests::reporting::listed::column;
 
@@ -45,7 +45,7 @@ fn the_first_answer_comes_after_a_week_and_the_next_after_92_to_122_days() {
 #[test]
 fn an_answer_that_was_not_delivered_is_repeated_by_any_run_and_never_drawn_again() {
     let mut site = taking_the_survey("");
-    site.server().answer = Answer::None;
+    site.server().answer = Response::None;
     site.server().stores_anyway = true;
     (8..20).for_each(|day| _ = site.at(noon(day)).run());
     site.server().answer = ONLINE;

@@ -84,7 +84,7 @@ fn a_heartbeat_that_is_no_positive_number_is_ignored() {
         assert!(
             host.run("sink telemetry=status")
                 .stdout
-                .contains("after 600 seconds")
+                .contains("after 10 minutes")
         );
     }
     let endless = host().env(HEARTBEAT, u64::MAX.to_string());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 
 use fastrand::Rng;
-use telemetry_core::__simulation::{Answer, Computer};
+use telemetry_core::__simulation::{Computer, Response};
 
 use super::engine;
 use super::habits::{self, DAY, DAYS, END, Ending, HOUR, START, chance, pick};
@@ -93,12 +93,12 @@ pub(super) fn live(seed: u64, is_daily: bool) -> (Vec<Run>, Vec<String>) {
 fn computer(rng: &mut Rng, in_container: bool, receiver: Sender<String>) -> Computer {
     let network = move |body: &str, time: u64| {
         if OUTAGE.contains(&time) {
-            return Answer::Status(503);
+            return Response::Status(503);
         }
         let is_stored = time >= START && receiver.send(body.to_owned()).is_ok();
         match is_stored && !in_container && time < END && Rng::with_seed(time).u8(..50) == 0 {
-            true => Answer::None,
-            false => Answer::Status(204),
+            true => Response::None,
+            false => Response::Status(204),
         }
     };
     let mut computer = Computer::new(rng.u64(..), START, Arc::new(network));

@@ -5,7 +5,7 @@ use telemetry_format::json::Json;
 use telemetry_format::tally::{BUCKETS, bucket};
 
 use super::counted::{self, Measure, Pairs, Tally};
-use super::plan::{Plan, values};
+use super::plan::{TallyPlan, values};
 use super::steps::{self, Role, Visitor};
 use crate::shape::{Number, Token};
 use crate::sorted_map::SortedMap;
@@ -69,7 +69,7 @@ impl Total {
 }
 
 impl Group {
-    pub(super) fn new(plan: &Plan) -> Self {
+    pub(super) fn new(plan: &TallyPlan) -> Self {
         Self {
             count: 0,
             counters: vec![0; plan.size.0].into(),
@@ -78,7 +78,7 @@ impl Group {
     }
 
     #[inline]
-    pub(super) fn add(&mut self, plan: &Plan, tape: &[Token]) {
+    pub(super) fn add(&mut self, plan: &TallyPlan, tape: &[Token]) {
         self.count += 1;
         let mut counter = Counter {
             counters: &mut self.counters,
@@ -88,7 +88,7 @@ impl Group {
     }
 
     /// What the group of this number has counted.
-    pub(super) fn tally(&self, plan: &Plan, number: usize) -> Tally {
+    pub(super) fn tally(&self, plan: &TallyPlan, number: usize) -> Tally {
         let (mut by, mut fields) = (Vec::new(), SortedMap::default());
         for (key, role) in plan.table.keys.iter().zip(&plan.roles) {
             let name = || key.name.clone();

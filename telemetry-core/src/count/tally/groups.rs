@@ -6,7 +6,7 @@ use foldhash::fast::FixedState;
 
 use super::counted::Tallies;
 use super::group::Group;
-use super::plan::Plan;
+use super::plan::TallyPlan;
 use crate::shape::Token;
 
 /// More than fit into a report, so only an app that fails the review's check can have as many.
@@ -26,7 +26,7 @@ pub(crate) struct Groups {
 impl Groups {
     /// `None` if the event cannot be counted, which the review's check rules out.
     #[inline]
-    pub(crate) fn add(&mut self, variant: usize, plan: &Plan, tape: &[Token]) -> Option<()> {
+    pub(crate) fn add(&mut self, variant: usize, plan: &TallyPlan, tape: &[Token]) -> Option<()> {
         let key = (variant, plan.group_of(tape)?);
         if self
             .groups
@@ -48,7 +48,7 @@ impl Groups {
     }
 
     /// What the snapshots have counted, or what the other tallies have.
-    pub(crate) fn counted(&self, plans: &[Option<Plan>], are_snapshots: bool) -> Tallies {
+    pub(crate) fn counted(&self, plans: &[Option<TallyPlan>], are_snapshots: bool) -> Tallies {
         let tally = |((variant, number), group): &(Key, Group)| {
             let plan = plans[*variant].as_ref()?;
             (plan.is_snapshot == are_snapshots)
@@ -58,7 +58,7 @@ impl Groups {
     }
 
     /// Gives each snapshot that nothing was recorded for a count of 0.
-    pub(crate) fn add_empty_snapshots(snapshots: &mut Tallies, plans: &[Option<Plan>]) {
+    pub(crate) fn add_empty_snapshots(snapshots: &mut Tallies, plans: &[Option<TallyPlan>]) {
         for plan in plans.iter().flatten().filter(|plan| plan.is_snapshot) {
             if snapshots.iter().all(|tally| tally.name != plan.name) {
                 let empty = Group::new(plan).tally(plan, 0);

@@ -8,4 +8,4 @@ mod steps;
 
 pub(crate) use self::counted::{Measure, Tallies, Tally};
 pub(super) use self::groups::Groups;
-pub(super) use self::plan::Plan;
+pub(super) use self::plan::TallyPlan;

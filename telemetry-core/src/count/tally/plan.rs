@@ -7,7 +7,7 @@ use super::steps::{self, Role, Step, Visitor};
 use crate::shape::{Shape, Token};
 use crate::table::{Cache, Key, Table};
 
-pub(crate) struct Plan {
+pub(crate) struct TallyPlan {
     pub(super) name: &'static str,
     pub(crate) is_snapshot: bool,
     pub(super) table: &'static Table,
@@ -21,11 +21,11 @@ pub(crate) struct Plan {
     grouping: Option<Vec<Step>>,
 }
 
-impl Plan {
+impl TallyPlan {
     /// For each variant of an enum of events; `None` for a plain event.
     #[inline]
     pub(crate) fn of_events(shape: &'static Shape) -> &'static [Option<Self>] {
-        static PLANS: Cache<Vec<Option<Plan>>> = Cache::new();
+        static PLANS: Cache<Vec<Option<TallyPlan>>> = Cache::new();
         PLANS.get(shape, |shape| {
             let events = Table::of_events(shape).iter();
             events

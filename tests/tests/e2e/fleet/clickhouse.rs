@@ -6,7 +6,7 @@ use std::process::Command;
 use std::sync::{Arc, mpsc};
 
 use serde_json::{Value, json};
-use telemetry_core::__simulation::{Answer, Computer};
+use telemetry_core::__simulation::{Computer, Response};
 use telemetry_core::review::folder_of;
 use telemetry_core::testing::TestReporter;
 use telemetry_core::{App, Outcome, Telemetry};
@@ -34,7 +34,7 @@ fn installs<C: Telemetry, E: Telemetry>(
     let (receiver, requests) = mpsc::channel();
     let network = Arc::new(move |body: &str, _| {
         receiver.send(format!("{}\n", body.trim_end())).unwrap();
-        Answer::Status(204)
+        Response::Status(204)
     });
     for seed in 0..count {
         let computer = Computer::new(seed, 20_000 * DAY, network.clone());

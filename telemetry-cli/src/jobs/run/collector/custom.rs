@@ -94,7 +94,7 @@ pub(super) fn find_program(program: &Path, key: &str) -> Result<String> {
     let path = which::which(program).map_err(|_| {
         anyhow!(
             "no collector: `{}` is not an executable file, nor one on PATH. Install it, or set \
-             `collector.{key}`, {TURN_OFF}",
+             `collector.{key}`, or with `export = false` set `collector.built_in = true`, {TURN_OFF}",
             program.display()
         )
     })?;
