@@ -14,7 +14,7 @@ use crate::{Telemetry, contain};
 pub(crate) struct Defaults {
     /// A `fn() -> Option<C>`.
     make: fn(),
-    /// For that same `C`.
+    /// Calls that function, and knows its `C`.
     record: unsafe fn(fn()) -> Option<Recording>,
 }
 

@@ -98,7 +98,7 @@ impl<K, V> Deref for SortedMap<K, V> {
     }
 }
 
-/// Of pairs with distinct keys, in any order.
+/// The pairs must have distinct keys, and may come in any order.
 impl<K: Ord, V> From<Vec<(K, V)>> for SortedMap<K, V> {
     fn from(mut pairs: Vec<(K, V)>) -> Self {
         sort::by(&mut pairs, |one, other| one.0.cmp(&other.0));

@@ -27,7 +27,7 @@ pub enum Cell {
 #[derive(Debug)]
 pub struct Array {
     pub cells: Vec<Cell>,
-    /// Whether it, or an array in it, was cut.
+    /// Whether this array, or an array within it, was cut.
     pub(crate) cut: bool,
 }
 

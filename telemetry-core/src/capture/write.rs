@@ -13,9 +13,9 @@ pub(crate) struct Written {
     pub(super) keys: usize,
     /// The slots of the keys that the sanitizer dropped, in key order.
     pub(super) excluded: Vec<usize>,
-    /// Whether a sequence in it was cut.
+    /// Whether a sequence in the object was cut.
     pub(super) cut: bool,
-    /// Whether values were dropped to make it fit.
+    /// Whether values were dropped to make the object fit.
     pub(super) shrunk: bool,
 }
 

@@ -18,7 +18,8 @@ use crate::table::Table;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Combinations {
-    /// It holds up to twice the bounds, so that a combination that comes late can prove common.
+    /// Holds up to twice the bounds until a report is made, so that a late but common combination
+    /// stays.
     counts: SortedMap<Combination, u64>,
     bytes: usize,
     pub(crate) dropped: u64,
@@ -54,12 +55,12 @@ impl Combinations {
         }
     }
 
-    /// With those that were dropped.
+    /// The number of events, including the dropped events.
     pub(super) fn total(&self) -> u64 {
         self.counts.values().sum::<u64>() + self.dropped
     }
 
-    /// A name comes once for each of its combinations.
+    /// The events' names, each repeated for each of its combinations.
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         self.counts.keys().map(|(name, _)| name.as_str())
     }
@@ -69,7 +70,8 @@ impl Combinations {
         sort::by(&mut entries, |(one, few), (other, many)| {
             (&one.0, Reverse(few)).cmp(&(&other.0, Reverse(many)))
         });
-        // Each entry waits in line by the share of the bounds that its variant would have with it.
+        // Entries are ranked by the share of the bounds that their variant would take if they were
+        // kept.
         let mut line: Vec<(usize, usize, Combination, u64)> = Vec::with_capacity(entries.len());
         let (mut share, mut frame) = (0, 0);
         for (combination, count) in entries {

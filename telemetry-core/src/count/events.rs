@@ -22,7 +22,8 @@ const MAX_TOKENS: usize = 8192;
 
 thread_local! {
     static SHARD: Cell<usize> = const { Cell::new(usize::MAX) };
-    /// Kept for its buffer. It is taken out while in use, as a `with` function may record too.
+    /// A buffer to reuse. It is taken out while in use, since a `with` function may record an event
+    /// too.
     static RECORDER: Cell<Option<Box<Recorder>>> = const { Cell::new(None) };
 }
 
@@ -38,7 +39,7 @@ pub(crate) struct Events {
 #[repr(align(128))]
 struct Padded(Mutex<Shard>);
 
-/// Chosen collisions can cost no more than a scan of one bounded shard.
+/// A fast hash is safe here: crafted collisions cost at most a scan of one bounded shard.
 type Tapes = HashMap<Box<[Token]>, u64, foldhash::fast::FixedState>;
 
 #[derive(Default)]
@@ -68,7 +69,7 @@ impl Events {
     pub(crate) fn record<E: Telemetry>(&self, event: &E, takes_snapshot: bool) {
         let kept = RECORDER.try_with(Cell::take).ok().flatten();
         let mut recorder = kept.unwrap_or_else(|| Box::new(Recorder::new()));
-        // An empty tape is no event's, so it is counted as dropped.
+        // No real event has an empty tape, so an empty tape is counted as a dropped event.
         let tape = if recorder.record_value(event) {
             &recorder.tape[..]
         } else {

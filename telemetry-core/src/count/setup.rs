@@ -1,4 +1,4 @@
-//! What a run is run with.
+//! The version, role, entry and config of a run.
 
 use serde::{Deserialize, Serialize};
 use telemetry_format::json::{self, Json};
@@ -27,7 +27,7 @@ pub(crate) struct Config {
 }
 
 impl Setup {
-    /// Tells it from the install's other setups. It stays in the folder.
+    /// Tells this setup from the install's other setups. The value is never sent.
     pub(crate) fn digest(&self) -> String {
         let meta = self.config.as_ref().map(|config| &*config.meta);
         let parts = [
@@ -64,7 +64,7 @@ impl Config {
     }
 }
 
-/// A key under a variant that only one of the two has is no choice of the user's.
+/// A key that only the config or only the default has, as under a variant, is no override.
 fn overrides(cell: &Cell, default: &Cell) -> bool {
     match (cell, default) {
         (Cell::Absent, _) | (_, Cell::Absent) | (Cell::Excluded, Cell::Excluded) => false,

@@ -15,7 +15,7 @@ pub(crate) struct Usage {
     pub(crate) deployment: String,
     /// Whether the run makes reports of its own. Otherwise it is added up with others.
     pub(crate) is_session: bool,
-    /// That of the next report.
+    /// The next report's `seq`.
     pub(crate) seq: u64,
     /// Whether an earlier report of the session has this config.
     pub(crate) is_config_reported: bool,
@@ -28,7 +28,7 @@ pub(crate) struct Usage {
     pub(crate) counts: Counts,
     /// The panics in the session's earlier reports.
     pub(crate) earlier_panics: u64,
-    /// How the runs ended. One that is still running stands here as `lost`.
+    /// How the runs ended. A run that is still going is saved as `lost`, in case it is killed.
     pub(crate) endings: SortedMap<Ending, u64>,
 }
 
@@ -36,7 +36,7 @@ pub(crate) struct Usage {
 pub(crate) struct Counts {
     pub(crate) events: Combinations,
     pub(crate) tallies: Tallies,
-    /// The latest, if any were taken.
+    /// The latest snapshots, if any were taken.
     pub(crate) snapshots: Option<Tallies>,
     pub(crate) panics: u64,
     pub(crate) sites: Sites,
@@ -50,7 +50,7 @@ pub(crate) struct Ending {
 }
 
 impl Usage {
-    /// What is left for the next report, once one has been made of this.
+    /// The usage with which the next report starts, once this usage has been reported.
     pub(crate) fn after_report(&self, now: u64) -> Self {
         Self {
             seq: self.seq + 1,
@@ -62,7 +62,7 @@ impl Usage {
         }
     }
 
-    /// In place of `lost`, as which a run stands while it goes on.
+    /// Replaces the outcome `lost`, which a run has until it ends.
     pub(crate) fn end_as(&mut self, outcome: &str) {
         for (mut ending, runs) in std::mem::take(&mut self.endings) {
             outcome.clone_into(&mut ending.outcome);
@@ -87,7 +87,7 @@ impl Counts {
         self.sites.merge(later.sites);
     }
 
-    /// How many events it stands for. Snapshots are no events.
+    /// The number of events that were counted, without snapshots.
     pub(crate) fn total(&self) -> u64 {
         let tallied = self.tallies.iter().map(|tally| tally.count);
         tallied.fold(self.events.total(), u64::saturating_add)

@@ -51,7 +51,7 @@ impl SecureRandom for Telling<&'static dyn SecureRandom> {
     }
 }
 
-/// The same provider, with the same random numbers. It takes 16 bytes for good.
+/// The same provider, which now tells when it is asked for random numbers. This leaks 16 bytes.
 pub(super) fn telling(provider: &CryptoProvider) -> Arc<CryptoProvider> {
     Arc::new(CryptoProvider {
         secure_random: Box::leak(Box::new(Telling(provider.secure_random))),

@@ -21,7 +21,8 @@ impl Roots {
         };
         let mozilla = webpki_root_certs::TLS_SERVER_ROOT_CERTS;
         let mut system = rustls_native_certs::load_native_certs().certs;
-        // Most are Mozilla's again, and a copy would stay in the host's memory.
+        // Most of the system's roots repeat Mozilla's, and each copy would stay in the host's
+        // memory.
         system.retain(|root| !mozilla.contains(root));
         let system = system
             .iter()
@@ -42,7 +43,8 @@ pub fn certificates(pem: &[u8]) -> Vec<Certificate<'static>> {
     items.filter_map(certificate).collect()
 }
 
-/// The one that the host has installed, else one that its build has. We never install any.
+/// The provider that the host has installed, or else one that is built in. We never install a
+/// provider.
 pub(super) fn provider() -> Option<Arc<CryptoProvider>> {
     let built_in = || built::aws_lc_rs().or_else(built::ring).map(Arc::new);
     CryptoProvider::get_default().cloned().or_else(built_in)

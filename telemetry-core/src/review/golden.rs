@@ -12,13 +12,13 @@ type Compare = fn(&str, &str) -> Result<Option<Diff>, ReadError>;
 
 /// What a folder should hold.
 pub struct Folder {
-    /// Where it is.
+    /// The folder's path.
     pub path: PathBuf,
     /// Each file's name and text.
     pub files: Vec<(String, String)>,
-    /// What is wrong with the declaration itself. While there is any, nothing is written.
+    /// The faults of the declaration itself. While there is any fault, nothing is written.
     pub faults: Vec<String>,
-    /// For the first file.
+    /// Explains how the first file differs in meaning.
     pub compare: Option<Compare>,
 }
 
@@ -57,7 +57,7 @@ impl Folder {
         }
     }
 
-    /// Writes the files. A left-over one may be the host's own, so it is named and not deleted.
+    /// Writes the files. Any other file may be the host's own, so it is named and not deleted.
     pub fn generate(&self) -> Outcome {
         if !self.faults.is_empty() {
             return Outcome::Finding(self.fault_lines());

@@ -35,7 +35,7 @@ pub(super) fn faults(app: &Declaration, manifest: &Manifest) -> Vec<String> {
     faults
 }
 
-/// The name is that of the folder in which users put their opt-out file.
+/// The app's name must suit a folder, since users put their opt-out file there.
 fn plain_name(app: &Declaration, faults: &mut Vec<String>) {
     if app.name.trim_matches(['.', ' ']).is_empty() || app.name.contains(['/', '\\', '\0']) {
         let name = app.name;
@@ -181,7 +181,7 @@ fn usable_questions(app: &Declaration, faults: &mut Vec<String>) {
     });
 }
 
-/// Otherwise no day would arrive, or messages would name a command that does not exist.
+/// With wrong arguments, no daily report would arrive, or messages would name a missing command.
 fn usable_uploader(app: &Declaration, faults: &mut Vec<String>) {
     let Some(arguments) = app.daily.map(|arguments| arguments.join(" ")) else {
         return;

@@ -11,9 +11,9 @@ use telemetry_format::{Kind, Scalar};
 use crate::app::Declaration;
 use crate::table::{Node, Table};
 
-/// For a report's own keys, its `meta`, `features` and `system`, and their marks.
+/// Bytes set aside for a report's own keys, its `meta`, `features` and `system`, and their marks.
 const FRAME_BYTES: usize = 10 << 10;
-/// For all of a plain event's entry but its name and fields.
+/// The bytes of a plain event's entry, apart from its name and fields.
 const EVENT_FRAME_BYTES: usize = r#"{"count":1000000,"fields":{},"name":""},"#.len();
 
 pub(super) fn faults(app: &Declaration, manifest: &Manifest, faults: &mut Vec<String>) {
@@ -118,7 +118,7 @@ fn combinations(node: &Node, table: &Table) -> u64 {
         Node::Scalar(..) | Node::Sequence(_) => u64::MAX,
         Node::Choice { slot, names, .. } => {
             let reducer = table.keys[*slot].reducer.as_deref().unwrap_or_default();
-            // An allowlist has one more for all that it lacks.
+            // An allowlist has one more value, which stands for everything that is not listed.
             names.len() as u64 + u64::from(!reducer.ends_with("bucket"))
         }
         Node::Option { inner, .. } => of(inner).saturating_add(1),

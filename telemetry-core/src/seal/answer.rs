@@ -8,7 +8,7 @@ use crate::capture::{Cell, Recording};
 use crate::machine::{DAY_S, Machine};
 use crate::table::Table;
 
-/// Nothing here but the answer itself depends on the config.
+/// Only the answer depends on the config; the choice of the question does not.
 pub(crate) fn answer(
     manifest: &Manifest,
     config: &Recording,

@@ -2,7 +2,7 @@
 
 use telemetry_format::survey::{OTHER_WEIGHT, TRUE_WEIGHT};
 
-/// Each number must be as likely as any other. `None` if there is none.
+/// Gives a uniformly random number, or `None` if the system has no source of randomness.
 pub(crate) struct Draws<F: FnMut() -> Option<u16>>(pub(crate) F);
 
 impl<F: FnMut() -> Option<u16>> Draws<F> {

@@ -15,13 +15,13 @@ use crate::sorted_map::SortedMap;
 /// Sets the marks of one report.
 pub(crate) struct Marker<'a> {
     before: &'a Spent,
-    /// The marks that it has set.
+    /// The marks that this report has set so far.
     pub(crate) set: Spent,
     /// The report's day, week and month.
     periods: [u64; 3],
 }
 
-/// Whether a run's config has a value that these marks lack. If so, they have it from now on.
+/// Adds the values of a run's config to these marks, and says whether any value was new.
 pub(crate) fn has_new_value(usage: &Usage, manifest: &Manifest, spent: &mut Spent) -> bool {
     let (mut values, mut marker) = (Values::default(), Marker::new(spent, usage.time));
     if let Some(config) = &usage.setup.config {
@@ -161,13 +161,13 @@ impl<'a> Marker<'a> {
         })
     }
 
-    /// Whether the week counts as marked, with values that are not known. It then takes no more.
+    /// Whether the week was marked but its values are unknown. No value is then marked that week.
     pub(super) fn is_week_closed(&self) -> bool {
         let week = self.periods[1];
         self.before.has_period(1, week) && self.before.values.get(&week).is_none()
     }
 
-    /// Each value of the key that is marked this week, after how many came before it.
+    /// Each value of the key that is marked this week, with the number of values before it.
     fn marked(&self, key: &str) -> impl Iterator<Item = &(u32, String)> {
         self.marks_of(key).flat_map(|marks| marks.iter())
     }

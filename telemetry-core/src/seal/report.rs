@@ -13,7 +13,7 @@ use super::values::Values;
 use crate::count::{Ending, Tally, Usage};
 use crate::machine::start_of_day;
 
-/// For the keys that are written after the room for `marks` has been worked out.
+/// Bytes set aside for the keys that are written after the room for `marks` has been worked out.
 const SPARE_BYTES: usize = 1024;
 
 /// Why a report is made.
@@ -45,13 +45,15 @@ pub(crate) struct Sealed {
     pub(crate) json: String,
     #[serde(skip)]
     pub(crate) time: u64,
-    /// They are spent while it waits, and for good once it is delivered.
+    /// The report's marks. They are spent while the report waits, and for good once it is
+    /// delivered.
     pub(crate) marks: Spent,
-    /// How many events are lost if it is given up.
+    /// How many events are lost if the report is given up.
     pub(crate) events: u64,
 }
 
-/// The report has the config unless an earlier one had it, and also if it has any mark.
+/// The report includes the config if no earlier report of the session did, or if the report has
+/// marks.
 pub(crate) fn seal(
     mut usage: Usage,
     occasion: Occasion,

@@ -5,7 +5,7 @@ use telemetry_format::sort;
 
 use crate::sorted_map::SortedMap;
 
-/// Of each kind of period. That reaches further back than a report can wait.
+/// How many days, weeks and months are remembered. That is longer than a report can wait.
 const KEPT_PERIODS: usize = 128;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -40,7 +40,7 @@ impl Spent {
         !self.was_new && self.values.is_empty() && self.periods.iter().all(Vec::is_empty)
     }
 
-    /// A period from before all that are kept counts as spent.
+    /// A period that is older than every remembered period counts as spent.
     pub(super) fn has_period(&self, kind: usize, period: u64) -> bool {
         let spent = &self.periods[kind];
         spent.contains(&period) || (spent.len() >= KEPT_PERIODS && spent.first() > Some(&period))

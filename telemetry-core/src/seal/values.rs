@@ -17,12 +17,12 @@ pub(super) struct Values {
 
 pub(super) struct Value {
     pub(super) json: String,
-    /// Whether the manifest lists it. Other values are marked only up to a cap.
+    /// Whether the manifest lists the value. Other values are marked only up to a cap.
     pub(super) is_listed: bool,
 }
 
 impl Values {
-    /// Outcomes are among them only if the report tells how runs ended.
+    /// The values include outcomes only if the report tells how runs ended.
     pub(super) fn of(usage: &Usage, has_endings: bool, manifest: &Manifest) -> Self {
         let (mut values, setup, counts) = (Self::default(), &usage.setup, &usage.counts);
         values.add(Section::Run, "version", quoted(&setup.version), false);

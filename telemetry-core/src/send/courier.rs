@@ -30,7 +30,7 @@ pub(crate) struct Courier {
 /// What became of one sending.
 #[derive(Default)]
 pub(crate) struct Sent {
-    /// Whether it went on until nothing was left.
+    /// Whether the sending went on until nothing was left.
     pub(crate) is_complete: bool,
     /// Why a report was not delivered, with the remedy.
     pub(crate) trouble: Option<String>,
@@ -124,7 +124,8 @@ impl Courier {
                     sent.trouble = Some(cause);
                     return Ok(End::Failed { pause_s });
                 }
-                // One of them may be at fault, or the server may take only one at a time.
+                // Try the reports singly: one may be at fault, or the server may take only one at a
+                // time.
                 Verdict::Invalid if reports.len() > 1 => room = 0,
                 Verdict::Invalid => {
                     sent.trouble = Some(cause);

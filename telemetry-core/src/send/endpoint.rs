@@ -34,7 +34,7 @@ impl Endpoint {
         std::path::absolute(path).ok().map(Self::File).map(Ok)
     }
 
-    /// With any secret in it.
+    /// The whole URL, including any secret.
     pub(crate) fn whole(&self) -> String {
         match self {
             Self::Http(route) => route.url().to_string(),

@@ -13,7 +13,7 @@ use ureq::tls::Certificate;
 use super::transport::{Transport, Undelivered, with_open_streams};
 use crate::http::{Client, Roots, Route, certificates};
 
-/// For each step of a request. No host waits for it.
+/// The time limit of each step of a request. A host's exit does not wait this long.
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// What the host adds to requests. It has no `Debug`, so that it cannot be printed.
@@ -51,7 +51,8 @@ impl HttpOptions {
 }
 
 pub(super) struct HttpTransport {
-    /// Until the first request, so that a run that sends nothing reads no certificates.
+    /// The client is made at the first request, so that a run that sends nothing reads no
+    /// certificates.
     unused: Option<(Route, Roots)>,
     client: Option<Client>,
     headers: HeaderMap,

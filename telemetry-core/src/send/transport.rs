@@ -13,13 +13,14 @@ pub(crate) trait Transport: Send {
     /// Delivers one report on each line. It sets `is_connected` once it has reached the destination.
     fn post(&mut self, lines: &str, is_connected: &Arc<AtomicBool>) -> Result<(), Undelivered>;
 
-    /// Nothing more waits. No later request may be linked to the earlier ones.
+    /// Closes the connection after the last report, so that a server cannot link later requests to
+    /// these.
     fn hang_up(&mut self) {}
 }
 
 pub(crate) struct Undelivered {
     pub(super) verdict: Verdict,
-    /// With the remedy, for a user who named the destination.
+    /// The cause and the remedy, for a user who named the destination.
     pub(super) cause: String,
 }
 

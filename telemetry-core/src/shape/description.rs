@@ -23,7 +23,7 @@ pub enum Form {
     Option(&'static Shape),
     Sequence {
         item: &'static Shape,
-        /// The order of a set or map means nothing, or tells of its keys.
+        /// The items are sorted, since the order of a set or map is random or reveals its keys.
         sorted: bool,
         length: Option<usize>,
     },

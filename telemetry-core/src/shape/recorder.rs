@@ -144,7 +144,7 @@ impl Recorder {
 }
 
 impl Token {
-    /// Its payload, or 0.
+    /// The token's payload, or 0.
     #[inline(always)]
     pub(crate) fn word(self) -> u64 {
         match self {

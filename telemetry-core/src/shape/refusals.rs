@@ -14,7 +14,8 @@ use std::time::{Instant, SystemTime};
 
 use super::{Item, Recorder, Shape, Telemetry};
 
-/// The subject of each condition. Were it the refused type, the general message would win.
+/// The type that each condition is about. With the refused type here, the general message would
+/// win.
 pub struct Refused;
 
 macro_rules! refuse {

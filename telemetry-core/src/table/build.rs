@@ -29,7 +29,8 @@ impl Table {
 
 fn root(shape: &'static Shape) -> Table {
     let mut builder = Builder::default();
-    // Most of a first capture's time goes to touching new memory, which growing would double.
+    // Reserve once: touching new memory is most of a first capture's time, and growing would double
+    // it.
     builder.keys.reserve(most_keys(shape));
     let (node, _) = builder.shape(shape, Place::root());
     Table::new(builder.keys, node, builder.mistakes)
@@ -239,7 +240,7 @@ impl Builder {
     fn variants(&mut self, shape: &'static Shape, slot: usize, place: &Place) -> Node {
         let variant = |(variant, members): (&'static Variant, _)| {
             let node = match flattened(variant, members) {
-                // Its variant takes the slot, in place of this one's name.
+                // The inner enum's variant takes the slot, in place of this variant's name.
                 Some(inner) => self.variants(inner, slot, place),
                 None => {
                     let mut inner = place.within(&place.prefix(), variant.name);

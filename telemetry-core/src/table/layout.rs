@@ -21,7 +21,7 @@ pub(crate) struct Table {
     pub(crate) collisions: Vec<[usize; 2]>,
     /// Room for a usual capture.
     pub(crate) capacity: usize,
-    /// What the declaration cannot mean, each with its remedy. The review fails on them.
+    /// The declaration's mistakes, each with its remedy. The review fails on them.
     #[cfg_attr(not(feature = "review"), expect(dead_code))]
     pub(crate) mistakes: Vec<String>,
 }
@@ -50,7 +50,7 @@ pub struct Name {
     /// As it was declared.
     pub text: String,
     pub(crate) json: String,
-    /// Among its key's allowed values. A flattened variant is none of them.
+    /// The position among the key's allowed values. A flattened variant has no position.
     pub(crate) position: Option<usize>,
 }
 

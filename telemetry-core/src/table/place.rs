@@ -26,12 +26,13 @@ pub(super) struct Place {
     pub(super) measures: Measures,
     pub(super) summary: Option<&'static str>,
     pub(super) survey: bool,
-    /// The notes on the value itself. The outermost wins, as it knows the use.
+    /// The notes on the value itself. The outermost field's notes win, since that field knows the
+    /// use.
     pub(super) notes: Notes,
     /// The notes of the nearest struct or enum that has them.
     pub(super) inherited: Notes,
     pub(super) origin: [&'static str; 3],
-    /// How many bytes of the key were something else in an earlier release, and what.
+    /// How many bytes at the key's start were renamed, and what they were in an earlier release.
     pub(super) was: Option<(usize, String)>,
 }
 

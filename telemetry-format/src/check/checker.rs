@@ -27,7 +27,7 @@ pub struct Checker {
 #[derive(Debug)]
 pub struct Report<'a> {
     json: Cow<'a, str>,
-    /// What it holds.
+    /// What the report holds.
     pub parts: Parts,
 }
 

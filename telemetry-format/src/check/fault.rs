@@ -9,7 +9,7 @@ use crate::text;
 /// is safe to log and to send back.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
-    /// Its kind.
+    /// The fault's kind.
     pub reason: Reason,
     message: String,
 }

@@ -67,7 +67,8 @@ pub struct Mark {
     /// For a tally: a position in that event's table.
     pub field: usize,
     pub value: Marked,
-    /// How many of its key were marked before it in the week. `None` if it was one of them.
+    /// How many values of the key were marked earlier in the week. `None` if this value was among
+    /// them.
     pub week: Option<u32>,
     /// Like `week`, but among the reports of this version.
     pub version: Option<u32>,
@@ -99,7 +100,7 @@ pub struct Capture {
     pub meta: Meta,
     /// Positions in the config's table. `None` if the report does not say.
     pub overridden: Option<Vec<usize>>,
-    /// The check leaves this empty. A reader may note here what it calls the capture.
+    /// The check leaves this empty. A reader may keep its own number for the capture here.
     pub number: OnceLock<u32>,
     pub(super) manifest: usize,
     /// The report in which it was first found, and where each of that report's keys is.
@@ -160,7 +161,7 @@ pub struct Tally {
 /// One of the figures that a tally has of a field.
 #[derive(Debug)]
 pub enum Measured {
-    /// How many have no value. It follows those that have one.
+    /// How many occurrences have no value. This figure follows the figures of the values.
     Rest(u64),
     /// A value and its count.
     Value(Span, u64),

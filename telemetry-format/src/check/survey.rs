@@ -16,7 +16,7 @@ pub struct Answered {
     pub question: usize,
     /// A position among that question's answers.
     pub answer: usize,
-    /// A repeat has the same one.
+    /// An answer that is sent twice has the same `session`.
     pub session: u128,
     /// Unix seconds, at the start of a day.
     pub time: u32,

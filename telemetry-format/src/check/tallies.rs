@@ -126,7 +126,7 @@ fn measured(
     Some(())
 }
 
-/// Steps over pairs of a value and its count, and says what they leave of `most`.
+/// Steps over pairs of a value and its count, and gives `most` less the sum of the counts.
 fn pairs<T>(
     cursor: &mut Cursor,
     mut most: u64,

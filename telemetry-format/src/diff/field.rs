@@ -11,7 +11,7 @@ use crate::sort;
 impl Diff {
     pub(super) fn fields(&mut self, place: &str, old: &[Field], new: &[Field]) {
         let mut pairs = paired(old, new, |field| &field.key);
-        // A new key takes the place of the one that it was, if that is gone.
+        // A key with `was` is compared with its old name, if no key has that name any more.
         for field in new {
             let position = |key| pairs.binary_search_by_key(&key, |(own, _)| *own);
             if let Some(was) = &field.was
@@ -155,7 +155,7 @@ fn allowed(subject: &mut Subject, old: &Field, new: &Field) {
     subject.values(rules, before, now);
 }
 
-/// One new edge tells apart values that were alike, however many others go.
+/// Any new edge widens, since it tells apart values that were alike, even if other edges go.
 fn buckets(subject: &mut Subject, before: &[String], now: &[String]) {
     let has_more =
         |one: &[&str], other: &[&str]| one.iter().any(|edge| other.binary_search(edge).is_err());

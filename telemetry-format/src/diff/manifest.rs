@@ -18,7 +18,7 @@ impl Diff {
         diff.delivery(old, new);
         diff.at("app", "manifest")
             .unknown(&old.unknown, &new.unknown);
-        // The digests follow from the rest, so on their own they tell of something unseen.
+        // The digests follow from the rest, so if only they differ, a change has gone unseen.
         let [before, now] = [old, new].map(|manifest| {
             let rest = Manifest {
                 schema_digest: String::new(),
@@ -158,7 +158,7 @@ impl Diff {
         }
     }
 
-    /// Where reports go, how often, and on whose word.
+    /// Compares where reports go, how often they go, and what consent they need.
     fn delivery(&mut self, old: &Manifest, new: &Manifest) {
         let rule = match new.endpoint {
             Some(_) => Rule::ENDPOINT_CHANGED,

@@ -10,7 +10,7 @@ use super::write::Json;
 use crate::sort;
 
 const MAX_DEPTH: usize = 32;
-/// That of `-0.0000012345678901234567`, the longest that a float needs.
+/// The length of `-0.0000012345678901234567`, the longest text that a float needs.
 const MAX_NUMBER_BYTES: usize = 25;
 
 /// Why text cannot be made canonical. It quotes nothing of the text.

@@ -111,7 +111,8 @@ pub fn quoted(text: &str) -> String {
 
 /// The order of keys and of sorted text: by UTF-16 code units.
 pub fn order(one: &str, other: &str) -> Ordering {
-    // It is that of UTF-8's bytes, but U+E000 to U+FFFF come last. These two bytes start them.
+    // UTF-16 sorts as UTF-8's bytes do, except that U+E000 to U+FFFF, which start with these bytes,
+    // come last.
     let rank = |byte: u8| (matches!(byte, 0xee | 0xef), byte);
     match one
         .bytes()

@@ -8,7 +8,7 @@ use crate::json::Json;
 /// What the JSON is for.
 #[derive(Clone, Copy)]
 pub(crate) struct View {
-    /// The manifest's.
+    /// The manifest's version.
     pub(crate) version: u64,
     /// A digest covers neither the notes nor itself.
     pub(crate) is_for_digest: bool,

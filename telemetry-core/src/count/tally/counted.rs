@@ -96,7 +96,7 @@ impl Measure {
 }
 
 impl Number {
-    /// It saturates.
+    /// The result stops at the type's bounds.
     fn plus(self, other: Self) -> Self {
         match (self, other) {
             (Self::Unsigned(one), Self::Unsigned(other)) => {

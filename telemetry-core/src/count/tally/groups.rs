@@ -9,7 +9,7 @@ use super::group::Group;
 use super::plan::TallyPlan;
 use crate::shape::Token;
 
-/// More than fit into a report, so only an app that fails the review's check can have as many.
+/// More groups than fit into a report. Only an app that fails the review's check can reach this.
 const MAX_GROUPS: usize = 8192;
 
 /// A variant, and a group's number.
@@ -19,7 +19,7 @@ type Key = (usize, usize);
 pub(crate) struct Groups {
     groups: Vec<(Key, Group)>,
     positions: HashMap<Key, usize, FixedState>,
-    /// That of the last event's group, which is most often the next one's too.
+    /// Where the last event's group is, since the next event usually has the same group.
     last: usize,
 }
 

@@ -15,9 +15,9 @@ pub(crate) struct TallyPlan {
     pub(super) roles: Vec<Role>,
     /// How many counters, and how many totals, a group has.
     pub(super) size: (usize, usize),
-    /// Lead to its counters. The first counter takes what is not to be counted.
+    /// The steps that find an event's counters. Values that must not count go to the first counter.
     pub(super) counting: Vec<Step>,
-    /// Lead to the parts of its group's number. `None` if groups or keys cannot be told apart.
+    /// The steps that find an event's group. `None` if groups or keys cannot be told apart.
     grouping: Option<Vec<Step>>,
 }
 
@@ -93,7 +93,7 @@ impl TallyPlan {
     }
 }
 
-/// Those of a key that is counted by value, in the order of their positions.
+/// The values of a key that is counted by value, in the order of their positions.
 pub(super) fn values(key: &Key) -> impl Iterator<Item = Json<'_>> {
     let names = key
         .allowed

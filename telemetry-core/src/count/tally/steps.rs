@@ -105,13 +105,13 @@ pub(super) fn of(node: &Node, roles: &[Role], aim: fn(Role, usize) -> Target) ->
             }
             return steps;
         }
-        // It does not compile in a tally.
+        // A tally with such a field does not compile.
         Node::Sequence(_) => return Vec::new(),
     }]
 }
 
 impl Step {
-    /// Whether any value leads to something.
+    /// Whether any value has a target.
     pub(super) fn has_target(&self) -> bool {
         let any = |steps: &Vec<Self>| steps.iter().any(Self::has_target);
         match self {
