@@ -151,6 +151,19 @@ fn the_last_scrape_comes_before_a_signal_and_after_the_job_and_its_failure_is_no
 }
 
 #[test]
+fn a_bad_line_on_a_later_page_is_a_loss() {
+    let site = Site::new("");
+    let port = serve(&site, "tokens 1\n");
+    let running = Run::start(&mut site.bare(&["--job-dir", "job", "--scrape", &port], WAITING));
+    wait_until("a scrape", || values(&site, "up").contains(&1.0));
+    fs::write(site.path("page"), "<html>\n").unwrap();
+    fs::write(site.path("done"), "").unwrap();
+    running.finish().exited(0);
+    let dropped = site.record("job/run.json")["dropped"].to_string();
+    assert!(dropped.contains("text format"), "{dropped}");
+}
+
+#[test]
 fn a_target_that_never_answers_or_is_not_understood_is_a_loss() {
     let site = Site::new("");
     let ports = format!("{},{}", serve(&site, "<html>\n"), site.ports[3]);

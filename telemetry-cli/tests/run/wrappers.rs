@@ -114,6 +114,16 @@ fn a_profiler_that_never_starts_the_job_is_a_failure() {
 }
 
 #[test]
+fn a_profiler_that_fails_after_the_job_is_a_loss() {
+    let site = Site::new("");
+    site.program("perf", &format!("{PROFILER}; \"$@\"; exit 3"));
+    let outcome = run(&mut site.command(&profile("perf", &[]), "true"));
+    outcome.said("may be incomplete");
+    let dropped = site.record("job/run.json")["dropped"].to_string();
+    assert!(dropped.contains("a part of the profile"), "{dropped}");
+}
+
+#[test]
 fn bad_options_and_a_missing_profiler_are_refused() {
     let site = Site::new("");
     for (name, options, words) in [

@@ -182,8 +182,8 @@ impl Profile {
         self.recorder().is_some()
     }
 
-    /// How the job ended, given how the profiler ended.
-    pub(super) fn ending(&self, profiler: Ending) -> Ending {
+    /// How the job ended, given how the profiler ended. Adds a failed profile to `dropped`.
+    pub(super) fn ending(&self, profiler: Ending, dropped: &mut Vec<String>) -> Ending {
         let record = self.record();
         let _ = fs::remove_file(self.record_path());
         let ended = format!("{} ended with {profiler}", self.profiler);
@@ -194,6 +194,7 @@ impl Profile {
         let job = profiler.with_code(code);
         if profiler.failed() && !job.failed() {
             warn(&format!("{ended}; its output may be incomplete"));
+            dropped.push(format!("perhaps a part of the profile, as {ended}"));
         }
         job
     }

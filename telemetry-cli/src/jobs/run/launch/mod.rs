@@ -187,15 +187,15 @@ fn run_job(
         None => SignalExempt::Nobody,
     };
     let mut ending = job.wait(signals, &mut sidecars, before_stop)?;
+    let mut dropped = Vec::new();
     if let Some(profile) = &plan.profile {
         // A profiler may leave before the job does, and with a code of its own.
         job.wait_while(signals, &sidecars, || profile.job_is_running());
-        ending = profile.ending(ending);
+        ending = profile.ending(ending, &mut dropped);
     }
     if let Some(observer) = &mut observer {
         observer.job_ended(ending, signals.asked_to_stop());
     }
-    let mut dropped = Vec::new();
     if sampler.is_some_and(|mut sampler| !sampler.stop()) {
         dropped.push("the later GPU samples, as the sampler failed".to_owned());
     }

@@ -6,8 +6,10 @@ mod targets;
 use std::collections::BTreeMap;
 use std::io::ErrorKind::ConnectionRefused;
 use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
@@ -31,8 +33,8 @@ struct TargetScraper {
     target: Target,
     interval: Option<Duration>,
     receiver: Arc<OtlpReceiver>,
-    /// Set by the first page that arrives: whether all of it was understood.
-    is_understood: OnceLock<bool>,
+    has_answered: AtomicBool,
+    has_bad_lines: AtomicBool,
 }
 
 impl Scraper {
@@ -42,7 +44,8 @@ impl Scraper {
                 target: target.clone(),
                 interval: config.interval_s.map(|seconds| seconds.0),
                 receiver: Arc::clone(receiver),
-                is_understood: OnceLock::new(),
+                has_answered: AtomicBool::new(false),
+                has_bad_lines: AtomicBool::new(false),
             });
             let (shared, (sender, orders)) = (Arc::clone(&watcher), mpsc::channel());
             thread::spawn(move || shared.run(&orders));
@@ -66,10 +69,12 @@ impl Scraper {
     pub(super) fn dropped(self) -> Vec<String> {
         let mut alike = BTreeMap::<_, Vec<_>>::new();
         for (watcher, _) in &self.watchers {
-            let fault = match watcher.is_understood.get() {
-                None => "no scrape succeeded",
-                Some(false) => "some lines are not in Prometheus's text format",
-                Some(true) => continue,
+            let fault = if !watcher.has_answered.load(Relaxed) {
+                "no scrape succeeded"
+            } else if watcher.has_bad_lines.load(Relaxed) {
+                "some lines are not in Prometheus's text format"
+            } else {
+                continue;
             };
             let Target { name, url, .. } = &watcher.target;
             alike.entry((name, fault)).or_default().push(url);
@@ -117,7 +122,8 @@ impl TargetScraper {
     fn deliver(&self, page: Option<&str>, times: Range<u64>) {
         let (batch, is_understood) = prometheus::batch(page, &self.target.resource, times);
         if page.is_some() {
-            self.is_understood.get_or_init(|| is_understood);
+            self.has_answered.store(true, Relaxed);
+            self.has_bad_lines.fetch_or(!is_understood, Relaxed);
         }
         self.receiver.deliver_own(DataKind::Metrics, &batch);
     }
