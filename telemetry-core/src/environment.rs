@@ -51,7 +51,8 @@ const AUTOMATION: &[&str] = &[
 /// The variable which shows that CI, a test runner or a package's build started this process.
 pub(crate) fn automation() -> Option<&'static str> {
     let is_set = |name: &str| env::var_os(name).is_some();
-    env::vars_os().find_map(|(name, value)| shows_automation(&name, &value, &is_set))
+    let found = env::vars_os().filter_map(|(name, value)| shows_automation(&name, &value, &is_set));
+    found.min_by_key(|name| AUTOMATION.iter().position(|known| known == name))
 }
 
 fn shows_automation(

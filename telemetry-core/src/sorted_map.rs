@@ -98,10 +98,11 @@ impl<K, V> Deref for SortedMap<K, V> {
     }
 }
 
-/// The pairs must have distinct keys, and may come in any order.
+/// The pairs may come in any order. Of a key that repeats, as in a damaged file, the first stays.
 impl<K: Ord, V> From<Vec<(K, V)>> for SortedMap<K, V> {
     fn from(mut pairs: Vec<(K, V)>) -> Self {
         sort::by(&mut pairs, |one, other| one.0.cmp(&other.0));
+        pairs.dedup_by(|one, other| one.0 == other.0);
         Self(pairs)
     }
 }

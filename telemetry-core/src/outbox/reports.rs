@@ -39,15 +39,12 @@ impl Outbox {
 
     /// The marks of the reports that were delivered. `None` if their file is damaged.
     fn delivered_marks(&self, state: &FolderState) -> io::Result<Option<Spent>> {
-        let mut marks = state.counted_day.map(Spent::on).unwrap_or_default();
         match self.read(&self.shared_entry(FileKind::Spent, 0)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {}
-            text => match serde_json::from_str(&text?) {
-                Ok(delivered) => marks.merge(delivered),
-                Err(_) => return Ok(None),
-            },
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                Ok(Some(state.counted_day.map(Spent::on).unwrap_or_default()))
+            }
+            text => Ok(serde_json::from_str(&text?).ok()),
         }
-        Ok(Some(marks))
     }
 
     pub(super) fn write_delivered_marks(&self, marks: &Spent) -> io::Result<()> {
@@ -157,6 +154,7 @@ impl Locked<'_> {
 
     /// Removes a file, and leaves the number of its unsent events for the next report.
     pub(super) fn discard(&mut self, entry: &Entry) -> io::Result<()> {
+        // A file that cannot be read must go too, or the folder would outgrow its bound.
         let events = self.outbox.unsent_events(entry).unwrap_or(0);
         let dropped = entry.as_kind(FileKind::Dropped);
         if events > 0 && self.outbox.create(&dropped, &events.to_string()).is_ok() {

@@ -163,7 +163,8 @@ impl Run {
     /// Whether a daily tool has to start the uploader as it begins. Some tools never get to their
     /// end, as they are always killed, or call `exec`, or on Windows `std::process::exit`.
     pub(super) fn needs_uploader_at_start(&self, entries: &[Entry]) -> bool {
-        (self.has_backlog(entries) || self.keeper.is_crowded(entries))
+        self.keeper.saved_at().is_some()
+            && (self.has_backlog(entries) || self.keeper.is_crowded(entries))
             && self.keeper.memory.has_a_dead_run(entries)
             && self.take_upload_turn(entries)
     }

@@ -162,7 +162,7 @@ impl<'a> Marker<'a> {
     }
 
     /// Whether the week was marked but its values are unknown. No value is then marked that week.
-    pub(super) fn is_week_closed(&self) -> bool {
+    fn is_week_closed(&self) -> bool {
         let week = self.periods[1];
         self.before.has_period(1, week) && self.before.values.get(&week).is_none()
     }

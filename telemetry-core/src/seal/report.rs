@@ -71,11 +71,7 @@ pub(crate) fn seal(
         let mut marker = Marker::new(spent, usage.time);
         let (first, age) = marker.periods(usage.time.saturating_sub(created));
         let values = Values::of(&usage, has_endings, manifest);
-        // Without `marks`, a reader shows the report's values as those of a run outside any install.
-        let values = match marker.is_week_closed() {
-            true => Json::Null,
-            false => marker.values(values, &usage.setup.version, room),
-        };
+        let values = marker.values(values, &usage.setup.version, room);
         let (setup, [setup_outcomes, setup_sites]) = match usage.setup.config {
             Some(_) => marker.setup(&usage, has_endings),
             None => (None, [Json::Null, Json::Null]),
