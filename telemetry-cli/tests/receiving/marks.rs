@@ -493,7 +493,7 @@ fn prepared() -> Config {
 }
 
 #[test]
-fn text_and_json_say_what_changed_with_the_last_release() {
+fn every_format_says_what_changed_with_the_last_release() {
     let runs = |number| {
         let config = if number < 20 { prepared() } else { usual() };
         let new = ended(run(&config, 13, &[]), "1.1.0", "ok");
@@ -509,6 +509,26 @@ fn text_and_json_say_what_changed_with_the_last_release() {
         json!([["prepare", false, 1.0, 0.5], ["prepare", true, 0.0, 0.5]])
     );
     assert_has(&place, "", &["from 0.0% to 50.0%"]);
+    assert_has(
+        &place,
+        "--format csv",
+        &["changes,prepare,after,true,,0.500000"],
+    );
+    assert_eq!(answer(&place, "--min-count 41").get("changes"), None);
+}
+
+#[test]
+fn a_release_that_fails_less_has_no_rise_outside_installs() {
+    let outcome = |fails| if fails { "error" } else { "ok" };
+    let new = (0..50).map(|number| ended(run(&usual(), 7, &[]), "1.1.0", outcome(number < 10)));
+    let old = |number| vec![ended(run(&usual(), 0, &[]), "1.0.0", outcome(number < 40))];
+    let place = fleet(100, old, &Vec::from_iter(new));
+    let errors = answer(&place, "")["last_release"]["failures"][0].take();
+    assert_eq!(errors["runs"][1]["count"], 10);
+    assert_eq!(
+        (&errors["rose"], errors.get("rose_outside")),
+        (&json!(false), None)
+    );
 }
 
 #[test]
@@ -522,6 +542,7 @@ fn a_week_that_has_just_begun_makes_no_share_fall() {
         };
         let page = fleet(30, runs, &[]).run("report a.jsonl --format html").out;
         assert_eq!(page.contains("fell from 100.0%"), has_fallen, "{last_day}");
+        assert_eq!(page.contains("until the week ends"), last_day == 14);
     }
 }
 

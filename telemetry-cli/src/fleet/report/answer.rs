@@ -48,7 +48,8 @@ pub(crate) struct FleetAnswer {
     /// If two releases say how their runs end.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) last_release: Option<LastRelease>,
-    /// How the shares of the last release differ from those of the one before. Not with `by`.
+    /// How the shares of the last release differ from those of the one before. Not with `by`, and
+    /// only if both releases reach `min_count`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) changes: Option<Comparison>,
     /// One for each outcome that is a failure, if any run had it.
@@ -105,6 +106,8 @@ pub(crate) struct Comparison {
     pub(crate) units: [u64; 2],
     /// The shares that moved by more than noise, from the largest move on.
     pub(crate) moves: Vec<Move>,
+    /// Whether more of the later part is of a week that has not ended. Falls then need more evidence.
+    pub(crate) is_unfinished: bool,
     /// The other shares that moved, in the same order.
     #[serde(skip)]
     pub(crate) noise: Vec<Move>,

@@ -6,6 +6,7 @@ use telemetry_format::report::ReportKey;
 
 use super::answer::{FleetAnswer, Survey, Unit, ValueUsage};
 use super::count::figures;
+use super::findings::failures::Release;
 use super::findings::trends::{self, Trends};
 use super::findings::{companions, crashes, failures, fingerprints};
 use super::keys::columns::Columns;
@@ -153,7 +154,11 @@ impl<'a> Query<'a> {
                     ValueUsage { value, usage }
                 }));
             } else {
-                let sides = last_two.map(|pair| pair.map(|(name, runs)| (name.to_string(), runs)));
+                let is_large =
+                    |pair: &[&Release; 2]| pair.iter().all(|one| counting.admits(&one.1));
+                let sides = last_two
+                    .filter(is_large)
+                    .map(|pair| pair.map(|(name, runs)| (name.to_string(), runs)));
                 answer.changes = sides.map(|sides| trends::compare(sides, &folds, counting));
                 trends = wants_trends.then(|| Trends::of(&selected, &releases, &folds, counting));
             }

@@ -88,6 +88,11 @@ impl Failure {
 }
 
 impl Comparison {
+    pub(crate) fn doubt(&self) -> Option<&'static str> {
+        let doubt = "A fall may not show until the week ends, as installs can still use a value.";
+        self.is_unfinished.then_some(doubt)
+    }
+
     /// Leaves out a flag's `false`, which mirrors its `true`, unless only the `false` clearly moved.
     pub(crate) fn without_mirrors<'a>(&self, moves: &'a [Move]) -> Vec<&'a Move> {
         let is_clear = |key: &str, flag: bool| {

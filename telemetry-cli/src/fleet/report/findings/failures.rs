@@ -81,8 +81,10 @@ pub(crate) fn compare(pair: [&Release; 2], counting: Counting) -> Option<LastRel
             }
             false => !lacks_installs && rose_in_runs(&|side| side.failed_runs[at]),
         };
-        let rose_outside =
-            !rose && (is_marked || lacks_installs) && rose_in_runs(&|side| side.failed_outside[at]);
+        let rose_outside = !rose
+            && (is_marked || lacks_installs)
+            && rose_in_runs(&|side| side.failed_runs[at])
+            && rose_in_runs(&|side| side.failed_outside[at]);
         Some(Failure {
             key: counting.columns.column_of(id).key.clone(),
             value: counting.columns.value(id),

@@ -104,6 +104,7 @@ pub(crate) fn compare(
     let [old_unfinished, new_unfinished] = sides
         .each_ref()
         .map(|(_, group)| unfinished_part(group, counting));
+    let unfinished = (new_unfinished - old_unfinished).max(0.0);
     let [
         (old_side, old_keys, old_draws),
         (new_side, new_keys, new_draws),
@@ -156,6 +157,11 @@ pub(crate) fn compare(
             draws: draws * key.base() as f64 / units as f64,
         });
         let (low, high) = intervals::difference(before, after, pairs.len());
+        // An install is in a week's base from its first report, but may use a setting only later.
+        let still_to_come = match new.section {
+            Section::System => 0.0,
+            _ => before.share * unfinished,
+        };
         Move {
             section: new.section,
             key: new.key.clone(),
@@ -163,8 +169,7 @@ pub(crate) fn compare(
             before: before.share,
             after: after.share,
             low,
-            // An install is in a week's base from its first report, but may use the value only later.
-            high: high + before.share * (new_unfinished - old_unfinished).max(0.0),
+            high: high + still_to_come,
         }
     };
     let size = |one: &Move| (one.after - one.before).abs();
@@ -177,6 +182,7 @@ pub(crate) fn compare(
         unit,
         units: [old_side.1, new_side.1],
         moves,
+        is_unfinished: unfinished > 0.0,
         noise,
     }
 }

@@ -5,8 +5,8 @@ use serde_json::Value;
 use telemetry_format::text::line;
 
 use crate::fleet::report::answer::{
-    Distribution, Fingerprints, FleetAnswer, LastRelease, Ratio, Section, Share, Survey, Unit,
-    Usage,
+    Comparison, Distribution, Fingerprints, FleetAnswer, LastRelease, Ratio, Section, Share,
+    Survey, Unit, Usage,
 };
 use crate::fleet::report::words::{bare, number};
 
@@ -70,6 +70,7 @@ pub(crate) fn render(answer: &FleetAnswer) -> Result<String> {
     let mut whole = about(answer);
     whole.extend(answer.usage.iter().flat_map(usage));
     whole.extend(answer.last_release.iter().flat_map(last_release));
+    whole.extend(answer.changes.iter().flat_map(changes));
     whole.extend(crashes(answer));
     whole.extend(answer.survey.iter().flat_map(survey));
     whole.extend(answer.fingerprints.iter().flat_map(fingerprints));
@@ -182,6 +183,14 @@ fn last_release(release: &LastRelease) -> Vec<Record<'_>> {
         records.extend(flags.map(|(row, _)| record(row, &release.versions[1])));
     }
     records
+}
+
+fn changes(comparison: &Comparison) -> impl Iterator<Item = Record<'_>> {
+    comparison.moves.iter().flat_map(|one| {
+        let record = |row| Record::new("changes", &one.key, row, &bare(&one.value));
+        [("before", one.before), ("after", one.after)]
+            .map(|(row, share)| record(row).sharing(share))
+    })
 }
 
 fn crashes(answer: &FleetAnswer) -> Vec<Record<'_>> {

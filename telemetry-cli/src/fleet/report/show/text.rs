@@ -131,10 +131,11 @@ fn changes(comparison: &Comparison) -> String {
         out += &format!("  {name:<44} from {before} to {after}\n");
     }
     match moves.len() {
-        0 => out + "  No share moved by more than noise.\n",
-        1..=MAX_ROWS => out,
-        all => format!("{out}  and {} more, in the JSON\n", all - MAX_ROWS),
+        0 => out += "  No share moved by more than noise.\n",
+        1..=MAX_ROWS => {}
+        all => out += &format!("  and {} more, in the other formats\n", all - MAX_ROWS),
     }
+    out + &String::from_iter(comparison.doubt().map(|doubt| format!("  {doubt}\n")))
 }
 
 fn failures(release: &LastRelease) -> String {

@@ -32,7 +32,7 @@ pub(super) fn render(
             h2 { "What changed with the last release?" }
             @if let Some(release) = release { (failures(release)) }
             @if let Some(comparison) = comparison { (changes(comparison, usage, controls)) }
-            @if release.is_none() && comparison.is_none() { p { "That needs two releases." } }
+            @if release.is_none() && comparison.is_none() { p { "That needs two releases, each with enough users." } }
         }
     }
 }
@@ -99,6 +99,7 @@ fn changes(comparison: &Comparison, usage: &Usage, controls: Controls) -> Markup
             ", beside the " (grouped(old_count)) " of " (old) ". "
             "There is a 95% chance that all the intervals are right"
             @if !comparison.unit.is_marked() { ", unless one user's restarts make up many of the deployments" } "."
+            @if let Some(doubt) = comparison.doubt() { " " (doubt) }
             @if smaller > 0 { " " (smaller) " smaller moves are left out; " code { "--by version" } " has all." }
         }
         @if !noise.is_empty() {

@@ -127,6 +127,7 @@ fn falling(comparison: &Comparison, usage: &Usage, trends: &Trends) -> Markup {
         p.note {
             @if top.is_empty() { "No share fell" } @else { "Shares that fell" }
             " by more than noise. Before: " (first) ". After: " (last) "."
+            @if let Some(doubt) = comparison.doubt() { " " (doubt) }
         }
         ul.falling { @for finding in top { (entry(finding)) } }
         @if !rest.is_empty() {
