@@ -154,7 +154,7 @@ impl Losses {
         let spans = self.spans_lost();
         let metric_exports = self.metric_exports.load(Relaxed) + late_exports;
         let metric_points = self.metric_points.load(Relaxed);
-        let context_of = lock(&self.cause).clone();
+        let noted = lock(&self.cause).clone();
         let otherwise = match self.overflowed.load(Relaxed) {
             0 => "they were still open or unsent at shutdown",
             _ => "the queue was full; turn off a group, or raise OTEL_BSP_MAX_QUEUE_SIZE",
@@ -165,7 +165,7 @@ impl Losses {
             metric_points,
             undeclared,
             cause: ([spans, metric_exports, metric_points] != [0; 3])
-                .then(|| context_of.unwrap_or(otherwise.to_owned())),
+                .then(|| noted.unwrap_or(otherwise.to_owned())),
         }
     }
 }

@@ -12,7 +12,6 @@ use std::{iter, thread};
 use anyhow::Result;
 
 use crate::jobs::run::folder;
-
 use crate::jobs::run::token::Token;
 
 /// A longer line is written in parts.
