@@ -123,7 +123,7 @@ pub(super) fn create_rotating(path: &Path) -> Result<File> {
     let create = |path: &Path| options.open(path);
     let extension = path.extension().unwrap_or_default().display();
     let numbered = |number| path.with_extension(format!("{number}.{extension}"));
-    let create_rotating = || loop {
+    let take_over = || loop {
         match create(path) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             created => return created,
@@ -136,7 +136,7 @@ pub(super) fn create_rotating(path: &Path) -> Result<File> {
             renamed => renamed?,
         }
     };
-    create_rotating().with_context(|| format!("cannot write {}", path.display()))
+    take_over().with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// The first number for which something can be created.

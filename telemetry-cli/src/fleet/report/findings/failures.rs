@@ -63,6 +63,7 @@ pub(crate) fn compare(pair: [&Release; 2], counting: Counting) -> Option<LastRel
             let of_all = |side: &ReleaseRuns| of_telling(side).diluted(side.part_that_tells(at));
             low(&of_all) > 0.0 && low(&of_telling) > 0.0
         };
+        let rose_in_all_runs = rose_in_runs(&|side| side.failed_runs[at]);
         let rose = match is_marked {
             true => {
                 let is_several = sides[1].weeks.values().any(|week| week.failed[at] > 1);
@@ -79,11 +80,11 @@ pub(crate) fn compare(pair: [&Release; 2], counting: Counting) -> Option<LastRel
                 (is_several && low(&|side| side.by_marks(at)) > 0.0)
                     || sides[1].weeks.values().any(rose_in)
             }
-            false => !lacks_installs && rose_in_runs(&|side| side.failed_runs[at]),
+            false => !lacks_installs && rose_in_all_runs,
         };
         let rose_outside = !rose
             && (is_marked || lacks_installs)
-            && rose_in_runs(&|side| side.failed_runs[at])
+            && rose_in_all_runs
             && rose_in_runs(&|side| side.failed_outside[at]);
         Some(Failure {
             key: counting.columns.column_of(id).key.clone(),

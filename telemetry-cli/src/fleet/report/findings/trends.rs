@@ -1,5 +1,7 @@
 //! The figures behind the page's questions: by release, by week, and how far shares moved.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use super::failures::Release;
@@ -95,20 +97,22 @@ pub(crate) fn compare(
     folds: &Folds,
     counting: Counting,
 ) -> Comparison {
-    let has_units = |(_, group): &(_, &Group)| !group.weeks(counting.unit).is_empty();
-    let unit = match sides.iter().all(has_units) {
-        true => counting.unit,
-        false => Unit::Deployments,
+    let weeks = sides
+        .each_ref()
+        .map(|(_, group)| group.weeks(counting.unit));
+    let (unit, weeks) = match weeks.iter().any(BTreeMap::is_empty) {
+        true => (Unit::Deployments, Default::default()),
+        false => (counting.unit, weeks),
     };
     let counting = Counting { unit, ..counting };
-    let [old_unfinished, new_unfinished] = sides
-        .each_ref()
-        .map(|(_, group)| unfinished_part(group, counting));
+    let [old_unfinished, new_unfinished] =
+        [0, 1].map(|at| unfinished_part(sides[at].1, &weeks[at], counting));
     let unfinished = (new_unfinished - old_unfinished).max(0.0);
     let [
-        (old_side, old_keys, old_draws),
-        (new_side, new_keys, new_draws),
-    ] = sides.map(|(name, group)| {
+        (old_units, old_keys, old_draws),
+        (new_units, new_keys, new_draws),
+    ] = [0, 1].map(|at| {
+        let (group, weeks) = (sides[at].1, &weeks[at]);
         let mut marked = group.empty_part();
         // Counting the sessions would take most of the time, and they add nothing to marked units.
         let counted = if unit.is_marked() {
@@ -122,7 +126,6 @@ pub(crate) fn compare(
         let sections = [Section::Config, Section::Items, Section::System];
         keys.retain(|key| sections.contains(&key.section) && key.base() > 0);
         // An install counts again in each week, and only those of one week surely differ.
-        let weeks = group.weeks(unit);
         let (units, draws) = match weeks.values().max() {
             Some(busiest) => (weeks.values().sum(), *busiest as f64),
             None => {
@@ -130,7 +133,7 @@ pub(crate) fn compare(
                 (deployments as u64, deployments as f64)
             }
         };
-        ((name, units), keys, draws)
+        (units, keys, draws)
     });
     let mut pairs = Vec::new();
     for new in &new_keys {
@@ -151,7 +154,7 @@ pub(crate) fn compare(
         );
     }
     let to_move = |&(old, new, value): &(&Distribution, &Distribution, &Value)| {
-        let sides = [(old, old_draws, old_side.1), (new, new_draws, new_side.1)];
+        let sides = [(old, old_draws, old_units), (new, new_draws, new_units)];
         let [before, after] = sides.map(|(key, draws, units)| Estimate {
             share: key.share_of(value).map_or(0.0, |share| share.share),
             draws: draws * key.base() as f64 / units as f64,
@@ -178,9 +181,9 @@ pub(crate) fn compare(
     let is_clear = |one: &Move| one.low > 0.0 || one.high < 0.0;
     let (moves, noise) = moves.into_iter().partition(is_clear);
     Comparison {
-        names: [old_side.0, new_side.0],
+        names: sides.map(|(name, _)| name),
         unit,
-        units: [old_side.1, new_side.1],
+        units: [old_units, new_units],
         moves,
         is_unfinished: unfinished > 0.0,
         noise,
@@ -188,10 +191,10 @@ pub(crate) fn compare(
 }
 
 /// The part of a group's installs or setups whose week goes on past the days that count.
-fn unfinished_part(group: &Group, counting: Counting) -> f64 {
+fn unfinished_part(group: &Group, weeks: &BTreeMap<Day, u64>, counting: Counting) -> f64 {
     let last_day = counting.sessions.whole_days.end().min(group.days.end());
     let (mut unfinished, mut all) = (0, 0);
-    for (week, units) in group.weeks(counting.unit) {
+    for (week, units) in weeks {
         unfinished += units * u64::from(week.whole_week().end() > last_day);
         all += units;
     }

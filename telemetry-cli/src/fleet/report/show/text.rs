@@ -1,5 +1,6 @@
 //! The answer for a terminal.
 
+use serde_json::Value;
 use telemetry_format::text::line;
 
 use super::panel::Panel;
@@ -81,6 +82,11 @@ fn usage(usage: &Usage, findings: &str) -> String {
     format!("{out}\n{}{}", days(usage), installs(usage))
 }
 
+/// A key and one of its values.
+fn subject(section: Section, key: &str, value: &Value) -> String {
+    format!("{} {} {}", line(key), section.verb(), label(value))
+}
+
 fn least_used(usage: &Usage) -> String {
     let (unused, used) = (removal::unused(usage), removal::least_used(usage));
     if usage.keys.is_empty() || unused.len() + used.len() == 0 {
@@ -98,12 +104,7 @@ fn least_used(usage: &Usage) -> String {
         out += &format!("  in no report: {}\n", line(key));
     }
     for (key, named) in used.iter().take(MAX_ROWS) {
-        let name = format!(
-            "{} {} {}",
-            line(&key.key),
-            key.section.verb(),
-            label(&named.value)
-        );
+        let name = subject(key.section, &key.key, &named.value);
         let [part, all] = [named.share.amount(), key.base()].map(grouped);
         let further = String::from_iter(named.share.further_runs());
         let text = format!(
@@ -121,12 +122,7 @@ fn changes(comparison: &Comparison) -> String {
     let mut out = format!("\n{}\n", paint(HEADING, &title));
     let moves = comparison.without_mirrors(&comparison.moves);
     for one in moves.iter().take(MAX_ROWS) {
-        let name = format!(
-            "{} {} {}",
-            line(&one.key),
-            one.section.verb(),
-            label(&one.value)
-        );
+        let name = subject(one.section, &one.key, &one.value);
         let [before, after] = [one.before, one.after].map(percent);
         out += &format!("  {name:<44} from {before} to {after}\n");
     }

@@ -29,15 +29,16 @@ pub(super) fn batch(
     let parse = |part| parse_payload(str::as_bytes(part), Format::Text(TextFormat::Prometheus));
     let families = Vec::from_iter(parts.into_iter().flat_map(parse));
     let parsed = families.iter().flatten();
-    let understood = || parsed.clone().filter(|tree| !tree.metric.is_empty());
+    let understood = || parsed.clone().filter(|family| !family.metric.is_empty());
     // Python's client gives the time at which `x` or `x_total` began as a gauge, `x_created`.
-    let stems = BTreeSet::from_iter(understood().map(|tree| tree.name.trim_end_matches("_total")));
+    let stems =
+        BTreeSet::from_iter(understood().map(|family| family.name.trim_end_matches("_total")));
     let is_start = |name: &str| {
         name.strip_suffix("_created")
             .is_some_and(|stem| stems.contains(stem))
     };
-    let measured = understood().filter(|tree| !is_start(&tree.name));
-    let metrics = measured.map(|tree| metric(tree, &times)).collect();
+    let measured = understood().filter(|family| !is_start(&family.name));
+    let metrics = measured.map(|family| metric(family, &times)).collect();
     let attributes = Vec::from_iter(resource.iter().map(|(key, text)| attribute(key, text)));
     let resource_metrics = vec![ResourceMetrics {
         resource: Some(Resource {
@@ -54,10 +55,10 @@ pub(super) fn batch(
     (request, families.iter().all(Result::is_ok))
 }
 
-fn metric(tree: &MetricFamily, times: &Range<u64>) -> Metric {
+fn metric(family: &MetricFamily, times: &Range<u64>) -> Metric {
     let (mut numbers, mut histograms, mut summaries) = (Vec::new(), Vec::new(), Vec::new());
     let (start_time_unix_nano, time_unix_nano) = (times.start, times.end);
-    for series in &tree.metric {
+    for series in &family.metric {
         let labels = series.label.iter();
         let attributes = Vec::from_iter(labels.map(|label| attribute(&label.name, &label.value)));
         let number = |value, start_time_unix_nano| NumberDataPoint {
@@ -96,7 +97,7 @@ fn metric(tree: &MetricFamily, times: &Range<u64>) -> Metric {
         }
     }
     let aggregation_temporality = AggregationTemporality::Cumulative.into();
-    let data = match tree.r#type {
+    let data = match family.r#type {
         MetricType::Counter => Data::Sum(Sum {
             data_points: numbers,
             aggregation_temporality,
@@ -114,11 +115,11 @@ fn metric(tree: &MetricFamily, times: &Range<u64>) -> Metric {
         }),
     };
     Metric {
-        name: match tree.name.strip_prefix("vllm:") {
+        name: match family.name.strip_prefix("vllm:") {
             Some(rest) => format!("vllm_{rest}"),
-            None => tree.name.to_string(),
+            None => family.name.to_string(),
         },
-        description: tree.help.as_deref().unwrap_or_default().to_owned(),
+        description: family.help.as_deref().unwrap_or_default().to_owned(),
         data: Some(data),
         ..Default::default()
     }
